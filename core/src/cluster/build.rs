@@ -1,0 +1,107 @@
+//! Ways to come by a cluster, and by new members for it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Downgrade;
+use crate::value::limits;
+use crate::{Change, Cluster, ClusterId, Configuration, Error, Member, MemberId, Result, Rules, Version};
+
+impl Cluster {
+    /// A cluster with no members and no ID.
+    pub fn new(rules: Rules) -> Self {
+        Self {
+            rules,
+            id: None,
+            local_id: None,
+            members: Vec::new(),
+            removed: BTreeSet::new(),
+            configuration: Configuration::default(),
+            version: None,
+            downgrade: Downgrade::Never,
+        }
+    }
+
+    /// The cluster that etcd founds from `--initial-cluster` and `--initial-cluster-token`.
+    ///
+    /// The text is `name=url` pairs joined by commas. A repeated name is one member with several URLs.
+    pub fn from_initial_cluster(rules: Rules, initial_cluster: &str, token: &str) -> Result<Self> {
+        limits::INITIAL_CLUSTER_BYTES.check(initial_cluster.len())?;
+        let mut urls_by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for pair in initial_cluster.split(',').filter(|pair| !pair.is_empty()) {
+            let (name, url) = pair.split_once('=').unwrap_or((pair, ""));
+            urls_by_name.entry(name).or_default().push(url);
+        }
+        let founders = urls_by_name.into_iter().map(|(name, urls)| {
+            let urls = rules.parse_peer_urls(urls)?;
+            Ok(Member::new(MemberId::derive(&urls, token, None), urls).named(name))
+        });
+        let founders = founders.collect::<Result<Vec<_>>>()?;
+        let id = ClusterId::derive(founders.iter().map(|member| member.id));
+        Ok(Self::from_members(rules, founders)?.with_id(id))
+    }
+
+    /// A cluster with these members, taken as they are. Its ID is unknown until [`with_id`](Self::with_id).
+    pub fn from_members(rules: Rules, members: impl IntoIterator<Item = Member>) -> Result<Self> {
+        let mut cluster = Self::new(rules);
+        cluster.members = members.into_iter().collect();
+        limits::MEMBERS.check(cluster.members.len())?;
+        cluster.members.sort_by_key(|member| member.id);
+        if let Some(twins) = cluster.members.windows(2).find(|pair| pair[0].id == pair[1].id) {
+            return Err(Error::DuplicateMemberId { id: twins[0].id });
+        }
+        if cluster.member(MemberId(0)).is_some() {
+            return Err(Error::InvalidId { text: "0".into() });
+        }
+        cluster.configuration.voters = cluster.voters().map(|member| member.id).collect();
+        cluster.configuration.learners = cluster.learners().map(|member| member.id).collect();
+        Ok(cluster)
+    }
+
+    /// The same cluster with this ID.
+    #[must_use]
+    pub fn with_id(self, id: ClusterId) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
+    /// The same cluster as this member sees it.
+    #[must_use]
+    pub fn with_local_id(self, id: MemberId) -> Self {
+        Self { local_id: Some(id), ..self }
+    }
+
+    /// The same cluster with these IDs retired too.
+    #[must_use]
+    pub fn with_removed_ids(mut self, ids: impl IntoIterator<Item = MemberId>) -> Self {
+        self.removed.extend(ids);
+        self
+    }
+
+    /// The same cluster at this version.
+    #[must_use]
+    pub fn with_version(self, version: Version) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// The same cluster in the middle of a downgrade.
+    #[must_use]
+    pub fn with_downgrade_target(self, target: Version) -> Self {
+        Self { downgrade: Downgrade::Enabled(target), ..self }
+    }
+
+    /// The same cluster under other rules, such as those of another etcd release.
+    #[must_use]
+    pub fn with_rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// A voter for [`Change::Add`], with the ID that etcd would derive for a request at this time.
+    pub fn new_member(&self, peer_urls: impl IntoIterator<Item: AsRef<str>>, unix_seconds: i64) -> Result<Member> {
+        let urls = self.rules.parse_peer_urls(peer_urls)?;
+        Ok(Member::new(MemberId::derive(&urls, "", Some(unix_seconds)), urls))
+    }
+
+    /// The adds that found this cluster: voters first, each kind in ascending order of ID.
+    pub(crate) fn founding_changes(&self) -> impl Iterator<Item = Change> {
+        self.voters().chain(self.learners()).map(|member| Change::Add { member: member.clone() })
+    }
+}

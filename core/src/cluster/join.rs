@@ -1,0 +1,135 @@
+//! Matching the members that a joiner lists to those of the running cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::{IpAddr, SocketAddr};
+
+use crate::value::release::Behaviour;
+use crate::value::url::Url;
+use crate::{Cluster, Error, Member, Result, Rules};
+
+/// What host names resolve to: the first address of each, or `None` for a name that does not resolve.
+pub type Addresses = BTreeMap<String, Option<IpAddr>>;
+
+impl Cluster {
+    /// Gives this cluster, built from a joiner's `--initial-cluster`, the IDs of the running one.
+    ///
+    /// Members are paired by peer URLs alone. If the answer depends on a name that is not in
+    /// `addresses`, the error is [`Error::UnresolvedHosts`]: resolve those, and call again.
+    pub fn assign_ids(&mut self, existing: &Cluster, addresses: &Addresses) -> Result<()> {
+        if self.members.len() != existing.members.len() {
+            let (listed, existing) = (self.members.len() as u64, existing.members.len() as u64);
+            return Err(Error::MemberCountUnequal { listed, existing });
+        }
+        let mut listed = self.members.clone();
+        let mut live: Vec<&Member> = existing.members.iter().collect();
+        let any_order = self.rules.has(Behaviour::MatchesInAnyOrder);
+        if !any_order {
+            listed.sort_by(|a, b| a.peer_urls.first().cmp(&b.peer_urls.first()));
+            live.sort_by_key(|member| member.peer_urls.first());
+        }
+
+        let mut unresolved = BTreeSet::new();
+        for (position, member) in live.into_iter().enumerate() {
+            let candidates = if any_order { &mut listed[..] } else { &mut listed[position..=position] };
+            let mut wanted = BTreeSet::new();
+            let found = candidates.iter_mut().find(|candidate| {
+                let equal = urls_equal(&self.rules, &member.peer_urls, &candidate.peer_urls, addresses);
+                equal.map_err(|hosts| wanted.extend(hosts)).unwrap_or(false)
+            });
+            match found {
+                Some(candidate) => candidate.id = member.id,
+                None if wanted.is_empty() => {
+                    return Err(Error::PeerUrlsUnmatched { id: member.id, peer_urls: member.peer_urls.clone() });
+                }
+                None => unresolved.append(&mut wanted),
+            }
+        }
+        if !unresolved.is_empty() {
+            return Err(Error::UnresolvedHosts { hosts: unresolved.into_iter().collect() });
+        }
+
+        let assigned = Self::from_members(self.rules.clone(), listed)?;
+        (self.members, self.configuration, self.id) = (assigned.members, assigned.configuration, existing.id);
+        Ok(())
+    }
+}
+
+/// Whether etcd takes two lists of URLs as equal, or else the names that it would have to resolve.
+pub(crate) fn urls_equal(
+    rules: &Rules,
+    a: &[String],
+    b: &[String],
+    addresses: &Addresses,
+) -> Result<bool, Vec<String>> {
+    if !rules.is_etcd() {
+        return Ok(sorted(a.iter()) == sorted(b.iter()));
+    }
+    let parse = |urls: &[String]| urls.iter().map(|url| Url::parse(url).ok()).collect::<Option<Vec<_>>>();
+    let (Some(a), Some(b)) = (parse(a), parse(b)) else { return Ok(false) };
+    if rules.has(Behaviour::ComparesBeforeResolving) && same(rules, &a, &b) {
+        return Ok(true);
+    }
+    // No address can make up for another scheme or port.
+    let outline = |urls: &[Url]| sorted(urls.iter().map(|url| (url.scheme.clone(), port_number(url))));
+    if outline(&a) != outline(&b) {
+        return Ok(false);
+    }
+
+    let mut unresolved = Vec::new();
+    let mut resolve_all = |urls: Vec<Url>| -> Option<Vec<Url>> {
+        urls.into_iter().map(|url| resolve(rules, url, addresses, &mut unresolved)).collect()
+    };
+    match (resolve_all(a), resolve_all(b)) {
+        (Some(a), Some(b)) if unresolved.is_empty() => Ok(same(rules, &a, &b)),
+        (Some(_), Some(_)) => Err(unresolved),
+        _ => Ok(false),
+    }
+}
+
+/// `None` if resolution fails. A name that we have no answer for is noted and left as it is.
+fn resolve(rules: &Rules, mut url: Url, addresses: &Addresses, unresolved: &mut Vec<String>) -> Option<Url> {
+    if url.is_unix() {
+        return Some(url);
+    }
+    let (host, _) = url.host_and_port()?;
+    let address = match (host.parse::<IpAddr>(), addresses.get(host)) {
+        _ if host == "localhost" => return Some(url),
+        (Ok(_), _) if !rules.has(Behaviour::ResolvesLiterals) => return Some(url),
+        (Ok(literal), _) => literal,
+        (Err(_), Some(&address)) => address?,
+        (Err(_), None) => {
+            unresolved.push(host.into());
+            return Some(url);
+        }
+    };
+    url.host = SocketAddr::new(address.to_canonical(), port_number(&url)?).to_string();
+    Some(url)
+}
+
+fn port_number(url: &Url) -> Option<u16> {
+    let (_, port) = url.host_and_port()?;
+    if port.is_empty() { Some(0) } else { port.parse().ok() }
+}
+
+/// etcd sorts by the written form and then compares pair by pair.
+fn same(rules: &Rules, a: &[Url], b: &[Url]) -> bool {
+    let keys = |urls: &[Url]| -> Vec<String> {
+        let mut urls: Vec<&Url> = urls.iter().collect();
+        urls.sort_by_cached_key(|url| url.to_string());
+        let key = if rules.has(Behaviour::NormalisesHosts) { normalised } else { Url::to_string };
+        urls.into_iter().map(key).collect()
+    };
+    keys(a) == keys(b)
+}
+
+fn normalised(url: &Url) -> String {
+    let literal = url.host_and_port().and_then(|(host, port)| Some((host.parse::<IpAddr>().ok()?, port)));
+    let host = literal.map_or_else(|| url.host.clone(), |(ip, port)| format!("[{}]:{port}", ip.to_canonical()));
+    format!("{}://{host}{}", url.scheme, url.path)
+}
+
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.collect();
+    items.sort_unstable();
+    items
+}

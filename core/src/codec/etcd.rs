@@ -1,0 +1,206 @@
+//! etcd's own entries: JSON contexts in conf changes, and requests in normal entries.
+
+use prost::Message;
+
+use super::carrier::{self, ChangeType};
+use super::decode_proto;
+use super::entry::Decoded;
+use super::go_json::{MemberJson, Object};
+use crate::cluster::delta::Details;
+use crate::value::release::Behaviour;
+use crate::{Change, Cluster, Dialect, Error, Member, MemberId, RaftAction, RequestId, Result, Rules};
+
+pub(crate) fn encode_context(cluster: &Cluster, change: &Change) -> Vec<u8> {
+    match *change {
+        Change::Add { ref member } => Object::member(member).finish(),
+        Change::Promote { id } => Object::member(&Member::new(id, [""; 0])).flag("isPromote", true).finish(),
+        Change::UpdatePeerUrls { id, ref peer_urls } => {
+            // Where the release would adopt the context's role, give it the right one.
+            let adopts_role = !cluster.rules.has(Behaviour::UpdateKeepsRole);
+            let is_learner = adopts_role && cluster.member(id).is_some_and(|member| member.is_learner);
+            Object::member(&Member { is_learner, ..Member::new(id, peer_urls) }).finish()
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn decode_conf_change(cluster: &Cluster, data: &[u8], dialect: Dialect) -> Result<Decoded> {
+    let (single, request_id, context) = carrier::unwrap_v1(data)?;
+    let id = single.id();
+    let read = || {
+        let change_type = single.meaning(dialect);
+        let change_type =
+            change_type.map_err(|number| Error::malformed("ConfChange", format!("unknown type {number}")))?;
+        if change_type == ChangeType::Raft(RaftAction::Remove) {
+            return Ok((Change::Remove { id }, Details::default()));
+        }
+        let MemberJson { member, is_promote } = MemberJson::parse("ConfChange context", &context)?;
+        let details = Details { context_id: Some(member.id), ..Details::default() };
+        Ok(match change_type {
+            ChangeType::Update => (
+                Change::UpdatePeerUrls { id, peer_urls: member.peer_urls },
+                Details { context_is_learner: Some(member.is_learner), ..details },
+            ),
+            ChangeType::Raft(action) => {
+                let member = Member { id, labels: Default::default(), ..member };
+                let change = if is_promote { Change::Promote { id } } else { Change::Add { member } };
+                (change, Details { action: Some(action), ..details })
+            }
+        })
+    };
+    match read() {
+        Ok((change, details)) => Ok(Decoded { details, ..Decoded::new(request_id, Ok(change)) }),
+        Err(unreadable) => {
+            // etcd looks the ID up first, and so may never notice the rest.
+            let is_update = single.meaning(dialect) == Ok(ChangeType::Update);
+            let earlier = cluster.require_not_removed(id).err().or(cluster.existing(id).err().filter(|_| is_update));
+            earlier.map(|rejection| Decoded::new(request_id, Err(rejection))).ok_or(unreadable)
+        }
+    }
+}
+
+/// The fields of `InternalRaftRequest` that concern membership.
+#[derive(Message)]
+struct V3Request {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(message, optional, tag = "2")]
+    v2: Option<V2Request>,
+    #[prost(message, optional, tag = "100")]
+    header: Option<Header>,
+    #[prost(message, optional, tag = "1300")]
+    version: Option<SetVersion>,
+    #[prost(message, optional, tag = "1301")]
+    attributes: Option<SetAttributes>,
+    #[prost(message, optional, tag = "1302")]
+    downgrade: Option<SetDowngrade>,
+}
+
+#[derive(Message)]
+struct Header {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+}
+
+#[derive(Message)]
+struct SetVersion {
+    #[prost(string, tag = "1")]
+    version: String,
+}
+
+#[derive(Message)]
+struct SetAttributes {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(message, optional, tag = "2")]
+    attributes: Option<Attributes>,
+}
+
+/// Go's strings need not be UTF-8.
+#[derive(Message)]
+struct Attributes {
+    #[prost(bytes = "vec", tag = "1")]
+    name: Vec<u8>,
+    #[prost(bytes = "vec", repeated, tag = "2")]
+    client_urls: Vec<Vec<u8>>,
+}
+
+#[derive(Message)]
+struct SetDowngrade {
+    #[prost(bool, tag = "1")]
+    enabled: bool,
+    #[prost(string, tag = "2")]
+    target: String,
+}
+
+#[derive(Message)]
+struct V2Request {
+    #[prost(uint64, required, tag = "1")]
+    id: u64,
+    #[prost(bytes = "vec", tag = "2")]
+    method: Vec<u8>,
+    #[prost(bytes = "vec", tag = "3")]
+    path: Vec<u8>,
+    #[prost(bytes = "vec", required, tag = "4")]
+    value: Vec<u8>,
+}
+
+/// Fields 5 to 7 and 9 to 16 of a v2 request, which etcd writes although they are zero.
+const V2_UNUSED_FIELDS: &[u8] = b"\x28\0\x32\0\x38\0\x48\0\x50\0\x58\0\x60\0\x68\0\x70\0\x78\0\x80\x01\0";
+const V2_VERSION_PATH: &str = "/0/version";
+
+pub(crate) fn encode_request(rules: &Rules, change: &Change, request_id: Option<RequestId>) -> Result<Vec<u8>> {
+    let request_id = request_id.map_or(0, u64::from);
+    let put = |path: String, value: Vec<u8>| {
+        let request = V2Request { id: request_id, method: "PUT".into(), path: path.into(), value };
+        Ok([&request.encode_to_vec(), V2_UNUSED_FIELDS].concat())
+    };
+    let as_v2 = !rules.has(Behaviour::WritesV3Requests);
+    let mut request = V3Request { header: Some(Header { id: request_id }), ..V3Request::default() };
+    match change {
+        Change::SetVersion { version } if as_v2 => return put(V2_VERSION_PATH.into(), version.to_string().into()),
+        Change::UpdateAttributes { id, name, client_urls } if as_v2 => {
+            return put(format!("/0/members/{id}/attributes"), Object::new().attributes(name, client_urls).finish());
+        }
+        Change::SetVersion { version } => request.version = Some(SetVersion { version: version.to_string() }),
+        Change::UpdateAttributes { id, name, client_urls } => {
+            let client_urls = client_urls.iter().map(|url| url.clone().into()).collect();
+            let attributes = Some(Attributes { name: name.clone().into(), client_urls });
+            request.attributes = Some(SetAttributes { id: id.0, attributes });
+        }
+        Change::EnableDowngrade { target } => {
+            request.downgrade = Some(SetDowngrade { enabled: true, target: target.to_string() });
+        }
+        Change::CancelDowngrade {} => request.downgrade = Some(SetDowngrade::default()),
+        _ => return Err(Error::unsupported("this change")),
+    }
+    Ok(request.encode_to_vec())
+}
+
+/// Reads a normal entry as the release does. Without one it reads what any release can, since a
+/// log outlives upgrades.
+pub(crate) fn decode_request(release: Option<&Rules>, data: &[u8]) -> Result<Option<Decoded>> {
+    // There is no type tag. A bare v2 request is whatever fails to decode as a v3 one.
+    let request = match V3Request::decode(data) {
+        Ok(V3Request { v2: Some(request), .. }) => return decode_v2(release, request),
+        Ok(request) => request,
+        Err(_) => return decode_v2(release, decode_proto("etcd request", data)?),
+    };
+    let request_id = Some(request.id).filter(|&id| id != 0).or(request.header.map(|header| header.id));
+    let request_id = request_id.ok_or_else(|| Error::malformed("etcd request", "it has neither an ID nor a header"))?;
+    let text = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).into_owned();
+    let change = match (request.version, request.attributes, request.downgrade) {
+        (None, None, None) => return Ok(None),
+        _ if release.is_some_and(|rules| !rules.has(Behaviour::ReadsV3Requests)) => {
+            return Err(Error::unsupported("membership changes as v3 requests"));
+        }
+        (Some(set), _, _) => Change::SetVersion { version: set.version.parse()? },
+        (_, Some(SetAttributes { id, attributes }), _) => {
+            let Attributes { name, client_urls } = attributes.unwrap_or_default();
+            let client_urls = client_urls.iter().map(text).collect();
+            Change::UpdateAttributes { id: MemberId(id), name: text(&name), client_urls }
+        }
+        (_, _, Some(set)) if set.enabled => Change::EnableDowngrade { target: set.target.parse()? },
+        (_, _, Some(_)) => Change::CancelDowngrade {},
+    };
+    Ok(Some(Decoded::new(request_id, Ok(change))))
+}
+
+fn decode_v2(release: Option<&Rules>, request: V2Request) -> Result<Option<Decoded>> {
+    let refuses = |behaviour| release.is_some_and(|rules| rules.has(behaviour));
+    let path = String::from_utf8_lossy(&request.path);
+    let member = path.strip_prefix("/0/members/").and_then(|rest| rest.strip_suffix("/attributes"));
+    let change = match (request.method.as_slice(), member.and_then(|id| id.parse().ok())) {
+        _ if refuses(Behaviour::RefusesV2Requests) => return Err(Error::unsupported("v2 requests")),
+        (b"PUT", Some(id)) => {
+            let Member { name, client_urls, .. } = MemberJson::parse("member attributes", &request.value)?.member;
+            Change::UpdateAttributes { id, name, client_urls }
+        }
+        (b"PUT", None) if path == V2_VERSION_PATH => {
+            Change::SetVersion { version: String::from_utf8_lossy(&request.value).parse()? }
+        }
+        _ if refuses(Behaviour::RefusesV2Data) => return Err(Error::unsupported("requests for the v2 store")),
+        _ => return Ok(None),
+    };
+    Ok(Some(Decoded::new(request.id, Ok(change))))
+}

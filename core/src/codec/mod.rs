@@ -1,0 +1,16 @@
+//! Bytes: log entries, stored records and snapshots.
+
+pub(crate) mod carrier;
+pub(crate) mod entry;
+pub(crate) mod envelope;
+pub(crate) mod etcd;
+pub(crate) mod go_json;
+pub(crate) mod record;
+pub(crate) mod snapshot;
+pub(crate) mod stored;
+
+use crate::{Error, Result};
+
+pub(crate) fn decode_proto<M: prost::Message + Default>(what: &str, bytes: &[u8]) -> Result<M> {
+    M::decode(bytes).map_err(|error| Error::malformed(what, error))
+}

@@ -1,0 +1,329 @@
+//! The layout of a replica's state in records: etcd's backend, plus a bucket of our own.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::go_json::{MemberJson, Object};
+use crate::cluster::Downgrade;
+use crate::cluster::delta::Delta;
+use crate::{Cluster, Configuration, Error, Member, MemberId, Record, Result, Rules, RulesKind, Version, Write};
+
+const FORMAT_VERSION: u64 = 1;
+/// The version of service rules for applying entries. A change to them needs a new one.
+const SERVICE_RULES_VERSION: u64 = 1;
+
+const MEMBERS: &str = "members";
+const REMOVED: &str = "members_removed";
+
+/// The bucket and key of a record of which there is one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Place(&'static str, &'static str);
+
+const CLUSTER_VERSION: Place = Place("cluster", "clusterVersion");
+const DOWNGRADE: Place = Place("cluster", "downgrade");
+const INDEX: Place = Place("meta", "consistent_index");
+const TERM: Place = Place("meta", "term");
+const CONFIGURATION: Place = Place("meta", "confState");
+const STORAGE_VERSION: Place = Place("meta", "storageVersion");
+const FORMAT: Place = Place("roster", "format");
+const RULES: Place = Place("roster", "rules");
+const CLUSTER_ID: Place = Place("roster", "clusterID");
+const MAX_LEARNERS: Place = Place("roster", "maxLearners");
+const CONFIGURATION_INDEX: Place = Place("roster", "configurationIndex");
+const VERSION_INDEX: Place = Place("roster", "versionIndex");
+const LOCAL_ID: Place = Place("roster", "localID");
+
+const PLACES: [Place; 13] = [
+    CLUSTER_VERSION,
+    DOWNGRADE,
+    INDEX,
+    TERM,
+    CONFIGURATION,
+    STORAGE_VERSION,
+    FORMAT,
+    RULES,
+    CLUSTER_ID,
+    MAX_LEARNERS,
+    CONFIGURATION_INDEX,
+    VERSION_INDEX,
+    LOCAL_ID,
+];
+
+impl Place {
+    fn write(self, value: Option<Vec<u8>>) -> Write {
+        Write { bucket: self.0, key: self.1.into(), value }
+    }
+
+    fn text(self, value: impl ToString) -> Write {
+        self.write(Some(value.to_string().into()))
+    }
+}
+
+/// How far into the log a replica's state reaches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Progress {
+    pub(crate) index: u64,
+    pub(crate) term: u64,
+    /// When the configuration or a peer URL last changed. Kept under service rules only.
+    pub(crate) configuration_index: u64,
+    /// When the version or the downgrade last changed. Kept under service rules only.
+    pub(crate) version_index: u64,
+}
+
+impl Progress {
+    /// The writes that get here from `before`.
+    pub(crate) fn writes(self, before: Self) -> impl Iterator<Item = Write> {
+        let fields = [
+            (INDEX, self.index, before.index),
+            (TERM, self.term, before.term),
+            (CONFIGURATION_INDEX, self.configuration_index, before.configuration_index),
+            (VERSION_INDEX, self.version_index, before.version_index),
+        ];
+        let moved = fields.into_iter().filter(|(_, now, before)| now != before);
+        moved.map(|(place, now, _)| place.write((now != 0).then(|| now.to_be_bytes().into())))
+    }
+}
+
+impl Delta {
+    pub(crate) fn write_to(&self, batch: &mut Vec<Write>) {
+        batch.extend(self.members.iter().map(member_write));
+        for id in self.removed.iter().chain(&self.suspended) {
+            batch.push(Write { bucket: MEMBERS, key: id.to_string().into(), value: None });
+        }
+        batch.extend(self.removed.iter().map(removed_write));
+        batch.extend(self.configuration.as_ref().map(configuration_write));
+        batch.extend(self.version.as_ref().map(|version| CLUSTER_VERSION.text(version)));
+        batch.extend(self.downgrade.as_ref().and_then(downgrade_write));
+        batch.extend(self.max_learners.map(|limit| MAX_LEARNERS.text(limit)));
+        batch.extend(self.cluster_id.map(|id| CLUSTER_ID.text(id)));
+    }
+}
+
+fn member_write(member: &Member) -> Write {
+    Write { bucket: MEMBERS, key: member.id.to_string().into(), value: Some(Object::member(member).finish()) }
+}
+
+fn removed_write(id: &MemberId) -> Write {
+    Write { bucket: REMOVED, key: id.to_string().into(), value: Some("removed".into()) }
+}
+
+fn configuration_write(configuration: &Configuration) -> Write {
+    struct Numbers<'a>(&'a [MemberId]);
+    impl serde::Serialize for Numbers<'_> {
+        fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            out.collect_seq(self.0.iter().map(|id| id.0))
+        }
+    }
+
+    let Configuration { voters, learners, voters_outgoing, learners_next } = configuration;
+    let lists = [
+        ("voters", voters),
+        ("learners", learners),
+        ("voters_outgoing", voters_outgoing),
+        ("learners_next", learners_next),
+    ];
+    let object =
+        lists.iter().fold(Object::new(), |object, (key, ids)| object.field_if(!ids.is_empty(), key, &Numbers(ids)));
+    CONFIGURATION.write(Some(object.field("auto_leave", &false).finish()))
+}
+
+fn downgrade_write(downgrade: &Downgrade) -> Option<Write> {
+    let target = match downgrade {
+        Downgrade::Never => return None,
+        Downgrade::Cancelled => String::new(),
+        Downgrade::Enabled(target) => target.to_string(),
+    };
+    let object = Object::new().field("target-version", &target).field("enabled", &!target.is_empty());
+    Some(DOWNGRADE.write(Some(object.finish())))
+}
+
+pub(crate) fn storage_version_write(version: Option<&Version>) -> Write {
+    STORAGE_VERSION.write(version.map(|version| version.to_string().into()))
+}
+
+impl Cluster {
+    /// Reads a cluster from stored records: our own, or those of an etcd backend. Others are skipped.
+    pub fn from_records(rules: Rules, records: &[Record]) -> Result<Self> {
+        Ok(Stored::read(rules, records)?.cluster)
+    }
+
+    /// The whole cluster as records, in order of bucket and key.
+    pub fn records(&self) -> Vec<Record> {
+        sorted_records(self.writes())
+    }
+
+    /// The records that say whose store this is, and how to read it.
+    pub(crate) fn identity_writes(&self) -> impl Iterator<Item = Write> {
+        let rules = match self.rules.kind() {
+            RulesKind::Etcd => "etcd".into(),
+            RulesKind::Service => format!("service/{SERVICE_RULES_VERSION}"),
+        };
+        let ids = [self.id.map(|id| CLUSTER_ID.text(id)), self.local_id.map(|id| LOCAL_ID.text(id))];
+        [FORMAT.text(FORMAT_VERSION), RULES.text(rules)].into_iter().chain(ids.into_iter().flatten())
+    }
+
+    fn writes(&self) -> impl Iterator<Item = Write> {
+        let is_founded = !self.members.is_empty();
+        let singles = [
+            is_founded.then(|| configuration_write(&self.configuration)),
+            self.version().map(|version| CLUSTER_VERSION.text(version)),
+            downgrade_write(&self.downgrade),
+            (is_founded && !self.rules.is_etcd()).then(|| MAX_LEARNERS.text(self.rules.max_learners())),
+        ];
+        let members = self.members.iter().map(member_write).chain(self.removed.iter().map(removed_write));
+        members.chain(singles.into_iter().flatten()).chain(self.identity_writes())
+    }
+}
+
+/// All that a replica keeps in storage.
+#[derive(Clone, Debug)]
+pub(crate) struct Stored {
+    pub(crate) cluster: Cluster,
+    pub(crate) progress: Progress,
+    pub(crate) storage_version: Option<Version>,
+}
+
+impl Stored {
+    pub(crate) fn read(rules: Rules, records: &[Record]) -> Result<Self> {
+        let singles: Vec<&Record> = records.iter().filter(|r| r.bucket != MEMBERS && r.bucket != REMOVED).collect();
+        let singles = Singles(&singles);
+        check_format(&rules, &singles, records.iter().any(|record| own_place(record).is_some()))?;
+
+        let in_bucket = |bucket| records.iter().filter(move |record| record.bucket == bucket);
+        let members = in_bucket(MEMBERS).map(read_member).collect::<Result<Vec<_>>>()?;
+        let mut cluster = Cluster::from_members(rules, members)?;
+        let removed = in_bucket(REMOVED).map(|record| record.key.parse().map_err(|why| damaged(record, why)));
+        cluster.removed = removed.collect::<Result<_>>()?;
+        cluster.id = singles.text(CLUSTER_ID)?;
+        cluster.local_id = singles.text(LOCAL_ID)?;
+        cluster.version = singles.text(CLUSTER_VERSION)?;
+        cluster.downgrade = singles.read(DOWNGRADE, read_downgrade)?.unwrap_or_default();
+        if let Some(configuration) = singles.read(CONFIGURATION, read_configuration)? {
+            cluster.configuration = configuration;
+        }
+        if let Some(limit) = singles.text(MAX_LEARNERS)? {
+            cluster.rules.set_max_learners(limit);
+        }
+        if let Some(id) = cluster.role_conflicts().first().filter(|_| !cluster.rules.is_etcd()) {
+            return Err(Error::malformed("store", format!("its members and its configuration disagree on {id}")));
+        }
+
+        let number = |place| singles.read(place, |value| value.try_into().map(u64::from_be_bytes));
+        let progress = Progress {
+            index: number(INDEX)?.unwrap_or(0),
+            term: number(TERM)?.unwrap_or(0),
+            configuration_index: number(CONFIGURATION_INDEX)?.unwrap_or(0),
+            version_index: number(VERSION_INDEX)?.unwrap_or(0),
+        };
+        Ok(Self { cluster, progress, storage_version: singles.text(STORAGE_VERSION)? })
+    }
+
+    fn writes(&self) -> impl Iterator<Item = Write> {
+        let storage_version = self.storage_version.as_ref().map(|version| storage_version_write(Some(version)));
+        self.cluster.writes().chain(self.progress.writes(Progress::default())).chain(storage_version)
+    }
+
+    /// The records that are equal on every replica at this index.
+    pub(crate) fn replicated_records(&self) -> Vec<Record> {
+        let is_local =
+            |write: &Write| [LOCAL_ID, STORAGE_VERSION].iter().any(|at| (at.0, at.1) == (write.bucket, &write.key));
+        sorted_records(self.writes().filter(|write| !is_local(write)))
+    }
+
+    /// The fewest writes that turn `records` into this state. Records that aren't ours are left alone.
+    pub(crate) fn writes_over(&self, records: &[Record]) -> Vec<Write> {
+        let mut old: BTreeMap<(&'static str, &str), &[u8]> =
+            records.iter().filter_map(|r| Some(((own_place(r)?, r.key.as_str()), r.value.as_slice()))).collect();
+        let wanted: Vec<Write> = self.writes().collect();
+        let mut batch: Vec<Write> =
+            wanted.iter().filter(|write| old.remove(&(write.bucket, write.key())) != write.value()).cloned().collect();
+        batch.extend(old.into_keys().map(|(bucket, key)| Write { bucket, key: key.to_owned().into(), value: None }));
+        batch
+    }
+
+    pub(crate) fn records(&self) -> Vec<Record> {
+        sorted_records(self.writes())
+    }
+}
+
+fn sorted_records(writes: impl Iterator<Item = Write>) -> Vec<Record> {
+    let mut records: Vec<Record> = writes.filter_map(Write::into_record).collect();
+    records.sort_unstable();
+    records
+}
+
+/// The record's bucket, if the record is one that we keep.
+fn own_place(record: &Record) -> Option<&'static str> {
+    let single = || PLACES.iter().find(|place| place.0 == record.bucket && place.1 == record.key).map(|place| place.0);
+    [MEMBERS, REMOVED].into_iter().find(|&bucket| bucket == record.bucket).or_else(single)
+}
+
+struct Singles<'a>(&'a [&'a Record]);
+
+impl Singles<'_> {
+    fn read<T, E: ToString>(&self, place: Place, read: impl Fn(&[u8]) -> Result<T, E>) -> Result<Option<T>> {
+        let record = self.0.iter().find(|record| record.bucket == place.0 && record.key == place.1);
+        record.map(|record| read(&record.value).map_err(|why| damaged(record, why))).transpose()
+    }
+
+    fn text<T: std::str::FromStr<Err: ToString>>(&self, place: Place) -> Result<Option<T>> {
+        self.read(place, |value| String::from_utf8_lossy(value).parse())
+    }
+}
+
+fn damaged(record: &Record, why: impl ToString) -> Error {
+    Error::malformed(&format!("record {:?} in bucket {:?}", record.key, record.bucket), why)
+}
+
+fn check_format(rules: &Rules, singles: &Singles, has_state: bool) -> Result<()> {
+    let newer = |what: &str, found, supported| Err(Error::NewerFormat { what: what.into(), found, supported });
+    if let Some(found) = singles.text(FORMAT)?.filter(|&found: &u64| found > FORMAT_VERSION) {
+        return newer("stored state", found, FORMAT_VERSION);
+    }
+    // A backend that etcd wrote has no such record.
+    let Some(found) = singles.text::<String>(RULES)?.or(has_state.then(|| "etcd".into())) else { return Ok(()) };
+    match (rules.kind(), found.strip_prefix("service/").and_then(|version| version.parse().ok())) {
+        (RulesKind::Etcd, _) if found == "etcd" => Ok(()),
+        (RulesKind::Service, Some(SERVICE_RULES_VERSION)) => Ok(()),
+        (RulesKind::Service, Some(found)) if found > SERVICE_RULES_VERSION => {
+            newer("set of service rules", found, SERVICE_RULES_VERSION)
+        }
+        _ => Err(Error::RulesMismatch { found }),
+    }
+}
+
+fn read_member(record: &Record) -> Result<Member> {
+    let member = MemberJson::parse("member", &record.value).map_err(|why| damaged(record, why))?.member;
+    match record.key.parse::<MemberId>() {
+        Ok(id) if id == member.id => Ok(member),
+        Ok(_) => Err(damaged(record, format!("it describes member {}", member.id))),
+        Err(why) => Err(damaged(record, why)),
+    }
+}
+
+fn read_downgrade(value: &[u8]) -> Result<Downgrade> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "kebab-case")]
+    struct Json {
+        target_version: String,
+        enabled: bool,
+    }
+
+    let json: Json = serde_json::from_slice(value).map_err(|why| Error::malformed("downgrade", why))?;
+    Ok(if json.enabled { Downgrade::Enabled(json.target_version.parse()?) } else { Downgrade::Cancelled })
+}
+
+fn read_configuration(value: &[u8]) -> serde_json::Result<Configuration> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Json {
+        voters: Vec<u64>,
+        learners: Vec<u64>,
+        voters_outgoing: Vec<u64>,
+        learners_next: Vec<u64>,
+    }
+
+    let json: Json = serde_json::from_slice(value)?;
+    Ok(Configuration::from_lists([json.voters, json.learners, json.voters_outgoing, json.learners_next]))
+}

@@ -1,0 +1,165 @@
+//! A change that is worked out and not yet adopted: the one path by which a machine changes.
+
+use std::collections::BTreeMap;
+
+use super::fate::Position;
+use super::storage::failed;
+use crate::cluster::delta::Delta;
+use crate::codec::stored::{Progress, Stored};
+use crate::{ClusterId, Error, Fate, Machine, MemberId, Outcome, Record, Result, Storage, Version, Write};
+
+/// A batch to store, and the outcome that holds once it is stored and committed.
+///
+/// Dropping it unwritten is harmless.
+#[derive(Clone, Debug)]
+#[must_use = "nothing changes until this is stored and committed"]
+pub struct Prepared {
+    basis: Basis,
+    batch: Vec<Write>,
+    outcome: Outcome,
+    update: Update,
+}
+
+/// The state that a change was prepared on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Basis {
+    revision: u64,
+    progress: Progress,
+    ids: (Option<ClusterId>, Option<MemberId>),
+}
+
+#[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "the large variant is the common one")]
+pub(super) enum Update {
+    Nothing,
+    /// An entry that is not ours.
+    Passed(Position),
+    /// An entry that is, with the checksum of its data.
+    Entry {
+        delta: Delta,
+        progress: Progress,
+        checksum: u32,
+    },
+    Whole(Box<Stored>),
+    StorageVersion(Option<Version>),
+}
+
+impl Prepared {
+    /// The writes to store atomically. If there are none, storage need not be touched.
+    pub fn batch(&self) -> &[Write] {
+        &self.batch
+    }
+
+    /// What [`Machine::commit`] will return.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    /// Whether the batch has landed in these records.
+    pub(super) fn is_in(&self, records: &[Record]) -> bool {
+        let stored: BTreeMap<_, _> =
+            records.iter().map(|r| ((r.bucket.as_str(), r.key.as_str()), r.value.as_slice())).collect();
+        self.batch.iter().all(|write| stored.get(&(write.bucket(), write.key())).copied() == write.value())
+    }
+}
+
+impl Machine {
+    /// Adopts a prepared change, once its batch is in storage.
+    pub fn commit(&mut self, prepared: Prepared) -> Result<Outcome> {
+        self.require_current(&prepared)?;
+        Ok(self.adopt(prepared))
+    }
+
+    /// Writes a prepared change through `storage`, and commits it.
+    ///
+    /// If the write fails, the machine refuses every change until it is [reloaded](Self::reload).
+    pub fn persist(&mut self, prepared: Prepared, storage: &mut (impl Storage + ?Sized)) -> Result<Outcome> {
+        self.require_current(&prepared)?;
+        if prepared.batch.is_empty() {
+            return Ok(self.adopt(prepared));
+        }
+        // In doubt from the start, in case the callback unwinds.
+        let prepared = self.in_doubt.insert(prepared);
+        storage.write(&prepared.batch).map_err(failed)?;
+        let prepared = self.in_doubt.take().ok_or(Error::NeedsReload {})?;
+        Ok(self.adopt(prepared))
+    }
+
+    /// Reports that the host's own write of a batch failed, and so may or may not have landed.
+    ///
+    /// The machine refuses every change until it is [reloaded](Self::reload).
+    pub fn write_failed(&mut self, prepared: Prepared) {
+        self.in_doubt.get_or_insert(prepared);
+    }
+
+    /// Whether a write has failed since the last reload.
+    pub fn needs_reload(&self) -> bool {
+        self.in_doubt.is_some()
+    }
+
+    pub(super) fn require_loaded(&self) -> Result<()> {
+        if self.needs_reload() { Err(Error::NeedsReload {}) } else { Ok(()) }
+    }
+
+    fn require_current(&self, prepared: &Prepared) -> Result<()> {
+        self.require_loaded()?;
+        if self.is_basis_of(prepared) { Ok(()) } else { Err(Error::StalePrepared {}) }
+    }
+
+    pub(super) fn is_basis_of(&self, prepared: &Prepared) -> bool {
+        prepared.basis == self.basis()
+    }
+
+    fn basis(&self) -> Basis {
+        let Stored { cluster, progress, .. } = &self.state;
+        Basis { revision: self.revision, progress: *progress, ids: (cluster.id, cluster.local_id) }
+    }
+
+    pub(super) fn prepared(&self, mut batch: Vec<Write>, outcome: Outcome, update: Update) -> Prepared {
+        if !self.identified && !batch.is_empty() {
+            for write in self.cluster().identity_writes() {
+                if !batch.iter().any(|other| (other.bucket, other.key()) == (write.bucket, write.key())) {
+                    batch.push(write);
+                }
+            }
+        }
+        Prepared { basis: self.basis(), batch, outcome, update }
+    }
+
+    pub(super) fn adopt(&mut self, Prepared { batch, outcome, update, .. }: Prepared) -> Outcome {
+        if !batch.is_empty() {
+            self.identified = true;
+            self.revision += 1;
+        }
+        match update {
+            Update::Nothing => {}
+            Update::Passed(position) => self.fates.passed(position),
+            Update::Entry { delta, progress, checksum } => {
+                self.state.cluster.adopt(delta);
+                self.state.progress = progress;
+                self.settle_fates(&outcome, checksum);
+            }
+            Update::Whole(state) => self.replace(*state),
+            Update::StorageVersion(version) => self.state.storage_version = version,
+        }
+        outcome
+    }
+
+    pub(super) fn replace(&mut self, state: Stored) {
+        if state.progress != self.state.progress {
+            self.fates.settle(&Fate::Unknown {}, |_| true);
+        }
+        self.state = state;
+    }
+
+    fn settle_fates(&mut self, outcome: &Outcome, checksum: u32) {
+        let progress @ Progress { index, term, .. } = self.state.progress;
+        if let Some(id) = outcome.request_id {
+            let fate =
+                outcome.rejection.clone().map_or(Fate::Applied { index }, |error| Fate::Rejected { index, error });
+            self.fates.committed(id, checksum, fate);
+        }
+        self.fates.passed(Position { term, index });
+        self.fates.settle(&Fate::Lost {}, |proposal| progress.changed_at(proposal.scope) > proposal.checked_at);
+    }
+}

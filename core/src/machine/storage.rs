@@ -1,0 +1,85 @@
+//! The host's storage.
+
+use std::collections::BTreeMap;
+
+use crate::{Error, Record, Result, Write};
+
+/// Whatever error the host's storage has. It becomes the cause of [`Error::Storage`].
+pub type StorageError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Where a replica keeps its records. Test yours with [`check_storage`](crate::check_storage).
+pub trait Storage {
+    /// Gives every stored record, in any order.
+    fn load(&mut self) -> Result<Vec<Record>, StorageError>;
+
+    /// Stores a batch durably, and either all of it or none. After an error it may be either.
+    fn write(&mut self, batch: &[Write]) -> Result<(), StorageError>;
+}
+
+pub(crate) fn failed(cause: StorageError) -> Error {
+    Error::Storage { cause: cause.into() }
+}
+
+/// Storage that lasts as long as the value does.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MemoryStorage {
+    buckets: BTreeMap<String, BTreeMap<String, Vec<u8>>>,
+}
+
+impl MemoryStorage {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Every record, in order of bucket and key.
+    pub fn records(&self) -> Vec<Record> {
+        let records = self.buckets.iter().flat_map(|(bucket, values)| {
+            values.iter().map(|(key, value)| Record { bucket: bucket.clone(), key: key.clone(), value: value.clone() })
+        });
+        records.collect()
+    }
+
+    fn put(&mut self, bucket: &str, key: &str, value: &[u8]) {
+        let Some(values) = self.buckets.get_mut(bucket) else {
+            self.buckets.insert(bucket.into(), [(key.into(), value.into())].into());
+            return;
+        };
+        match values.get_mut(key) {
+            Some(old) => value.clone_into(old),
+            None => drop(values.insert(key.into(), value.into())),
+        }
+    }
+
+    fn delete(&mut self, bucket: &str, key: &str) {
+        let Some(values) = self.buckets.get_mut(bucket) else { return };
+        values.remove(key);
+        if values.is_empty() {
+            self.buckets.remove(bucket);
+        }
+    }
+}
+
+impl FromIterator<Record> for MemoryStorage {
+    fn from_iter<I: IntoIterator<Item = Record>>(records: I) -> Self {
+        let mut storage = Self::new();
+        records.into_iter().for_each(|record| storage.put(&record.bucket, &record.key, &record.value));
+        storage
+    }
+}
+
+impl Storage for MemoryStorage {
+    fn load(&mut self) -> Result<Vec<Record>, StorageError> {
+        Ok(self.records())
+    }
+
+    fn write(&mut self, batch: &[Write]) -> Result<(), StorageError> {
+        for write in batch {
+            match write.value() {
+                Some(value) => self.put(write.bucket(), write.key(), value),
+                None => self.delete(write.bucket(), write.key()),
+            }
+        }
+        Ok(())
+    }
+}
