@@ -81,6 +81,15 @@ def trimmed(wal: bytes) -> bytes:
     return wal[: end + KEPT_ZEROS]
 
 
+def without_spare_pages(backend: bytes) -> bytes:
+    """bbolt grows its file ahead of need; the meta pages say how much is in use."""
+    page_size = int.from_bytes(backend[24:28], "little")
+    counts = (backend[meta + 56 : meta + 64] for meta in (0, page_size))
+    end = page_size * max(int.from_bytes(count, "little") for count in counts)
+    require(backend.count(0, end) == len(backend) - end, "spare pages are zeros")
+    return backend[:end]
+
+
 def as_json(value: object) -> bytes:
     return (json.dumps(value, indent=1) + "\n").encode()
 
@@ -460,7 +469,8 @@ def pack(files: dict[str, bytes], archive: Path) -> None:
         gzip.GzipFile("", "wb", fileobj=raw, mtime=0) as zipped,
         tarfile.open(fileobj=zipped, mode="w", format=tarfile.USTAR_FORMAT) as tar,
     ):
-        for name, data in sorted(files.items()):
+        for name, whole in sorted(files.items()):
+            data = without_spare_pages(whole) if name.endswith("/snap/db") else whole
             info = tarfile.TarInfo(name)
             info.size = len(data)
             tar.addfile(info, io.BytesIO(data))
