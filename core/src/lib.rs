@@ -26,6 +26,9 @@ mod codec;
 
 mod machine;
 
+#[cfg(feature = "inspect")]
+pub mod inspect;
+
 pub use cluster::Cluster;
 pub use cluster::join::Addresses;
 pub use codec::entry::{Dialect, Entry, EntryKind, Proposal};

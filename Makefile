@@ -1,0 +1,39 @@
+# Each part of the project adds its own steps to `test`, `lint` and `dist` in the files included below.
+
+.PHONY: test lint dist demo fixtures schema test-rust lint-rust clean
+.DELETE_ON_ERROR:
+
+test: lint test-rust
+lint: lint-rust lint-etcd
+dist:
+
+demo:
+	cargo run -q -p raft-roster --features raft-rs --example cluster
+	cargo run -q -p raft-roster --example replay
+
+test-rust: fixtures
+	cargo test --locked -p raft-roster -p roster-tests --all-features
+	cargo build --locked -p raft-roster --no-default-features
+	.ci/wasm-cargo build --locked -p raft-roster --target wasm32-unknown-unknown
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --locked -p raft-roster -p roster-tests --all-features --all-targets -- -D warnings
+	cargo clippy --locked -p raft-roster --no-default-features -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked -p raft-roster --all-features --no-deps
+
+# The types and errors that the bindings generate their declarations from.
+schema:
+	cargo run -q -p roster-tests --bin schema -- tests/schema
+
+fixtures: target/fixtures/.unpacked
+
+target/fixtures/.unpacked: $(wildcard tests/fixtures/*.tar.gz)
+	rm -rf $(@D) && mkdir -p $(@D)
+	for archive in $^; do tar -xzf $$archive -C $(@D) || exit; done
+	touch $@
+
+clean:
+	rm -rf target dist
+
+include tests/etcd/etcd.mk

@@ -1,0 +1,178 @@
+//! What the sources said, side by side and unjudged. What a source does not carry is `None`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ClusterId, MemberId, Version};
+
+/// All that was read about a cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The members, as each source lists them.
+    pub lists: Vec<MemberList>,
+    /// What each endpoint said of itself, or how it failed to.
+    pub endpoints: Vec<EndpointReport>,
+    /// What each data directory or backend says besides its members.
+    pub disks: Vec<Disk>,
+    /// What the readers noticed, and the reader of a report should know.
+    pub notes: Vec<Note>,
+}
+
+impl Evidence {
+    /// Adds what other sources said.
+    pub fn merge(&mut self, mut other: Self) {
+        self.lists.append(&mut other.lists);
+        self.endpoints.append(&mut other.endpoints);
+        self.disks.append(&mut other.disks);
+        self.notes.append(&mut other.notes);
+    }
+}
+
+/// Where a member list comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// A running member's answer, through etcdctl, the gateway or the peer port.
+    #[default]
+    Live,
+    /// The running cluster, as a joiner logged it when it failed.
+    JoinFailure,
+    /// The members in that joiner's own flags, from the same log line. Their IDs are only derived.
+    JoinerFlags,
+    /// A backend, which etcd trusts from 3.6 on.
+    Backend,
+    /// The v2 store of a `.snap` file with the WAL replayed on it, which etcd trusts up to 3.5.
+    Log,
+}
+
+/// The members according to one source.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MemberList {
+    /// The name that the host gave the source, such as its path.
+    pub source: String,
+    /// What kind of source it is.
+    pub origin: Origin,
+    /// The cluster's ID.
+    pub cluster_id: Option<ClusterId>,
+    /// The member whose view this is.
+    pub reported_by: Option<MemberId>,
+    /// The members.
+    pub members: Vec<ListedMember>,
+    /// The retired IDs, which only files show.
+    pub removed_ids: Option<Vec<MemberId>>,
+    /// The cluster version.
+    pub cluster_version: Option<Version>,
+    /// Whether a downgrade is enabled.
+    pub downgrade_enabled: Option<bool>,
+    /// Its target.
+    pub downgrade_target: Option<Version>,
+}
+
+/// A member as a source lists it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ListedMember {
+    /// Its ID.
+    pub id: MemberId,
+    /// Its name, which is empty if it has never started.
+    #[serde(default)]
+    pub name: String,
+    /// Its peer URLs.
+    pub peer_urls: Vec<String>,
+    /// Its client URLs.
+    #[serde(default)]
+    pub client_urls: Vec<String>,
+    /// Whether it is a learner.
+    pub is_learner: Option<bool>,
+}
+
+/// One answer from one endpoint, or its failure to give one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EndpointReport {
+    /// The name that the host gave the source.
+    pub source: String,
+    /// How long ago it was asked. A file does not say, and counts as current.
+    pub age_ms: Option<u64>,
+    /// The address that was asked, as the source spells it.
+    pub endpoint: Option<String>,
+    /// The member that answered.
+    pub member_id: Option<MemberId>,
+    /// Its cluster.
+    pub cluster_id: Option<ClusterId>,
+    /// Whether a process answered at all. A failed health check alone does not say.
+    pub answered: Option<bool>,
+    /// The result of a health check, which needs a quorum and which a learner always fails.
+    pub healthy: Option<bool>,
+    /// Why it failed, or the errors and alarms that it reported.
+    pub errors: Vec<String>,
+    /// The leader that it follows; zero if it says that it has none.
+    pub leader: Option<MemberId>,
+    /// Whether it is a learner.
+    pub is_learner: Option<bool>,
+    /// Its Raft term.
+    pub raft_term: Option<u64>,
+    /// Its commit index.
+    pub raft_index: Option<u64>,
+    /// Its applied index.
+    pub applied_index: Option<u64>,
+    /// The etcd release that it runs.
+    pub binary_version: Option<Version>,
+    /// The cluster version that it reports.
+    pub cluster_version: Option<Version>,
+    /// The version of its storage.
+    pub storage_version: Option<Version>,
+    /// Whether it says that a downgrade is enabled.
+    pub downgrade_enabled: Option<bool>,
+    /// Its target.
+    pub downgrade_target: Option<Version>,
+}
+
+/// A data directory, a backend or a snapshot file. Its member lists have the same `source`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Disk {
+    /// The name that the host gave the source.
+    pub source: String,
+    /// The member that it belongs to, which only a WAL says.
+    pub member_id: Option<MemberId>,
+    /// Its cluster, which only a WAL says.
+    pub cluster_id: Option<ClusterId>,
+    /// The last entry applied to the backend.
+    pub consistent_index: Option<u64>,
+    /// The last entry that the WAL knows to be committed.
+    pub commit_index: Option<u64>,
+    /// The index of the WAL's last entry.
+    pub last_index: Option<u64>,
+    /// The term of that entry.
+    pub last_term: Option<u64>,
+    /// The backend's storage version.
+    pub storage_version: Option<Version>,
+    /// The etcd release in Kubernetes' `version.txt`.
+    pub binary_version: Option<Version>,
+}
+
+/// Something a reader noticed about a source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Note {
+    /// The name that the host gave the source.
+    pub source: String,
+    /// What was noticed, as a sentence.
+    pub message: String,
+}

@@ -1,0 +1,3 @@
+//! What spans the languages: the API's schema and the shared scenarios.
+
+pub mod schema;
