@@ -5,6 +5,8 @@ pub(crate) mod entry;
 pub(crate) mod envelope;
 pub(crate) mod etcd;
 pub(crate) mod go_json;
+#[cfg(feature = "raft-rs")]
+mod raft_rs;
 pub(crate) mod record;
 pub(crate) mod snapshot;
 pub(crate) mod stored;

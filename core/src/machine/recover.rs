@@ -40,10 +40,12 @@ impl Machine {
     }
 
     /// The whole state as one outcome, for the host to act on after opening: the peers to connect
-    /// to, the cluster version, and whether this member has been removed.
+    /// to, the cluster version, the oldest snapshot fit to send, and whether this member has been removed.
     pub fn recovered(&self) -> Outcome {
         let nothing = Cluster { local_id: self.cluster().local_id, ..Cluster::new(self.cluster().rules.clone()) };
-        Outcome::of_restore(self.applied_index(), &nothing, self.cluster())
+        // The last run may have ended between storing a newcomer and taking the snapshot for it.
+        let needs_snapshot = self.applied_index() > 0;
+        Outcome { needs_snapshot, ..Outcome::of_restore(self.applied_index(), &nothing, self.cluster()) }
     }
 
     /// Reads the state from storage again, as is needed after a failed write.
