@@ -38,3 +38,4 @@ clean:
 	rm -rf target dist
 
 include tests/etcd/etcd.mk
+include tests/scenarios/scenarios.mk
