@@ -7,7 +7,7 @@ const OLDEST_LINE: u64 = 4;
 const NEWEST_LINE: u64 = 7;
 
 /// The last patch of each line that the table below was checked against.
-const CHECKED: [u64; 4] = [45, 33, 14, 1];
+const CHECKED: [u64; 4] = [45, 37, 18, 5];
 
 /// The patch of a line that never had a behaviour.
 const NEVER: u64 = u64::MAX;

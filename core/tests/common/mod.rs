@@ -1,6 +1,8 @@
 //! The recordings of real etcd clusters, as `tests/fixtures/README.md` describes them.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod demo;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
