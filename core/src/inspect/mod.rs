@@ -3,6 +3,10 @@
 //! Readers turn etcd's output and files into [`Evidence`]. Advice turns evidence into findings,
 //! verdicts and plans. The host does the I/O.
 
+mod advice;
 mod evidence;
 
+pub use advice::finding::{Answer, Finding, FindingCode, Severity};
+pub use advice::options::AdviceOptions;
+pub use advice::picture::MemberStatus;
 pub use evidence::{Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};

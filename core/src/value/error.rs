@@ -216,6 +216,11 @@ errors! {
     67 LocalIdMismatch { expected: MemberId, found: MemberId } => "the storage belongs to member {found}, not {expected}";
     /// The data was written under the other set of rules.
     68 RulesMismatch { found: String } => "the data was written under other rules: {found:?}";
+    /// No member has this name, ID, URL or host.
+    75 NoSuchMember { text: String, hint: String } => "{text:?} is not a member; {hint}";
+    /// The text fits several members.
+    76 AmbiguousMember { text: String, members: Vec<MemberId> }
+        => "{text:?} fits the members {members:?}; give one of those IDs, with 0x in front";
 
     /// The input cannot be decoded.
     80 Malformed { what: String, reason: String } => "malformed {what}: {reason}";

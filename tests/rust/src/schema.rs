@@ -22,6 +22,10 @@ fn core_types(schemas: &mut SchemaGenerator) {
 
 fn inspect_types(schemas: &mut SchemaGenerator) {
     schemas.subschema_for::<roster::inspect::Evidence>();
+    schemas.subschema_for::<roster::inspect::AdviceOptions>();
+    schemas.subschema_for::<roster::inspect::Answer>();
+    schemas.subschema_for::<roster::inspect::Finding>();
+    schemas.subschema_for::<roster::inspect::MemberStatus>();
 }
 
 fn types(list: fn(&mut SchemaGenerator)) -> Value {

@@ -1,0 +1,79 @@
+//! Finding the one member that a person means.
+
+use super::words::{Names, printable};
+use crate::{Cluster, Error, MemberId, Result};
+
+/// Anything that knows members' names and addresses.
+pub(crate) trait Directory: Names {
+    fn urls(&self, id: MemberId) -> Vec<&str>;
+
+    fn is_retired(&self, id: MemberId) -> bool;
+
+    /// The member with this name, hex or decimal ID, URL or host. It never guesses between two.
+    fn resolve(&self, text: &str) -> Result<MemberId> {
+        if text.trim().is_empty() {
+            let reason = "a member was given as empty text; expected a name, an ID, a URL or a host".into();
+            return Err(Error::InvalidArgument { reason });
+        }
+        let ids = read_ids(text);
+        let fits = |&(id, name): &(MemberId, &str)| {
+            name == text || ids.contains(&id) || self.urls(id).iter().any(|url| is_at(url, text.trim()))
+        };
+        let members: Vec<MemberId> = self.names().filter(fits).map(|(id, _)| id).collect();
+        match (members.as_slice(), ids.iter().find(|&&id| self.is_retired(id))) {
+            (&[id], _) => Ok(id),
+            ([], Some(&id)) => Err(Error::IdRemoved { id }),
+            ([], None) => Err(Error::NoSuchMember { text: text.into(), hint: self.hint(&ids) }),
+            _ => Err(Error::AmbiguousMember { text: text.into(), members }),
+        }
+    }
+
+    fn hint(&self, ids: &[MemberId]) -> String {
+        const SHOWN: usize = 9;
+        let is_rounded = |id: MemberId| ids.iter().any(|given| given.0 as f64 == id.0 as f64);
+        if let Some((id, name)) = self.names().find(|&(id, _)| is_rounded(id)) {
+            let name = if name.is_empty() { String::new() } else { format!(" ({})", printable(name)) };
+            return format!("it looks like {id}{name} rounded to a double, as jq and JavaScript do; pass IDs as text");
+        }
+        let members: Vec<MemberId> = self.names().map(|(id, _)| id).collect();
+        match members.len() {
+            0 => "no source lists any member".into(),
+            1..=SHOWN => format!("the members are {}", self.labels(&members)),
+            _ => "expected a name, an ID, a URL or a host".into(),
+        }
+    }
+}
+
+impl Directory for Cluster {
+    fn urls(&self, id: MemberId) -> Vec<&str> {
+        self.member(id).into_iter().flat_map(|m| m.peer_urls.iter().chain(&m.client_urls)).map(String::as_str).collect()
+    }
+
+    fn is_retired(&self, id: MemberId) -> bool {
+        self.is_removed(id)
+    }
+}
+
+/// The text read as hex, and as decimal. A `0x` rules out the second.
+pub(crate) fn read_ids(text: &str) -> Vec<MemberId> {
+    let text = text.trim();
+    let decimal = text.parse().ok().filter(|_| !text.starts_with('+')).map(MemberId);
+    text.strip_prefix("0x").unwrap_or(text).parse().ok().into_iter().chain(decimal).collect()
+}
+
+/// A URL without its scheme and trailing slash, which is how etcdctl may be given an endpoint.
+pub(crate) fn address(url: &str) -> &str {
+    url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/')
+}
+
+/// The host of a URL, without brackets.
+pub(crate) fn host(url: &str) -> &str {
+    let address = address(url);
+    address.rsplit_once(':').map_or(address, |(host, _)| host).trim_matches(['[', ']'])
+}
+
+fn is_at(url: &str, text: &str) -> bool {
+    let text = text.trim_end_matches('/');
+    [url.trim_end_matches('/'), address(url)].iter().any(|form| form.eq_ignore_ascii_case(text))
+        || host(url).eq_ignore_ascii_case(text.trim_matches(['[', ']']))
+}
