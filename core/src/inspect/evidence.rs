@@ -16,6 +16,8 @@ pub struct Evidence {
     pub endpoints: Vec<EndpointReport>,
     /// What each data directory or backend says besides its members.
     pub disks: Vec<Disk>,
+    /// The peers that refused each other for being of different clusters, as logs show.
+    pub mismatches: Vec<ClusterMismatch>,
     /// What the readers noticed, and the reader of a report should know.
     pub notes: Vec<Note>,
 }
@@ -26,6 +28,7 @@ impl Evidence {
         self.lists.append(&mut other.lists);
         self.endpoints.append(&mut other.endpoints);
         self.disks.append(&mut other.disks);
+        self.mismatches.append(&mut other.mismatches);
         self.notes.append(&mut other.notes);
     }
 }
@@ -163,6 +166,24 @@ pub struct Disk {
     pub storage_version: Option<Version>,
     /// The etcd release in Kubernetes' `version.txt`.
     pub binary_version: Option<Version>,
+}
+
+/// A log line about two peers of different clusters. Either of them may be the stray one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ClusterMismatch {
+    /// The name that the host gave the source.
+    pub source: String,
+    /// The cluster of the member that wrote the line.
+    pub local_cluster_id: ClusterId,
+    /// The cluster of its peer.
+    pub remote_cluster_id: ClusterId,
+    /// The member that wrote the line.
+    pub local_member_id: Option<MemberId>,
+    /// Its peer.
+    pub remote_member_id: Option<MemberId>,
 }
 
 /// Something a reader noticed about a source.

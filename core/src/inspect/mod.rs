@@ -5,8 +5,10 @@
 
 mod advice;
 mod evidence;
+mod text;
 
 pub use advice::finding::{Answer, Finding, FindingCode, Severity};
 pub use advice::options::AdviceOptions;
 pub use advice::picture::MemberStatus;
-pub use evidence::{Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};
+pub use evidence::{ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};
+pub use text::{Reply, Request, Response, read_reply, read_text};

@@ -26,6 +26,7 @@ fn inspect_types(schemas: &mut SchemaGenerator) {
     schemas.subschema_for::<roster::inspect::Answer>();
     schemas.subschema_for::<roster::inspect::Finding>();
     schemas.subschema_for::<roster::inspect::MemberStatus>();
+    schemas.subschema_for::<roster::inspect::Reply>();
 }
 
 fn types(list: fn(&mut SchemaGenerator)) -> Value {
