@@ -85,6 +85,14 @@ impl Cluster {
         Ok(delta)
     }
 
+    /// What a change that another store has validated does to the records in this one.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn effect(&self, command: Command) -> Delta {
+        let mut delta = Delta::default();
+        self.extend(&mut delta, command.change, command.details);
+        delta
+    }
+
     fn extend(&self, delta: &mut Delta, change: &Change, details: Details) {
         let votes_on = |id| delta.configuration.as_ref().is_some_and(|next| next.is_voter(id));
         match *change {

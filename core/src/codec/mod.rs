@@ -10,6 +10,7 @@ mod raft_rs;
 pub(crate) mod record;
 pub(crate) mod snapshot;
 pub(crate) mod stored;
+mod v2_store;
 
 use crate::{Error, Result};
 

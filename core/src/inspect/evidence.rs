@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClusterId, MemberId, Version};
+use crate::{ClusterId, Configuration, MemberId, Version};
 
 /// All that was read about a cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -162,6 +162,9 @@ pub struct Disk {
     pub last_index: Option<u64>,
     /// The term of that entry.
     pub last_term: Option<u64>,
+    /// Who votes as Raft sees it, by the log or else by the backend. A member record that says
+    /// otherwise is stale, unless a backend was restored and has seen no change of members since.
+    pub configuration: Option<Configuration>,
     /// The backend's storage version.
     pub storage_version: Option<Version>,
     /// The etcd release in Kubernetes' `version.txt`.

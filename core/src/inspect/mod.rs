@@ -4,11 +4,13 @@
 //! verdicts and plans. The host does the I/O.
 
 mod advice;
+mod disk;
 mod evidence;
 mod text;
 
 pub use advice::finding::{Answer, Finding, FindingCode, Severity};
 pub use advice::options::AdviceOptions;
 pub use advice::picture::MemberStatus;
+pub use disk::{Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history};
 pub use evidence::{ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};
 pub use text::{Reply, Request, Response, read_reply, read_text};

@@ -106,6 +106,13 @@ impl Release {
         }
     }
 
+    /// The last checked release of a cluster version's line, or of the newest line if that says nothing.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn last_checked(cluster_version: Option<&Version>) -> Version {
+        let Self { column, .. } = cluster_version.and_then(Self::of).unwrap_or(Self::NEWEST);
+        Version::new(3, OLDEST_LINE + column as u64, CHECKED[column])
+    }
+
     pub(crate) fn has(self, behaviour: Behaviour) -> bool {
         self.patch >= behaviour.since()[self.column]
     }

@@ -27,6 +27,7 @@ fn inspect_types(schemas: &mut SchemaGenerator) {
     schemas.subschema_for::<roster::inspect::Finding>();
     schemas.subschema_for::<roster::inspect::MemberStatus>();
     schemas.subschema_for::<roster::inspect::Reply>();
+    schemas.subschema_for::<roster::inspect::History>();
 }
 
 fn types(list: fn(&mut SchemaGenerator)) -> Value {

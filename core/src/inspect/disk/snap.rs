@@ -1,0 +1,56 @@
+//! `.snap` files: a Raft snapshot whose data is the v2 store.
+
+use prost::Message;
+
+use super::judge::{Checkpoint, Witness, rules_at};
+use super::{damaged, wire};
+use crate::codec::decode_proto;
+use crate::{Cluster, Configuration, Result};
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(message, optional, tag = "1")]
+    configuration: Option<ConfState>,
+    #[prost(uint64, tag = "2")]
+    index: u64,
+    #[prost(uint64, tag = "3")]
+    term: u64,
+}
+
+#[derive(Message)]
+struct ConfState {
+    #[prost(uint64, repeated, tag = "1")]
+    voters: Vec<u64>,
+    #[prost(uint64, repeated, tag = "2")]
+    learners: Vec<u64>,
+    #[prost(uint64, repeated, tag = "3")]
+    voters_outgoing: Vec<u64>,
+    #[prost(uint64, repeated, tag = "4")]
+    learners_next: Vec<u64>,
+}
+
+/// Whether the checksum and two lengths are followed by the start of a v2 store.
+pub(super) fn is_snap(mut leading: &[u8]) -> bool {
+    let [first, _, second, _, third, _] = [(); 6].map(|()| wire::varint(&mut leading));
+    [first, second, third] == [0x08, 0x12, 0x0a].map(Some) && leading.starts_with(b"{\"")
+}
+
+pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Checkpoint> {
+    let fault = |why: &dyn std::fmt::Display| damaged(".snap file", name, why);
+    let envelope = wire::numbers_then_bytes(bytes);
+    let ([checksum], snapshot) = envelope.ok_or_else(|| fault(&"it is cut short, or is another kind of file"))?;
+    if snapshot.is_empty() {
+        return Err(fault(&"it is empty"));
+    }
+    if u64::from(crc32c::crc32c(snapshot)) != checksum {
+        return Err(fault(&"it fails its checksum"));
+    }
+    let parts = wire::bytes_field(snapshot, 1).zip(wire::bytes_field(snapshot, 2));
+    let (store, metadata) = parts.ok_or_else(|| fault(&"it holds no Raft snapshot"))?;
+    let Metadata { configuration, index, term } = decode_proto("metadata", metadata).map_err(|why| fault(&why))?;
+    let mut cluster = Cluster::from_v2_store(rules_at(None, None)?, store).map_err(|why| fault(&why))?;
+    if let Some(ConfState { voters, learners, voters_outgoing, learners_next }) = configuration {
+        cluster.configuration = Configuration::from_lists([voters, learners, voters_outgoing, learners_next]);
+    }
+    Ok(Checkpoint { cluster, index, witness: Witness::Snap { name: name.into(), term }, overrides: true })
+}
