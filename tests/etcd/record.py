@@ -122,9 +122,7 @@ class Cluster:
     def url(self, name: str, port: int = PEER_PORT) -> str:
         return f"http://{self.host(name)}:{port}"
 
-    def http(
-        self, name: str, path: str, body: Json | None = None, timeout: float = 20
-    ) -> tuple[int, HTTPMessage, Any]:
+    def http(self, name: str, path: str, body: Json | None = None, timeout: float = 20) -> tuple[int, HTTPMessage, Any]:
         """Posts a body to the client port or, without one, gets from the peer port."""
         port = PEER_PORT if body is None else CLIENT_PORT
         with closing(HTTPConnection(self.host(name), port, timeout)) as connection:
@@ -168,9 +166,7 @@ class Cluster:
             self.running[name] = subprocess.Popen(
                 [self.etcd, *flags], cwd=self.folder, env=self.environment, stderr=log
             )
-        self.history.append(
-            {"op": "start", "member": name, "etcd": self.release, "flags": flags}
-        )
+        self.history.append({"op": "start", "member": name, "etcd": self.release, "flags": flags})
 
     def stop(self, name: str, *, kill: bool = False) -> None:
         process = self.running[name]
@@ -182,17 +178,9 @@ class Cluster:
     def settle(self) -> None:
         def agreed() -> bool:
             views = [self.status(name) for name in self.running]
-            indexes = {
-                view.get(key)
-                for view in views
-                for key in ("raftIndex", "raftAppliedIndex")
-            }
+            indexes = {view.get(key) for view in views for key in ("raftIndex", "raftAppliedIndex")}
             versions = [self.ask(name, "/version") for name in self.running]
-            decided = {
-                v.get(k, v["etcdcluster"])
-                for v in versions
-                for k in ("etcdcluster", "storage")
-            }
+            decided = {v.get(k, v["etcdcluster"]) for v in versions for k in ("etcdcluster", "storage")}
             led = all("leader" in view for view in views)
             return led and len(indexes) == 1 and decided == {f"{self.line}.0"}
 
@@ -203,9 +191,7 @@ class Cluster:
         for name in FOUNDERS:
             self.start(name)
         self.settle()
-        leader = next(
-            name for name in FOUNDERS if self.id_of(name) == self.status("m1")["leader"]
-        )
+        leader = next(name for name in FOUNDERS if self.id_of(name) == self.status("m1")["leader"])
         self.ask(
             leader,
             "/v3/maintenance/transfer-leadership",
@@ -235,9 +221,7 @@ class Cluster:
         self.history.append({"op": op, "asked": asked, "body": body, "answer": answer})
 
     def add_learner(self, name: str, refusal: str = "", asked: str = "m1") -> None:
-        self.change(
-            "add", {"peerURLs": [self.url(name)], "isLearner": True}, refusal, asked
-        )
+        self.change("add", {"peerURLs": [self.url(name)], "isLearner": True}, refusal, asked)
 
     def join(self, name: str) -> None:
         self.add_learner(name)
@@ -280,17 +264,9 @@ class Cluster:
 
     def removed_ids(self) -> list[str]:
         """No API lists them, so they come from what the members logged."""
-        lines = (
-            line
-            for log in self.folder.glob("*.log")
-            for line in log.read_text().splitlines()
-        )
-        events = (
-            json.loads(line) for line in lines if '"msg":"removed member"' in line
-        )
-        return sorted(
-            {e["removed-remote-peer-id"] for e in events}, key=lambda id: int(id, 16)
-        )
+        lines = (line for log in self.folder.glob("*.log") for line in log.read_text().splitlines())
+        events = (json.loads(line) for line in lines if '"msg":"removed member"' in line)
+        return sorted({e["removed-remote-peer-id"] for e in events}, key=lambda id: int(id, 16))
 
     def live_view(self, asked: str) -> Json:
         _, headers, members = self.http(asked, "/members")
@@ -314,9 +290,7 @@ class Cluster:
             "running": versions,
         }
 
-    def capture(
-        self, scenario: str, story: str, *names: str, kill: bool = False
-    ) -> None:
+    def capture(self, scenario: str, story: str, *names: str, kill: bool = False) -> None:
         """Saves the first member's live view, then stops the members and saves their data."""
         expected = {"scenario": story, **self.live_view(names[0]), "dataDirs": {}}
         # A member cut off from its quorum cannot answer this.
@@ -330,14 +304,8 @@ class Cluster:
             about = {"member": name, "etcd": self.release, "note": note}
             expected["dataDirs"][f"data-dir.{name}.tar.gz"] = about
             for path in self.stored(name, "snap/*") + self.stored(name, "wal/*.wal"):
-                data = (
-                    trimmed(path.read_bytes())
-                    if path.suffix == ".wal"
-                    else path.read_bytes()
-                )
-                self.files[
-                    f"{scenario}/data-dir.{name}/member/{path.parent.name}/{path.name}"
-                ] = data
+                data = trimmed(path.read_bytes()) if path.suffix == ".wal" else path.read_bytes()
+                self.files[f"{scenario}/data-dir.{name}/member/{path.parent.name}/{path.name}"] = data
         self.files[f"{scenario}/expected.json"] = as_json(expected)
         self.files[f"{scenario}/flags.json"] = as_json(
             {
@@ -363,9 +331,7 @@ def purged_log(cluster: Cluster) -> None:
     cluster.promote("m5")
     cluster.put(12)
     cluster.remove("m4")
-    wait_until(
-        lambda: len(cluster.stored("m1", "wal/*.wal")) == 5, "old WAL files are purged"
-    )
+    wait_until(lambda: len(cluster.stored("m1", "wal/*.wal")) == 5, "old WAL files are purged")
     cluster.settle()
     story = "m4 joined, m3 removed (both purged); m5 added; snapshot; m5 promoted, m4 removed"
     cluster.capture("purged-log", story, "m1")
@@ -391,12 +357,8 @@ def joined_by_snapshot(cluster: Cluster) -> None:
     story = "m3 removed; m4 joined as a learner by snapshot and was promoted; learner m5 added"
     cluster.capture("joined-by-snapshot", story, "m4", "m1")
     first = cluster.entries("m4")[0].position
-    require(
-        first - 1 in cluster.snapshots("m4"), "m4's log starts just after a snapshot"
-    )
-    require(
-        len(cluster.changes("m4")) == 2, "m4 logged only the changes after it joined"
-    )
+    require(first - 1 in cluster.snapshots("m4"), "m4's log starts just after a snapshot")
+    require(len(cluster.changes("m4")) == 2, "m4 logged only the changes after it joined")
 
 
 def overwritten_entries(cluster: Cluster) -> None:
@@ -408,9 +370,7 @@ def overwritten_entries(cluster: Cluster) -> None:
     with suppress(TimeoutError):
         answer = cluster.http("m1", "/v3/cluster/member/remove", body, timeout=2)
         raise SystemExit(f"expected no answer without a quorum, but got {answer}")
-    cluster.history.append(
-        {"op": "remove", "asked": "m1", "body": body, "answer": None}
-    )
+    cluster.history.append({"op": "remove", "asked": "m1", "body": body, "answer": None})
     story = "m1 lost both followers, then logged a removal of m3 that did not commit"
     cluster.capture("uncommitted-change", story, "m1", kill=True)
     lost = cluster.entries("m1")[-1]
@@ -425,9 +385,7 @@ def overwritten_entries(cluster: Cluster) -> None:
     cluster.settle()
     story += "; m2 and m3 came back, added learner m4 and overwrote the removal"
     cluster.capture("overwritten-entries", story, "m1")
-    old, *new = (
-        entry for entry in cluster.entries("m1") if entry.position == lost.position
-    )
+    old, *new = (entry for entry in cluster.entries("m1") if entry.position == lost.position)
     require(
         old == lost and new and new[-1].term > lost.term,
         "a later term replaced the removal",
@@ -449,9 +407,7 @@ def rejected_changes(cluster: Cluster) -> None:
     cluster.change("remove", {"ID": "1"}, "member not found")
     m4 = cluster.id_of("m4")
     cluster.remove("m4")
-    cluster.change(
-        "update", {"ID": m4, "peerURLs": [cluster.url("m6")]}, "member not found"
-    )
+    cluster.change("update", {"ID": m4, "peerURLs": [cluster.url("m6")]}, "member not found")
     cluster.add_learner("m7")
     cluster.settle()
     story = "learner m4 added and removed, learner m7 added, among six changes rejected on apply"
@@ -477,15 +433,9 @@ def pack(files: dict[str, bytes], archive: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description="Record unusual etcd logs as a fixture archive."
-    )
-    parser.add_argument(
-        "etcd", type=Path, help="a server built by `make etcd-servers`, 3.5 or later"
-    )
-    parser.add_argument(
-        "output", type=Path, help="the folder for etcd-<release>.tar.gz"
-    )
+    parser = argparse.ArgumentParser(description="Record unusual etcd logs as a fixture archive.")
+    parser.add_argument("etcd", type=Path, help="a server built by `make etcd-servers`, 3.5 or later")
+    parser.add_argument("output", type=Path, help="the folder for etcd-<release>.tar.gz")
     arguments = parser.parse_args()
     etcd = arguments.etcd.resolve()
     require(etcd.is_file(), f"{etcd} is a program")
@@ -500,9 +450,7 @@ def main() -> None:
         print(release, scenario.__name__, flush=True)
         with (
             tempfile.TemporaryDirectory() as folder,
-            closing(
-                Cluster(etcd, release, f"127.99.{minor}{number}", Path(folder))
-            ) as cluster,
+            closing(Cluster(etcd, release, f"127.99.{minor}{number}", Path(folder))) as cluster,
         ):
             scenario(cluster)
             files |= {f"{release}/{name}": data for name, data in cluster.files.items()}

@@ -20,9 +20,7 @@ def founder(id: str) -> Json:
     return {"id": id, "name": NAMES[id], "peer_urls": urls(id), "is_learner": False}
 
 
-def step(
-    change: Json, binary: str, down: str = "", lag: int = 0, **more: object
-) -> Json:
+def step(change: Json, binary: str, down: str = "", lag: int = 0, **more: object) -> Json:
     def seen(id: str) -> Json:
         index = 100 - lag if id == D else 100
         health = {"id": id, "up": id != down, "connected_ms": 6000}
@@ -105,9 +103,7 @@ def final_records(settings: Json, binary: str, is_etcd: bool) -> Records:
     records = formats.own_records(settings, CLUSTER_ID, 2, 10 if is_etcd else 12)
     for id, rest in {B: b, C: c, D: d}.items():
         stored = formats.compact({"id": int(id, 16), "peerURLs": urls(id), **rest})
-        records["members", id] = stored.replace(b"<", rb"\u003c").replace(
-            b">", rb"\u003e"
-        )
+        records["members", id] = stored.replace(b"<", rb"\u003c").replace(b">", rb"\u003e")
     roles = [{"id": id, "is_learner": id == B and not is_etcd} for id in (B, C, D)]
     records["meta", "confState"] = formats.conf_state(roles)
     records["members_removed", A] = b"removed"

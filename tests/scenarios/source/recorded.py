@@ -176,8 +176,7 @@ def logs(fixtures: Path) -> Iterator[Json]:
             "name": f"{release} {scenario}",
             "settings": settings,
             "entries": [
-                ["conf_change" if kind else "normal", term, index, data.hex()]
-                for kind, term, index, data in entries
+                ["conf_change" if kind else "normal", term, index, data.hex()] for kind, term, index, data in entries
             ],
             "rejected": 6 if scenario == "rejected-changes" else 0,
             "members": members(live["members"]),
