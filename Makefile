@@ -39,3 +39,4 @@ clean:
 
 include tests/etcd/etcd.mk
 include tests/scenarios/scenarios.mk
+include bindings-py/python.mk

@@ -1,0 +1,55 @@
+# The Python package, and the linting of all Python in the repository. Included by the top-level Makefile.
+
+PYTHON ?= python3
+PY_OUT := $(CURDIR)/target/python
+PY_BIN := $(PY_OUT)/venv/bin
+PY_SOURCES := Cargo.toml Cargo.lock $(shell find core/Cargo.toml core/src bindings-py/*.toml bindings-py/src \
+	bindings-py/python -name __pycache__ -prune -o -print)
+PY_MYPY := --config-file bindings-py/pyproject.toml
+MATURIN = $(PY_BIN)/maturin
+PYTEST = $(PY_BIN)/python -B -m pytest -q
+
+.PHONY: generate generate-python lint-python test-python test-python-install dist-python
+
+generate: generate-python
+lint: lint-python
+test: test-python test-python-install
+dist: dist-python
+
+$(PY_OUT)/venv/.ready: bindings-py/requirements-dev.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(PY_BIN)/pip install -q -r $<
+	touch $@
+
+# The tests import a debug wheel, so they see only what a user would get.
+$(PY_OUT)/.installed: $(PY_OUT)/venv/.ready $(PY_SOURCES)
+	rm -rf $(PY_OUT)/dist
+	$(MATURIN) build -q --locked -m bindings-py/Cargo.toml -i $(PY_BIN)/python -o $(PY_OUT)/dist
+	$(PY_BIN)/pip install -q --force-reinstall --no-deps $(PY_OUT)/dist/*.whl
+	$(PY_BIN)/pip install -q $(PY_OUT)/dist/*.whl
+	touch $@
+
+generate-python: $(PY_OUT)/venv/.ready
+	$(PY_BIN)/python bindings-py/generate.py
+
+lint-python: $(PY_OUT)/.installed
+	PYO3_PYTHON=$(PY_BIN)/python cargo clippy --locked -p raft-roster-py -- -D warnings
+	$(PY_BIN)/ruff check .
+	$(PY_BIN)/ruff format --check .
+	$(PY_BIN)/mypy $(PY_MYPY) bindings-py/python bindings-py/examples bindings-py/generate.py
+	$(PY_BIN)/mypy $(PY_MYPY) tests/etcd/record.py tests/scenarios/source
+	cd $(PY_OUT) && $(PY_BIN)/python -m mypy.stubtest raft_roster._native
+
+test-python: $(PY_OUT)/.installed fixtures
+	$(PYTEST) bindings-py/tests --ignore bindings-py/tests/test_install.py
+
+# PY_ARTEFACTS=dist tests those of `make dist`.
+PY_ARTEFACTS ?= $(PY_OUT)/dist
+test-python-install: $(PY_OUT)/.installed
+	$(MATURIN) sdist -m bindings-py/Cargo.toml -o $(PY_OUT)/dist
+	PY_ARTEFACTS=$(abspath $(PY_ARTEFACTS)) $(PYTEST) bindings-py/tests/test_install.py
+
+dist-python: $(PY_OUT)/venv/.ready
+	rm -f dist/raft_roster-*
+	$(MATURIN) build --locked --release --strip -m bindings-py/Cargo.toml -i $(PY_BIN)/python -o dist
+	$(MATURIN) sdist -m bindings-py/Cargo.toml -o dist
