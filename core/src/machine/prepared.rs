@@ -66,7 +66,7 @@ impl Prepared {
 impl Machine {
     /// Adopts a prepared change, once its batch is in storage.
     pub fn commit(&mut self, prepared: Prepared) -> Result<Outcome> {
-        self.require_current(&prepared)?;
+        self.check_prepared(&prepared)?;
         Ok(self.adopt(prepared))
     }
 
@@ -74,7 +74,7 @@ impl Machine {
     ///
     /// If the write fails, the machine refuses every change until it is [reloaded](Self::reload).
     pub fn persist(&mut self, prepared: Prepared, storage: &mut (impl Storage + ?Sized)) -> Result<Outcome> {
-        self.require_current(&prepared)?;
+        self.check_prepared(&prepared)?;
         if prepared.batch.is_empty() {
             return Ok(self.adopt(prepared));
         }
@@ -101,7 +101,9 @@ impl Machine {
         if self.needs_reload() { Err(Error::NeedsReload {}) } else { Ok(()) }
     }
 
-    fn require_current(&self, prepared: &Prepared) -> Result<()> {
+    /// Whether [`commit`](Self::commit) would accept this. A host that has kept a prepared change
+    /// while other things happened asks before it writes the batch.
+    pub fn check_prepared(&self, prepared: &Prepared) -> Result<()> {
         self.require_loaded()?;
         if self.is_basis_of(prepared) { Ok(()) } else { Err(Error::StalePrepared {}) }
     }
