@@ -40,3 +40,4 @@ clean:
 include tests/etcd/etcd.mk
 include tests/scenarios/scenarios.mk
 include bindings-py/python.mk
+include bindings-wasm/javascript.mk

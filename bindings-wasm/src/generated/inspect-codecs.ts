@@ -1,0 +1,211 @@
+// Generated from tests/schema by `make generate`. Do not edit.
+
+import * as c from "../codec.js";
+import * as core from "./core-codecs.js";
+import type * as types from "./inspect-types.js";
+
+export const AdviceOptions: c.Codec<types.AdviceOptions> = c.struct({
+  down: ["down", c.list(c.string), []],
+  assumeUp: ["assume_up", c.boolean, false],
+  via: ["via", c.nullable(c.string), null],
+  etcdVersion: ["etcd_version", c.nullable(c.string), null],
+  maxLearners: ["max_learners", c.nullable(c.unsigned), null],
+  noStrictReconfigCheck: ["no_strict_reconfig_check", c.boolean, false],
+  maxAgeMs: ["max_age_ms", c.nullable(c.unsigned), null],
+});
+
+export const Answer: c.Codec<types.Answer> = c.oneOf(["fine", "blocked", "unknown"]);
+
+export const ClusterMismatch: c.Codec<types.ClusterMismatch> = c.struct({
+  source: ["source", c.string],
+  localClusterId: ["local_cluster_id", core.ClusterId],
+  remoteClusterId: ["remote_cluster_id", core.ClusterId],
+  localMemberId: ["local_member_id", c.nullable(core.MemberId), null],
+  remoteMemberId: ["remote_member_id", c.nullable(core.MemberId), null],
+});
+
+export const Disk: c.Codec<types.Disk> = c.struct({
+  source: ["source", c.string, ""],
+  memberId: ["member_id", c.nullable(core.MemberId), null],
+  clusterId: ["cluster_id", c.nullable(core.ClusterId), null],
+  consistentIndex: ["consistent_index", c.nullable(c.unsigned), null],
+  commitIndex: ["commit_index", c.nullable(c.unsigned), null],
+  lastIndex: ["last_index", c.nullable(c.unsigned), null],
+  lastTerm: ["last_term", c.nullable(c.unsigned), null],
+  configuration: ["configuration", c.nullable(core.Configuration), null],
+  storageVersion: ["storage_version", c.nullable(core.Version), null],
+  binaryVersion: ["binary_version", c.nullable(core.Version), null],
+});
+
+export const Doubt: c.Codec<types.Doubt> = c.oneOf(["patch_level", "learner_limit"]);
+
+export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
+  source: ["source", c.string, ""],
+  ageMs: ["age_ms", c.nullable(c.unsigned), null],
+  endpoint: ["endpoint", c.nullable(c.string), null],
+  memberId: ["member_id", c.nullable(core.MemberId), null],
+  clusterId: ["cluster_id", c.nullable(core.ClusterId), null],
+  answered: ["answered", c.nullable(c.boolean), null],
+  healthy: ["healthy", c.nullable(c.boolean), null],
+  errors: ["errors", c.list(c.string), []],
+  leader: ["leader", c.nullable(core.MemberId), null],
+  isLearner: ["is_learner", c.nullable(c.boolean), null],
+  raftTerm: ["raft_term", c.nullable(c.unsigned), null],
+  raftIndex: ["raft_index", c.nullable(c.unsigned), null],
+  appliedIndex: ["applied_index", c.nullable(c.unsigned), null],
+  binaryVersion: ["binary_version", c.nullable(core.Version), null],
+  clusterVersion: ["cluster_version", c.nullable(core.Version), null],
+  storageVersion: ["storage_version", c.nullable(core.Version), null],
+  downgradeEnabled: ["downgrade_enabled", c.nullable(c.boolean), null],
+  downgradeTarget: ["downgrade_target", c.nullable(core.Version), null],
+});
+
+export const Event: c.Codec<types.Event> = c.struct({
+  index: ["index", c.unsigned],
+  term: ["term", c.unsigned],
+  change: ["change", c.nullable(core.Change), null],
+  status: ["status", c.lazy(() => EventStatus)],
+  error: ["error", c.nullable(c.error), null],
+  doubt: ["doubt", c.nullable(c.lazy(() => Doubt)), null],
+});
+
+export const EventStatus: c.Codec<types.EventStatus> = c.oneOf([
+  "applied",
+  "rejected",
+  "uncommitted",
+  "overwritten",
+  "not_judged",
+]);
+
+export const Evidence: c.Codec<types.Evidence> = c.struct({
+  lists: ["lists", c.list(c.lazy(() => MemberList)), []],
+  endpoints: ["endpoints", c.list(c.lazy(() => EndpointReport)), []],
+  disks: ["disks", c.list(c.lazy(() => Disk)), []],
+  mismatches: ["mismatches", c.list(c.lazy(() => ClusterMismatch)), []],
+  notes: ["notes", c.list(c.lazy(() => Note)), []],
+});
+
+export const Finding: c.Codec<types.Finding> = c.struct({
+  code: ["code", c.lazy(() => FindingCode)],
+  severity: ["severity", c.lazy(() => Severity)],
+  members: ["members", c.list(core.MemberId)],
+  message: ["message", c.string],
+  advice: ["advice", c.string],
+});
+
+export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
+  "quorum-lost",
+  "no-leader",
+  "fragile-quorum",
+  "even-voter-count",
+  "member-down",
+  "member-errors",
+  "unstarted-member",
+  "orphaned-learner",
+  "lagging-learner",
+  "lagging-voter",
+  "promotable-learner",
+  "duplicate-name",
+  "cluster-id-mismatch",
+  "member-list-mismatch",
+  "not-a-member",
+  "outdated-disk",
+  "zombie-member",
+  "stale-learner",
+  "stores-disagree",
+  "stores-unchecked",
+  "mixed-versions",
+  "stalled-downgrade",
+  "downgrade-in-progress",
+  "known-bug",
+  "newer-release",
+  "members-unknown",
+  "roles-unknown",
+  "health-unknown",
+]);
+
+export const History: c.Codec<types.History> = c.struct({
+  clusterId: ["cluster_id", core.ClusterId],
+  memberId: ["member_id", core.MemberId],
+  isComplete: ["is_complete", c.boolean],
+  baseIndex: ["base_index", c.nullable(c.unsigned), null],
+  events: ["events", c.list(c.lazy(() => Event))],
+  commitIndex: ["commit_index", c.unsigned],
+  lastIndex: ["last_index", c.unsigned],
+  lastTerm: ["last_term", c.nullable(c.unsigned), null],
+  tornTail: ["torn_tail", c.nullable(c.lazy(() => TornTail)), null],
+  notes: ["notes", c.list(c.string)],
+});
+
+export const ListedMember: c.Codec<types.ListedMember> = c.struct({
+  id: ["id", core.MemberId],
+  name: ["name", c.string, ""],
+  peerUrls: ["peer_urls", c.list(c.string)],
+  clientUrls: ["client_urls", c.list(c.string), []],
+  isLearner: ["is_learner", c.nullable(c.boolean), null],
+});
+
+export const MemberList: c.Codec<types.MemberList> = c.struct({
+  source: ["source", c.string, ""],
+  origin: ["origin", c.lazy(() => Origin), "live"],
+  clusterId: ["cluster_id", c.nullable(core.ClusterId), null],
+  reportedBy: ["reported_by", c.nullable(core.MemberId), null],
+  members: ["members", c.list(c.lazy(() => ListedMember)), []],
+  removedIds: ["removed_ids", c.nullable(c.list(core.MemberId)), null],
+  clusterVersion: ["cluster_version", c.nullable(core.Version), null],
+  downgradeEnabled: ["downgrade_enabled", c.nullable(c.boolean), null],
+  downgradeTarget: ["downgrade_target", c.nullable(core.Version), null],
+});
+
+export const MemberStatus: c.Codec<types.MemberStatus> = c.struct({
+  id: ["id", core.MemberId],
+  name: ["name", c.nullable(c.string), null],
+  peerUrls: ["peer_urls", c.nullable(c.list(c.string)), null],
+  clientUrls: ["client_urls", c.nullable(c.list(c.string)), null],
+  isLearner: ["is_learner", c.nullable(c.boolean), null],
+  up: ["up", c.nullable(c.boolean), null],
+  endpoints: ["endpoints", c.list(c.string)],
+  binaryVersion: ["binary_version", c.nullable(core.Version), null],
+  raftTerm: ["raft_term", c.nullable(c.unsigned), null],
+  raftIndex: ["raft_index", c.nullable(c.unsigned), null],
+  errors: ["errors", c.list(c.string)],
+});
+
+export const Note: c.Codec<types.Note> = c.struct({
+  source: ["source", c.string],
+  message: ["message", c.string],
+});
+
+export const Origin: c.Codec<types.Origin> = c.oneOf(["live", "join_failure", "joiner_flags", "backend", "log"]);
+
+export const Reply: c.Codec<types.Reply> = c.struct({
+  endpoint: ["endpoint", c.string],
+  request: ["request", c.lazy(() => Request)],
+  ageMs: ["age_ms", c.unsigned],
+  response: ["response", c.lazy(() => Response)],
+});
+
+export const Request: c.Codec<types.Request> = c.oneOf([
+  "member_list",
+  "status",
+  "health",
+  "version",
+  "peer_members",
+  "downgrade_enabled",
+]);
+
+export const Response: c.Codec<types.Response> = c.union({
+  http: {
+    status: ["status", c.unsigned],
+    body: ["body", c.string],
+    clusterIdHeader: ["cluster_id_header", c.nullable(c.string), null],
+  },
+  failed: { error: ["error", c.string] },
+});
+
+export const Severity: c.Codec<types.Severity> = c.oneOf(["info", "warning", "blocking"]);
+
+export const TornTail: c.Codec<types.TornTail> = c.struct({
+  file: ["file", c.string],
+  offset: ["offset", c.unsigned],
+});

@@ -1,0 +1,34 @@
+// Compiled against the installed package, and never run.
+
+import {
+  AsyncMachine,
+  Cluster,
+  Machine,
+  type MemberId,
+  MemoryStorage,
+  type Outcome,
+  RosterError,
+  Rules,
+} from "raft-roster";
+
+const settings = { rules: Rules.service("1.0.0"), dialect: "raft_rs" } as const;
+using machine = Machine.open(settings, new MemoryStorage());
+const proposal = machine.propose({ kind: "add", member: { id: "2", peerUrls: ["b:1"] } }, {}, "1");
+const outcome: Outcome = machine.apply({ ...proposal, term: 1, index: 1 });
+
+export const names: string[] = machine.cluster.members.map((member) => member.name);
+export const learners: MemberId[] = RosterError.is(outcome.rejection, "TooManyLearners")
+  ? outcome.rejection.fields.learners
+  : [];
+
+const slow = { load: async () => [], write: async () => {} };
+export const reloaded: Promise<Outcome> = AsyncMachine.open(settings, slow).then((opened) => opened.reload());
+
+// @ts-expect-error: asynchronous storage needs an AsyncMachine
+Machine.open(settings, slow);
+// @ts-expect-error: a number is not an ID
+machine.cluster.member(1);
+// @ts-expect-error: a machine's cluster is read-only
+machine.cluster.apply({ kind: "leave_joint" });
+// @ts-expect-error: a removal names its member
+Cluster.fromMembers(settings.rules, []).apply({ kind: "remove" });
