@@ -59,7 +59,7 @@ impl Cluster {
 }
 
 /// A learner is caught up once it has 90% of the leader's log.
-fn require_caught_up(view: &View, id: MemberId) -> Result<()> {
+pub(crate) fn require_caught_up(view: &View, id: MemberId) -> Result<()> {
     const READY: f64 = 0.9;
     let leader_index = view.match_index(view.leader()?)?;
     let match_index = view.match_index(id)?;

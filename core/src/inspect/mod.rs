@@ -8,9 +8,13 @@ mod disk;
 mod evidence;
 mod text;
 
+pub use advice::check::{Question, Verdict, check, check_cluster};
 pub use advice::finding::{Answer, Finding, FindingCode, Severity};
 pub use advice::options::AdviceOptions;
 pub use advice::picture::MemberStatus;
+pub use advice::status::{StatusReport, status};
+pub use advice::votes::Votes;
+pub use advice::worlds::observe;
 pub use disk::{Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history};
 pub use evidence::{ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};
 pub use text::{Reply, Request, Response, read_reply, read_text};

@@ -113,6 +113,13 @@ impl Release {
         Version::new(3, OLDEST_LINE + column as u64, CHECKED[column])
     }
 
+    /// Every release that the table was checked against, oldest first.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn known() -> impl Iterator<Item = Version> {
+        let line = |(minor, last)| (0..=last).map(move |patch| Version::new(3, minor, patch));
+        (OLDEST_LINE..=NEWEST_LINE).zip(CHECKED).flat_map(line)
+    }
+
     pub(crate) fn has(self, behaviour: Behaviour) -> bool {
         self.patch >= behaviour.since()[self.column]
     }

@@ -23,9 +23,9 @@ fn core_types(schemas: &mut SchemaGenerator) {
 fn inspect_types(schemas: &mut SchemaGenerator) {
     schemas.subschema_for::<roster::inspect::Evidence>();
     schemas.subschema_for::<roster::inspect::AdviceOptions>();
-    schemas.subschema_for::<roster::inspect::Answer>();
-    schemas.subschema_for::<roster::inspect::Finding>();
-    schemas.subschema_for::<roster::inspect::MemberStatus>();
+    schemas.subschema_for::<roster::inspect::Question>();
+    schemas.subschema_for::<roster::inspect::Verdict>();
+    schemas.subschema_for::<roster::inspect::StatusReport>();
     schemas.subschema_for::<roster::inspect::Reply>();
     schemas.subschema_for::<roster::inspect::History>();
 }

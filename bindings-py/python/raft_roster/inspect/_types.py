@@ -8,7 +8,12 @@ from enum import StrEnum
 from typing import ClassVar
 
 from raft_roster._codec import shape_of
+from raft_roster._error import RosterError
 from raft_roster._scalars import U32, U64, Id
+from raft_roster._types import (
+    Change,
+    Configuration,
+)
 from raft_roster._value import Tagged, Value
 from raft_roster._version import Version
 
@@ -17,21 +22,37 @@ __all__ = [
     "Answer",
     "ClusterMismatch",
     "Disk",
+    "Doubt",
     "EndpointReport",
+    "Event",
+    "EventStatus",
     "Evidence",
     "Finding",
     "FindingCode",
+    "History",
     "ListedMember",
     "MemberList",
     "MemberStatus",
     "Note",
     "Origin",
+    "Question",
+    "QuestionAdd",
+    "QuestionDowngrade",
+    "QuestionPromote",
+    "QuestionPropose",
+    "QuestionRemove",
+    "QuestionStop",
+    "QuestionUpdate",
     "Reply",
     "Request",
     "Response",
     "ResponseFailed",
     "ResponseHttp",
     "Severity",
+    "StatusReport",
+    "TornTail",
+    "Verdict",
+    "Votes",
 ]
 
 
@@ -103,10 +124,23 @@ class Disk(Value):
     """The index of the WAL's last entry."""
     last_term: U64 | None = None
     """The term of that entry."""
+    configuration: Configuration | None = None
+    """Who votes as Raft sees it, by the log or else by the backend. A member record that says otherwise is stale,
+    unless a backend was restored and has seen no change of members since.
+    """
     storage_version: Version | None = None
     """The backend's storage version."""
     binary_version: Version | None = None
     """The etcd release in Kubernetes' `version.txt`."""
+
+
+class Doubt(StrEnum):
+    """A fact about the etcd process that its files do not record. Giving the rules removes all doubt."""
+
+    PATCH_LEVEL = "patch_level"
+    """Its patch level: older releases record a learner as a voter once its peer URLs are updated."""
+    LEARNER_LIMIT = "learner_limit"
+    """Its `--max-learners`."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -150,6 +184,40 @@ class EndpointReport(Value):
     """Whether it says that a downgrade is enabled."""
     downgrade_target: Version | None = None
     """Its target."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Event(Value):
+    """One change in a log, and what became of it."""
+
+    index: U64
+    """Its place in the log."""
+    term: U64
+    """The term in which it was appended."""
+    status: EventStatus
+    """What became of it."""
+    _: dataclasses.KW_ONLY
+    change: Change | None = None
+    """What it asks for, unless it cannot be read."""
+    error: RosterError | None = None
+    """Why it was rejected, or cannot be read."""
+    doubt: Doubt | None = None
+    """What its result depends on that the files do not say. The result shown is then the likelier one."""
+
+
+class EventStatus(StrEnum):
+    """What became of a change in a log."""
+
+    APPLIED = "applied"
+    """It was committed and took effect."""
+    REJECTED = "rejected"
+    """It was committed, failed validation and had no effect."""
+    UNCOMMITTED = "uncommitted"
+    """This member did not know it to be committed. It may have been, or may yet be."""
+    OVERWRITTEN = "overwritten"
+    """Another entry took its place before it was committed."""
+    NOT_JUDGED = "not_judged"
+    """The state before it is unknown, or a received snapshot hides whether it was committed."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -244,6 +312,35 @@ class FindingCode(StrEnum):
     """No source says which members are learners."""
     HEALTH_UNKNOWN = "health-unknown"
     """No fresh source says whether some members are up."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class History(Value):
+    """Every membership and version change in one member's write-ahead log."""
+
+    cluster_id: Id
+    """The cluster that the log belongs to."""
+    member_id: Id
+    """The member that wrote it."""
+    is_complete: bool
+    """Whether the log holds every entry from the first. If not, the history is partial."""
+    events: Sequence[Event]
+    """The changes, in the order written. An index recurs where an entry was overwritten."""
+    commit_index: U64
+    """The last entry known to be committed."""
+    last_index: U64
+    """The log's last entry."""
+    notes: Sequence[str]
+    """What the reader of this history should know, as sentences."""
+    _: dataclasses.KW_ONLY
+    base_index: U64 | None = None
+    """The index of the state from which the final cluster was replayed: 0 for a log's very start. There is none,
+    and no final cluster, if the log has a gap that no base closes.
+    """
+    last_term: U64 | None = None
+    """The term of that entry, if the files hold it."""
+    torn_tail: TornTail | None = None
+    """Where the log breaks off in an unfinished write, if it does."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -343,6 +440,79 @@ class Origin(StrEnum):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
+class Question(Tagged):
+    """Something that an operator might do. A member is given by name, hex or decimal ID, URL or host."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class QuestionAdd(Question):
+    """Add a member."""
+
+    kind: ClassVar[str] = "add"
+    peer_urls: Sequence[str]
+    """Its peer URLs."""
+    _: dataclasses.KW_ONLY
+    learner: bool = False
+    """Whether it is added as a learner."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class QuestionRemove(Question):
+    """Remove a member."""
+
+    kind: ClassVar[str] = "remove"
+    member: str
+    """The member."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class QuestionPromote(Question):
+    """Give a learner a vote."""
+
+    kind: ClassVar[str] = "promote"
+    member: str
+    """The learner."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class QuestionUpdate(Question):
+    """Replace a member's peer URLs."""
+
+    kind: ClassVar[str] = "update"
+    member: str
+    """The member."""
+    peer_urls: Sequence[str]
+    """Its new peer URLs."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class QuestionStop(Question):
+    """Stop these members at the same time."""
+
+    kind: ClassVar[str] = "stop"
+    members: Sequence[str]
+    """The members."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class QuestionDowngrade(Question):
+    """Enable a downgrade."""
+
+    kind: ClassVar[str] = "downgrade"
+    version: str
+    """Its target, such as `3.5`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class QuestionPropose(Question):
+    """Propose any change, such as a joint one."""
+
+    kind: ClassVar[str] = "propose"
+    change: Change
+    """The change."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class Reply(Value):
     """One request to one endpoint, and how it ended."""
 
@@ -410,3 +580,102 @@ class Severity(StrEnum):
     """Needs attention."""
     BLOCKING = "blocking"
     """Must be put right before anything else."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class StatusReport(Value):
+    """A cluster as the evidence shows it. What no source says is `None`."""
+
+    answer: Answer
+    """Blocked if a finding is blocking; otherwise fine if the cluster is known to have a quorum."""
+    summary: str
+    """The state of the quorum in a sentence."""
+    members: Sequence[MemberStatus]
+    """The members, in ascending order of ID."""
+    findings: Sequence[Finding]
+    """What is wrong or notable, the most severe first."""
+    assumptions: Sequence[str]
+    """What was taken for granted."""
+    notes: Sequence[Note]
+    """What the readers noticed."""
+    _: dataclasses.KW_ONLY
+    cluster_id: Id | None = None
+    """The cluster's ID."""
+    cluster_version: Version | None = None
+    """The cluster version."""
+    downgrade_enabled: bool | None = None
+    """Whether a downgrade is enabled."""
+    downgrade_target: Version | None = None
+    """Its target."""
+    leader: Id | None = None
+    """The leader."""
+    members_source: str | None = None
+    """The source whose member list is believed. Without one, `members` are only those that answered."""
+    removed_ids: Sequence[Id] | None = None
+    """The retired IDs, which only files show."""
+    quorum: U32 | None = None
+    """How many votes a commit needs."""
+    failure_tolerance: U32 | None = None
+    """How many more voters may fail. It is 0 too if there is no quorum."""
+    votes: Votes | None = None
+    """The count behind those two."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class TornTail(Value):
+    """The place from which a log's last file cannot be read. A crash leaves one, and so does a cut copy."""
+
+    file: str
+    """The file's name."""
+    offset: U64
+    """The first byte after its last whole record."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Verdict(Value):
+    """The answer to a `Question`. Whatever depends on something unknown is `None`."""
+
+    answer: Answer
+    """Fine only if it would be accepted and is safe."""
+    summary: str
+    """Both answers in a sentence."""
+    retryable: bool
+    """Whether waiting may be all that a refused request needs."""
+    reasons: Sequence[str]
+    """Why."""
+    instead: Sequence[str]
+    """What to do instead, or first."""
+    assumptions: Sequence[str]
+    """What was taken for granted."""
+    _: dataclasses.KW_ONLY
+    etcd_accepts: bool | None = None
+    """Whether the request would succeed under the cluster's rules. A stop is no request, and has `None`."""
+    etcd_error: str | None = None
+    """etcd's own text for its refusal."""
+    refusal: RosterError | None = None
+    """The refusal as this library's error."""
+    safe: bool | None = None
+    """Whether the voters known to be up are a quorum before and after, and nothing else is harmed."""
+    before: Votes | None = None
+    """The votes now."""
+    after: Votes | None = None
+    """The votes afterwards."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Votes(Value):
+    """The votes of a cluster at one moment. While joint, they are those of the half with fewer to spare."""
+
+    voters: U32
+    """How many members vote."""
+    quorum: U32
+    """How many of them a commit needs."""
+    up: U32
+    """How many are known to be up."""
+    unknown: U32
+    """How many are not known to be up or down."""
+    _: dataclasses.KW_ONLY
+    has_quorum: bool | None = None
+    """Whether those that are up are a quorum."""
+    failure_tolerance: U32 | None = None
+    """How many more voters may fail. It is 0 too if there is no quorum."""

@@ -1,11 +1,21 @@
 //! What the evidence shows, and whether a change is safe.
-#![allow(dead_code, reason = "the reports that use the picture come next")]
+//!
+//! A [`picture`] reconciles the evidence. [`status`] describes it, and [`check`] tries a question
+//! on each of the [`worlds`] that it allows.
 
+pub(crate) mod acceptance;
+pub(crate) mod check;
 pub(crate) mod finding;
 pub(crate) mod health;
 pub(crate) mod lists;
 pub(crate) mod options;
 pub(crate) mod picture;
+mod releases;
 pub(crate) mod resolve;
+mod safety;
 pub(crate) mod spelling;
+pub(crate) mod status;
+mod stores;
+pub(crate) mod votes;
 pub(crate) mod words;
+pub(crate) mod worlds;

@@ -28,6 +28,12 @@ pub(crate) trait Directory: Names {
         }
     }
 
+    /// An ID to stand for a member that is yet to be added.
+    fn unused_id(&self) -> MemberId {
+        let is_unused = |id: &MemberId| !self.is_retired(*id) && self.names().all(|(other, _)| other != *id);
+        (1..=u64::MAX).map(MemberId).find(is_unused).unwrap_or(MemberId(0))
+    }
+
     fn hint(&self, ids: &[MemberId]) -> String {
         const SHOWN: usize = 9;
         let is_rounded = |id: MemberId| ids.iter().any(|given| given.0 as f64 == id.0 as f64);

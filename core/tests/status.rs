@@ -1,0 +1,190 @@
+//! The picture of a cluster, and its findings.
+
+mod common;
+mod notation;
+
+use notation::{client_url, finding, from, id, ids, list, sources, url};
+use raft_roster::Error;
+use raft_roster::inspect::{AdviceOptions, Answer, Evidence, FindingCode as Code, StatusReport, observe, status};
+use serde_json::{Value, json};
+
+fn report(sources: Value) -> StatusReport {
+    status(&from(sources), &AdviceOptions::default()).unwrap()
+}
+
+fn codes(report: &StatusReport) -> Vec<Code> {
+    report.findings.iter().map(|finding| finding.code).collect()
+}
+
+fn health(report: &StatusReport, names: &str) -> Vec<Option<bool>> {
+    names.split(' ').map(|name| report.members.iter().find(|member| member.id == id(name)).unwrap().up).collect()
+}
+
+/// A data directory whose v2 store and backend list these members.
+fn disk(log: &str, backend: &str, version: &str) -> Value {
+    let mut lists = json!([list(log, "data", "log"), list(backend, "data", "backend")]);
+    lists.as_array_mut().unwrap().iter_mut().for_each(|list| list["cluster_version"] = json!(version));
+    json!({ "lists": lists, "disks": [{ "source": "data", "member_id": id("a") }] })
+}
+
+#[test]
+fn each_state_has_its_findings_and_no_others() {
+    use Code::*;
+    let cases: [(&str, Answer, u32, &[Code]); 11] = [
+        ("a* b c", Answer::Fine, 1, &[]),
+        ("a* b c d e", Answer::Fine, 2, &[]),
+        ("a*", Answer::Fine, 0, &[FragileQuorum]),
+        ("a* b c d", Answer::Fine, 1, &[EvenVoterCount]),
+        ("a* b c!", Answer::Fine, 0, &[FragileQuorum, MemberDown]),
+        ("a c!", Answer::Blocked, 0, &[QuorumLost, EvenVoterCount, MemberDown]),
+        ("a b c", Answer::Blocked, 0, &[NoLeader]),
+        ("a* b c | d?", Answer::Fine, 1, &[UnstartedMember, OrphanedLearner]),
+        ("a* b c | d~", Answer::Fine, 1, &[LaggingLearner]),
+        ("a* b c | d", Answer::Fine, 1, &[PromotableLearner]),
+        ("a* b c~", Answer::Fine, 1, &[LaggingVoter]),
+    ];
+    for (cluster, answer, tolerance, expected) in cases {
+        let report = report(sources(cluster, "3.6.14"));
+        assert_eq!((report.answer, report.failure_tolerance), (answer, Some(tolerance)), "{cluster}");
+        assert_eq!(codes(&report), expected, "{cluster}");
+    }
+}
+
+#[test]
+fn what_no_source_says_is_unknown() {
+    let listed = report(json!({ "lists": [list("a b c", "members", "live")] }));
+    assert_eq!((listed.answer, listed.quorum, listed.failure_tolerance), (Answer::Unknown, Some(2), None));
+    assert_eq!((listed.leader, &listed.cluster_version, &listed.removed_ids), (None, &None, &None));
+    assert_eq!(codes(&listed), [Code::StoresUnchecked, Code::HealthUnknown]);
+
+    let asked = report(json!({ "endpoints": sources("a* b c", "3.6.14")["endpoints"] }));
+    assert_eq!((asked.answer, asked.quorum, asked.leader), (Answer::Unknown, None, Some(id("a"))));
+    assert_eq!(Vec::from_iter(asked.members.iter().map(|member| member.id)), ids("a b c"));
+    assert_eq!(report(json!({})).answer, Answer::Unknown);
+
+    let evidence: Evidence = from(json!({ "lists": [list("a b c", "members", "live")] }));
+    assert!(matches!(observe(&evidence, &AdviceOptions::default()), Err(Error::NotObserved { .. })));
+}
+
+#[test]
+fn a_failed_health_check_means_down_only_beside_a_passed_one() {
+    let checked = |results: [bool; 4], error: &str| {
+        let check = |(name, healthy): (&str, bool)| {
+            let errors = if healthy { vec![] } else { vec![error] };
+            json!({ "endpoint": client_url(name), "healthy": healthy, "errors": errors })
+        };
+        let endpoints: Value = ["a", "b", "c", "d"].into_iter().zip(results).map(check).collect();
+        let evidence = from(json!({ "lists": [list("a b c | d", "members", "live")], "endpoints": endpoints }));
+        health(&status(&evidence, &from(json!({ "assume_up": true }))).unwrap(), "a b c d")
+    };
+    assert_eq!(checked([true, true, false, false], "deadline exceeded"), [Some(true), Some(true), Some(false), None]);
+    assert_eq!(checked([false; 4], "deadline exceeded"), [None; 4]);
+    assert_eq!(checked([true, true, false, false], "Active Alarm(s): NOSPACE")[2], None);
+}
+
+#[test]
+fn a_member_that_answers_and_has_no_leader_is_cut_off() {
+    let mut sources = sources("a* b c", "3.6.14");
+    sources["endpoints"][2]["leader"] = json!("0");
+    sources["endpoints"][2]["raft_term"] = json!(9);
+    let report = report(sources);
+    assert_eq!((report.leader, health(&report, "a b c")), (Some(id("a")), vec![Some(true), Some(true), Some(false)]));
+}
+
+#[test]
+fn of_two_answers_the_newer_stands_and_two_files_settle_nothing() {
+    let with_failure = |answered_at: Value, failed_at: Value| {
+        let mut sources = sources("a* b c", "3.6.14");
+        sources["endpoints"][2]["age_ms"] = answered_at;
+        let failure = json!({ "endpoint": client_url("c"), "answered": false, "age_ms": failed_at });
+        sources["endpoints"].as_array_mut().unwrap().push(failure);
+        health(&report(sources), "c")[0]
+    };
+    assert_eq!(with_failure(json!(10), json!(900)), Some(true));
+    assert_eq!(with_failure(json!(900), json!(10)), Some(false));
+    assert_eq!(with_failure(json!(null), json!(null)), None);
+}
+
+#[test]
+fn a_member_of_another_cluster_has_no_vote_here() {
+    let mut sources = sources("a* b c", "3.6.14");
+    sources["endpoints"][2]["cluster_id"] = json!("a67994997a1f26af");
+    let report = report(sources);
+    assert_eq!((report.answer, report.cluster_id), (Answer::Blocked, notation::CLUSTER.parse().ok()));
+    assert_eq!(finding(&report.findings, Code::ClusterIdMismatch).members, [id("c")]);
+    assert_eq!(report.failure_tolerance, Some(0));
+}
+
+#[test]
+fn lists_that_disagree_are_blocking() {
+    let report = report(json!({ "lists": [list("a b c", "one", "live"), list("a b | c d", "two", "live")] }));
+    assert_eq!(finding(&report.findings, Code::MemberListMismatch).members, ids("c d"));
+}
+
+#[test]
+fn a_removed_member_that_comes_back_is_named() {
+    let mut sources = sources("a* b", "3.6.14");
+    sources["disks"] = json!([{ "source": "volume", "member_id": id("c") }]);
+    assert!(finding(&report(sources.clone()).findings, Code::NotAMember).message.contains("not a member"));
+    sources["lists"][0]["removed_ids"] = json!([id("c")]);
+    assert!(finding(&report(sources).findings, Code::NotAMember).message.contains("retired for good"));
+}
+
+#[test]
+fn zombies_are_named_and_each_release_believes_its_own_store() {
+    let mut sources = disk("a b c", "a b c x y z", "3.5.0");
+    for (at, name) in [(3, "a"), (4, "b"), (5, "c")] {
+        sources["lists"][1]["members"][at]["peer_urls"] = json!([url(name)]);
+    }
+    let on_3_5 = report(sources.clone());
+    let zombies = finding(&on_3_5.findings, Code::ZombieMember);
+    assert_eq!((on_3_5.answer, on_3_5.members.len()), (Answer::Blocked, 3));
+    assert_eq!(zombies.members, ["x", "y", "z"].map(id));
+    assert!(zombies.message.contains("a quorum of 4 with 3 real") && zombies.message.contains(&url("a")));
+    assert_eq!(status(&from(sources), &from(json!({ "etcd_version": "3.6" }))).unwrap().members.len(), 6);
+
+    assert!(codes(&report(notation::sources("a* b c", "3.5.33"))).contains(&Code::StoresUnchecked));
+    assert_eq!(codes(&report(disk("a b c", "a b c", "3.5.0"))), [Code::HealthUnknown]);
+}
+
+#[test]
+fn stale_learners_are_named() {
+    let mut sources = disk("a b c", "a | b c", "3.5.0");
+    assert_eq!(finding(&report(sources.clone()).findings, Code::StaleLearner).members, ["b", "c"].map(id));
+    sources["lists"].as_array_mut().unwrap().remove(0);
+    assert_eq!(finding(&report(sources).findings, Code::StaleLearner).members, ["b", "c"].map(id));
+}
+
+#[test]
+fn a_stalled_downgrade_has_two_exits_and_names_who_is_silent() {
+    let mut sources = sources("a* b c!", "3.6.14");
+    sources["endpoints"][0]["downgrade_enabled"] = json!(true);
+    sources["endpoints"][0]["downgrade_target"] = json!("3.5.0");
+    let stalled = report(sources.clone());
+    let stalled = finding(&stalled.findings, Code::StalledDowngrade);
+    assert!(stalled.advice.contains("swap") && stalled.advice.contains("downgrade cancel"));
+    assert!(stalled.message.contains("release of c is unknown"));
+
+    sources["endpoints"][1]["binary_version"] = json!("3.5.33");
+    let moving = codes(&report(sources));
+    assert!(moving.contains(&Code::DowngradeInProgress) && moving.contains(&Code::MixedVersions));
+    assert!(!moving.contains(&Code::StalledDowngrade));
+}
+
+#[test]
+fn a_release_is_flagged_until_its_bugs_are_fixed() {
+    let flagged = |release| codes(&report(sources("a* b c", release))).contains(&Code::KnownBug);
+    assert_eq!(
+        ["3.4.45", "3.5.30", "3.5.31", "3.6.11", "3.6.12", "3.7.0"].map(flagged),
+        [true, true, false, true, false, false]
+    );
+    assert!(codes(&report(sources("a* b c", "3.9.0"))).contains(&Code::NewerRelease));
+}
+
+#[test]
+fn names_cannot_steer_a_terminal() {
+    let mut sources = sources("a* b c!", "3.6.14");
+    sources["lists"][0]["members"][2]["name"] = json!("c\u{1b}[2J\u{202e}");
+    let report = report(sources);
+    assert!(finding(&report.findings, Code::MemberDown).message.starts_with(r"c\u{1b}[2J\u{202e} is down"));
+}
