@@ -41,3 +41,4 @@ include tests/etcd/etcd.mk
 include tests/scenarios/scenarios.mk
 include bindings-py/python.mk
 include bindings-wasm/javascript.mk
+include bindings-c/c.mk

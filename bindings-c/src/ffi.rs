@@ -1,0 +1,267 @@
+//! All handling of pointers, and the catching of panics.
+//!
+//! The wrappers here are plain pointers to C. One that C passes in is trusted to be NULL or valid
+//! for the call, as the header demands; one that we make points into the arena of an [`Owned`].
+
+use std::ffi::{c_char, c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{ptr, slice};
+
+use bumpalo::Bump;
+use raft_roster::{Error, Result};
+
+use crate::convert::{Export, invalid};
+use crate::error::roster_error;
+use crate::storage::{roster_reply, roster_storage, roster_write};
+
+/// UTF-8 text. Text from the library is followed by a NUL, and may also hold one.
+/// Absent text has NULL as its `data`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct roster_str {
+    data: *const c_char,
+    len: usize,
+}
+
+/// Bytes. `data` may be NULL if there are none.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct roster_bytes {
+    data: *const u8,
+    len: usize,
+}
+
+/// An array. `items` may be NULL if there are none.
+#[repr(C)]
+pub struct List<T> {
+    items: *const T,
+    len: usize,
+}
+
+/// `const T *`.
+#[repr(transparent)]
+pub struct Ref<T>(*const T);
+
+/// `T *`, for a handle that the call changes. Handles lock themselves, so it too is read as shared.
+#[repr(transparent)]
+pub struct Mut<T>(*mut T);
+
+/// `T *`, for a result. It may point to uninitialised memory.
+#[repr(transparent)]
+pub struct Out<T>(*mut T);
+
+/// `T *` that C must pass to `roster_free`.
+#[repr(transparent)]
+pub struct Owned<T>(*mut T);
+
+/// Holds all that an owned value points to.
+#[derive(Default)]
+pub struct Arena(Bump);
+
+/// What comes just before every owned value, whatever its type.
+#[repr(C, align(16))]
+struct Prefix {
+    free: unsafe fn(*mut Prefix),
+    arena: Arena,
+}
+
+#[repr(C)]
+struct Allocation<T> {
+    prefix: Prefix,
+    value: T,
+}
+
+/// Frees anything that the library gave you, and all that it points to. NULL is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roster_free(owned: *mut c_void) {
+    if !owned.is_null() {
+        // SAFETY: it came from `Owned::new`, which put a prefix before it.
+        unsafe {
+            let prefix = owned.cast::<Prefix>().sub(1);
+            ((*prefix).free)(prefix);
+        }
+    }
+}
+
+/// The body of an exported function that has no result. No panic gets past it.
+pub fn attempt(body: impl FnOnce() -> Result<()>) -> Owned<roster_error> {
+    let result = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal { reason: text.unwrap_or("panic").into() })
+    });
+    Owned::maybe(result.err().as_ref())
+}
+
+/// The body of an exported function that has a result. It does not run if the result has nowhere to go.
+pub fn answer<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> Owned<roster_error> {
+    attempt(|| {
+        if out.0.is_null() {
+            return Err(invalid("the pointer for the result is NULL"));
+        }
+        let value = body()?;
+        // SAFETY: not NULL, so valid for a write.
+        unsafe { out.0.write(value) };
+        Ok(())
+    })
+}
+
+impl<T> Owned<T> {
+    /// No value.
+    pub const NULL: Self = Self(ptr::null_mut());
+
+    /// A handle.
+    pub fn handle(value: T) -> Self {
+        Self::new(|_| value)
+    }
+
+    /// The C form of a value.
+    pub fn of(value: &(impl Export<C = T> + ?Sized)) -> Self {
+        Self::new(|arena| value.export(arena))
+    }
+
+    /// The C form of a value, or NULL.
+    pub fn maybe(value: Option<&impl Export<C = T>>) -> Self {
+        value.map_or(Self::NULL, Self::of)
+    }
+
+    /// A value that points into the arena.
+    pub fn new(build: impl FnOnce(&Arena) -> T) -> Self {
+        const { assert!(std::mem::offset_of!(Allocation<T>, value) == size_of::<Prefix>()) };
+        let arena = Arena::default();
+        let value = build(&arena);
+        // SAFETY: `roster_free` passes the start of the allocation below.
+        let free = |prefix: *mut Prefix| drop(unsafe { Box::from_raw(prefix.cast::<Allocation<T>>()) });
+        let allocation = Box::into_raw(Box::new(Allocation { prefix: Prefix { free, arena }, value }));
+        // SAFETY: just allocated. No reference is made, so the pointer may still reach the prefix.
+        Self(unsafe { &raw mut (*allocation).value })
+    }
+}
+
+impl Arena {
+    /// A copy of text.
+    pub fn text(&self, text: &str) -> roster_str {
+        let copy = self.0.alloc_slice_fill_copy(text.len() + 1, 0);
+        copy[..text.len()].copy_from_slice(text.as_bytes());
+        roster_str { data: copy.as_ptr().cast(), len: text.len() }
+    }
+
+    /// A copy of bytes.
+    pub fn bytes(&self, bytes: &[u8]) -> roster_bytes {
+        roster_bytes { data: self.0.alloc_slice_copy(bytes).as_ptr(), len: bytes.len() }
+    }
+
+    /// An array of these items.
+    pub fn list<T>(&self, items: impl ExactSizeIterator<Item = T>) -> List<T> {
+        let items = self.0.alloc_slice_fill_iter(items);
+        List { items: if items.is_empty() { ptr::null() } else { items.as_ptr() }, len: items.len() }
+    }
+
+    /// A pointer to the C form of a value, or NULL.
+    pub fn maybe<T>(&self, value: Option<&impl Export<C = T>>) -> Ref<T> {
+        value.map_or(Ref::NULL, |value| Ref::to(self.0.alloc(value.export(self))))
+    }
+}
+
+impl<T> Ref<T> {
+    /// Points nowhere.
+    pub const NULL: Self = Self(ptr::null());
+
+    /// Lends a value to C.
+    pub fn to(value: &T) -> Self {
+        Self(value)
+    }
+
+    /// Whether it points nowhere.
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    /// The value, unless the pointer is NULL.
+    pub fn optional(&self) -> Option<&T> {
+        // SAFETY: NULL or valid.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// The value.
+    pub fn get(&self, what: &str) -> Result<&T> {
+        self.optional().ok_or_else(|| null(what))
+    }
+}
+
+impl<T> Mut<T> {
+    /// The handle.
+    pub fn get(&self, what: &str) -> Result<&T> {
+        // SAFETY: NULL or valid.
+        unsafe { self.0.as_ref() }.ok_or_else(|| null(what))
+    }
+}
+
+impl<T> List<T> {
+    /// No items.
+    pub const EMPTY: Self = Self { items: ptr::null(), len: 0 };
+
+    /// The items.
+    pub fn get(&self, what: &str) -> Result<&[T]> {
+        // SAFETY: NULL or valid for `len` items.
+        unsafe { array(self.items, self.len, what) }
+    }
+}
+
+impl roster_bytes {
+    /// The bytes.
+    pub fn get(&self, what: &str) -> Result<&[u8]> {
+        // SAFETY: NULL or valid for `len` bytes.
+        unsafe { array(self.data, self.len, what) }
+    }
+}
+
+impl roster_str {
+    /// No text.
+    pub const ABSENT: Self = Self { data: ptr::null(), len: 0 };
+
+    /// The text, unless it is absent.
+    pub fn optional(&self, what: &str) -> Result<Option<&str>> {
+        // SAFETY: NULL or valid for `len` bytes.
+        let bytes = unsafe { array(self.data.cast::<u8>(), self.len, what) }?;
+        let text = str::from_utf8(bytes).map_err(|error| invalid(format!("{what} is not UTF-8: {error}")))?;
+        Ok((!self.data.is_null()).then_some(text))
+    }
+
+    /// The text.
+    pub fn get(&self, what: &str) -> Result<&str> {
+        self.optional(what)?.ok_or_else(|| null(what))
+    }
+}
+
+impl roster_storage {
+    /// Calls the host's `load`.
+    pub fn call_load(&self, reply: &roster_reply) -> Result<c_int> {
+        let load = self.load.ok_or_else(|| null("storage.load"))?;
+        // SAFETY: the host vouches for its callback and user data.
+        Ok(unsafe { load(self.user_data, Mut(ptr::from_ref(reply).cast_mut())) })
+    }
+
+    /// Calls the host's `write`.
+    pub fn call_write(&self, batch: List<roster_write>, reply: &roster_reply) -> Result<c_int> {
+        let write = self.write.ok_or_else(|| null("storage.write"))?;
+        // SAFETY: the host vouches for its callback and user data.
+        Ok(unsafe { write(self.user_data, batch, Mut(ptr::from_ref(reply).cast_mut())) })
+    }
+}
+
+/// # Safety
+///
+/// `items` must be NULL, or valid for `len` items throughout `'a`.
+unsafe fn array<'a, T>(items: *const T, len: usize, what: &str) -> Result<&'a [T]> {
+    match len {
+        0 => Ok(&[]),
+        _ if items.is_null() => Err(null(what)),
+        _ if len > isize::MAX.unsigned_abs() / size_of::<T>() => Err(invalid(format!("{what} has a length of {len}"))),
+        // SAFETY: by the contract, and the checks above.
+        _ => Ok(unsafe { slice::from_raw_parts(items, len) }),
+    }
+}
+
+fn null(what: &str) -> Error {
+    invalid(format!("{what} is NULL"))
+}
