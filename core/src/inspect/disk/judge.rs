@@ -218,6 +218,9 @@ impl Judge<'_> {
                 }
                 _ => None,
             };
+            if matches!(change, Change::Add { .. }) && result.is_ok() {
+                self.doubts.remove(&id);
+            }
             self.doubts.extend(doubt.map(|doubt| (id, doubt)));
             event.doubt = self.doubts.get(&id).copied().filter(|_| change.reconfigures());
             if matches!(change, Change::Remove { .. }) && result.is_ok() {

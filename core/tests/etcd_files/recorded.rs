@@ -1,5 +1,4 @@
 //! The recorded data directories, and what etcd said about them.
-#![allow(dead_code, reason = "each test binary uses a part")]
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -1,13 +1,9 @@
 //! Reading real backends, snapshots and whole data directories, sound and damaged.
-#![cfg(feature = "inspect")]
 
-mod common;
-mod recorded;
-
-use common::{json, scenarios};
+use crate::common::{json, scenarios};
+use crate::recorded::{Contents, DataDir, data_dirs, data_dirs_of, ids, members};
 use raft_roster::inspect::{Evidence, Files, MemberList, Origin, is_etcd_file, read_files, read_history};
 use raft_roster::{Error, MemberId, StorageError};
-use recorded::{Contents, DataDir, data_dirs, data_dirs_of, ids, members};
 use serde_json::{Value, json};
 
 fn lone(bytes: &[u8]) -> raft_roster::Result<Evidence> {
@@ -168,6 +164,24 @@ fn a_backend_that_lags_its_log_is_brought_forward() {
 }
 
 #[test]
+fn a_backend_that_is_ahead_of_its_index_takes_no_change_twice() {
+    // As in etcd 3.4, which moves the index only for writes of keys. Validated again on the later
+    // state, the rejected second learner would get in.
+    let dirs = data_dirs().into_iter().filter(|dir| ["3.4.23", "3.5.37"].contains(&dir.release.to_string().as_str()));
+    for dir in dirs.filter(|dir| dir.replay(usize::MAX).is_complete) {
+        let mut files = dir.tree();
+        let (backend, key) = (file(&mut files, "/db"), b"consistent_index");
+        for at in 0..backend.len() {
+            if backend[..at].ends_with(key) {
+                backend[at..at + 8].fill(0);
+            }
+        }
+        let evidence = read(&files);
+        assert_eq!((evidence.disks[0].consistent_index, evidence.lists), (Some(0), read(&dir.tree()).lists), "{dir}");
+    }
+}
+
+#[test]
 fn a_log_that_lags_its_backend_is_no_disagreement() {
     for dir in data_dirs_of("rejected-changes") {
         let mut files = dir.tree();
@@ -244,7 +258,7 @@ fn a_received_backend_counts_if_db_is_older() {
 
 #[test]
 fn wrong_and_cut_files_are_refused_by_name() {
-    let snapshot = std::fs::read(common::fixtures().join("3.6.14/lifecycle-snap/snapshot.db")).unwrap();
+    let snapshot = std::fs::read(crate::common::fixtures().join("3.6.14/lifecycle-snap/snapshot.db")).unwrap();
     let refusal = |bytes: &[u8]| {
         let error = lone(bytes).unwrap_err().to_string();
         assert!(error.contains("\"the-file\""), "{error}");

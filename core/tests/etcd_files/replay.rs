@@ -1,12 +1,8 @@
 //! Replaying the write-ahead logs of real etcd members.
-#![cfg(feature = "inspect")]
 
-mod common;
-mod recorded;
-
+use crate::recorded::{data_dirs, ids, members};
 use raft_roster::inspect::EventStatus;
 use raft_roster::{Change, Cluster, Rules};
-use recorded::{data_dirs, ids, members};
 use serde_json::{Value, json};
 
 #[test]
