@@ -84,6 +84,17 @@ fn snapshots_and_backends_hold_what_etcds_reader_finds() {
     }
 }
 
+/// etcd 3.6 wrote `crowded.db` after 200 removals and the add of a learner with 50 long peer URLs.
+/// `crowded.json` has the IDs from its answers.
+#[test]
+fn buckets_may_branch_and_pages_may_overflow() {
+    let expected: Value = serde_json::from_str(include_str!("crowded.json")).unwrap();
+    let list = &lone(include_bytes!("crowded.db")).unwrap().lists[0];
+    assert_eq!(list.removed_ids, Some(ids(&expected["removedIDs"])));
+    assert_eq!(list.members.iter().map(|member| member.id).collect::<Vec<_>>(), ids(&expected["members"]));
+    assert_eq!(list.members.iter().map(|member| member.peer_urls.len()).sum::<usize>(), 51);
+}
+
 #[test]
 fn a_lone_snap_file_is_known_by_its_content() {
     for (dir, stored) in data_dirs().iter().filter_map(|dir| Some((dir, dir.stored()?))) {
@@ -233,6 +244,7 @@ fn a_history_starts_from_the_oldest_base_that_serves() {
         assert!(from_newer.notes.concat().contains("4e.snap\": it fails its checksum"));
 
         let from_backend = read_history("dir", &mut without(".snap"), None).unwrap();
+        assert_eq!(from_backend.notes.concat().contains("can be stale"), dir.release.minor() < 6);
         assert_eq!(from_backend.cluster.unwrap().members(), members(&dir.expected()["members"]));
         assert_eq!(read(&without(".snap")).lists.len(), 1);
 

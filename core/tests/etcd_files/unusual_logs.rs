@@ -188,6 +188,8 @@ fn a_second_learner_is_in_doubt_until_later_entries_settle_it() {
         assert_eq!(verdicts(&with_learner("3.6.0", &[add_learner(3), proof]), None), [(Applied, None); 2]);
     }
     assert_eq!(verdicts(&with_learner("3.6.0", &[add_learner(3), remove(3)]), None), [(Applied, doubt); 2]);
+    let third = with_learner("3.6.0", &[add_learner(3), add_learner(4), promote(3)]).replay(None).unwrap();
+    assert!(matches!(third.events[4].error, Some(Error::TooManyLearners { limit: 2, .. })));
     // A retry within the same second has the same ID, and what follows it says nothing of the first try.
     let retried = with_learner("3.6.0", &[add_learner(3), remove(2), add_learner(3), promote(3)]);
     assert_eq!(verdicts(&retried, None), [(Rejected, doubt), (Applied, None), (Applied, None), (Applied, None)]);

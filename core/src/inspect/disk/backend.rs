@@ -3,10 +3,11 @@
 use sha2::{Digest, Sha256};
 
 use super::bolt::Bolt;
+use super::checkpoint::{Checkpoint, Witness};
 use super::files::File;
 use super::history::{EventStatus, History};
-use super::judge::{Checkpoint, Witness, rules_at};
 use super::log::Log;
+use super::verdict::rules_at;
 use crate::cluster::delta::Command;
 use crate::codec::stored::Stored;
 use crate::{Change, Cluster, Configuration, Result, Version};

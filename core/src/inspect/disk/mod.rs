@@ -6,6 +6,7 @@
 
 mod backend;
 mod bolt;
+mod checkpoint;
 mod files;
 mod history;
 mod judge;
@@ -13,6 +14,7 @@ mod log;
 mod replay;
 mod snap;
 mod stores;
+mod verdict;
 mod wal;
 mod wire;
 

@@ -1,8 +1,10 @@
 //! Reading a write-ahead log from bytes that the host pushes.
 
+use super::checkpoint::{Checkpoint, Witness};
 use super::history::History;
-use super::judge::{Checkpoint, Witness, judge, rules_at};
+use super::judge::judge;
 use super::snap;
+use super::verdict::rules_at;
 use super::wal::Wal;
 use crate::{Cluster, Error, Result, Rules};
 
@@ -12,16 +14,16 @@ use crate::{Cluster, Error, Result, Rules};
 /// old files; a log that no longer starts at entry 1 needs a base, or its events are not judged.
 /// Once the log has proved damaged, every later call gives the same error.
 ///
-/// ```no_run
-/// use raft_roster::inspect::Replay;
+/// ```
+/// use raft_roster::inspect::{EventStatus, Replay};
 ///
 /// let name = "0000000000000000-0000000000000000.wal";
 /// let mut replay = Replay::new(None)?;
 /// replay.begin_file(name)?;
-/// replay.feed(&std::fs::read(format!("default.etcd/member/wal/{name}"))?)?;
-/// for event in replay.finish()?.events {
-///     println!("{} {:?} {:?}", event.index, event.status, event.change);
-/// }
+/// replay.feed(&std::fs::read(format!("examples/replay/member/wal/{name}"))?)?;
+/// let history = replay.finish()?;
+/// assert!(history.is_complete);
+/// assert_eq!(history.events.iter().filter(|event| event.status == EventStatus::Rejected).count(), 6);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]

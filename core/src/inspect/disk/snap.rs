@@ -2,7 +2,8 @@
 
 use prost::Message;
 
-use super::judge::{Checkpoint, Witness, rules_at};
+use super::checkpoint::{Checkpoint, Witness};
+use super::verdict::rules_at;
 use super::{damaged, wire};
 use crate::codec::decode_proto;
 use crate::{Cluster, Configuration, Result};

@@ -1,10 +1,12 @@
 //! A member's three stores, read side by side: its log, its `.snap` files and its backend.
 
 use super::backend::Backend;
+use super::checkpoint::{Checkpoint, Witness, trusts_backend};
 use super::files::{Files, Found, Kind, Source};
 use super::history::History;
-use super::judge::{Checkpoint, Witness, judge, rules_at, trusts_backend};
+use super::judge::judge;
 use super::log::Log;
+use super::verdict::rules_at;
 use super::wal::{Wal, sequence_number};
 use super::{damaged, snap};
 use crate::cluster::Downgrade;
