@@ -20,6 +20,22 @@ pub fn call<R>(work: impl FnOnce() -> Result<R>) -> PyResult<R> {
     result.map_err(exception)
 }
 
+/// Declares functions of the module, each from the core call that is its body.
+macro_rules! functions {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $body:block)*) => {
+        $(#[pyfunction]
+        fn $name($($argument: $type),*) -> PyResult<$result> {
+            $crate::boundary::call(|| $body)
+        })*
+
+        pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+            $(module.add_function(wrap_pyfunction!($name, module)?)?;)*
+            Ok(())
+        }
+    };
+}
+pub(crate) use functions;
+
 /// The exception for an error, with the host's own as its cause.
 pub fn exception(error: Error) -> PyErr {
     Python::attach(|py| {

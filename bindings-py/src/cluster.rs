@@ -45,7 +45,7 @@ impl Cluster {
     }
 
     /// A call on two clusters copies one, so that it never holds two locks.
-    fn cloned(&self) -> PyResult<Core> {
+    pub fn cloned(&self) -> PyResult<Core> {
         self.read(|cluster| Ok(cluster.clone()))
     }
 }
@@ -65,6 +65,11 @@ impl Cluster {
     #[staticmethod]
     fn from_records(rules: Json<Rules>, rows: RecordArguments) -> PyResult<Self> {
         call(|| Core::from_records(rules.0, &records(rows))).map(Self::from)
+    }
+
+    #[staticmethod]
+    fn from_v2_store(rules: Json<Rules>, json: &[u8]) -> PyResult<Self> {
+        call(|| Core::from_v2_store(rules.0, json)).map(Self::from)
     }
 
     fn copy(&self) -> PyResult<Self> {
@@ -246,6 +251,10 @@ impl Cluster {
 
     fn records(&self) -> PyResult<Vec<RecordRow>> {
         self.read(|cluster| Ok(record_rows(cluster.records())))
+    }
+
+    fn to_v2_store(&self) -> PyResult<Vec<u8>> {
+        self.read(|cluster| Ok(cluster.to_v2_store()))
     }
 
     fn bootstrap_entries(&self, dialect: Json<Dialect>) -> PyResult<Vec<EntryRow>> {

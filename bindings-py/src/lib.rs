@@ -7,6 +7,7 @@ mod boundary;
 mod cluster;
 mod convert;
 mod machine;
+mod replay;
 mod storage;
 mod value;
 
@@ -18,6 +19,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<cluster::Cluster>()?;
     module.add_class::<machine::Machine>()?;
     module.add_class::<machine::Prepared>()?;
+    module.add_class::<replay::Replay>()?;
     module.add_function(wrap_pyfunction!(storage::check_storage, module)?)?;
     value::register(module)?;
     // Nothing imports this module whole, so its stub need not list every name twice.

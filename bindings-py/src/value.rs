@@ -5,23 +5,8 @@ use raft_roster::{
     Change, ClusterId, Configuration, Dialect, Member, MemberId, Observation, Observations, RaftChange, Rules, Version,
 };
 
-use crate::boundary::call;
+use crate::boundary::functions;
 use crate::convert::{Json, ids};
-
-/// Declares functions of the module, each from the core call that is its body.
-macro_rules! functions {
-    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $body:block)*) => {
-        $(#[pyfunction]
-        fn $name($($argument: $type),*) -> PyResult<$result> {
-            call(|| $body)
-        })*
-
-        pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-            $(module.add_function(wrap_pyfunction!($name, module)?)?;)*
-            Ok(())
-        }
-    };
-}
 
 functions! {
     fn parse_id(text: &str) -> u64 {

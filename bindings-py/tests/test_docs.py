@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import shutil
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from support import ROOT
 
 def test_manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "target/fixtures/3.7.5/rejected-changes/data-dir.m1", "m1.etcd")
     page = ROOT / "docs/python.md"
     # Blanking the fences ends each example's output, and keeps the line numbers.
     text = re.sub(r"^```.*", "", page.read_text(), flags=re.MULTILINE)

@@ -37,7 +37,9 @@ def clone():
     """The URL of a repository that holds the working tree, committed or not."""
     repository = WORK / "repository"
     shutil.rmtree(repository, ignore_errors=True)
-    shutil.copytree(ROOT, repository, ignore=shutil.ignore_patterns(".git", "target", "dist", "node_modules"))
+    shutil.copytree(
+        ROOT, repository, symlinks=True, ignore=shutil.ignore_patterns(".git", "target", "dist", "node_modules")
+    )
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "commit.gpgsign=false"]
     for command in (["init"], ["add", "."], ["commit", "-m", "The working tree"]):
         run(*git, *command, cwd=repository)
@@ -68,6 +70,8 @@ def install_and_start(requirement, folder):
         assert first.startswith(f"cluster ID: {cluster_id}\n")
         assert cluster_id in reopened
         assert "http://learner.example:2380" in reopened
+    (licence,) = folder.glob("venv/lib/*/site-packages/raft_roster-*/licenses/LICENSE")
+    assert licence.read_text() == (ROOT / "LICENSE").read_text()
     (package,) = folder.glob("venv/lib/*/site-packages/raft_roster")
     assert {"py.typed", "_native.pyi"} <= {path.name for path in package.iterdir()}
 

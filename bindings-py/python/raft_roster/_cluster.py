@@ -212,6 +212,10 @@ class ClusterView:
         """The whole cluster as records, in order of bucket and key."""
         return tuple(map(Record._make, self._handle.records()))
 
+    def to_v2_store(self) -> bytes:
+        """The members, removed IDs and version as the JSON of a v2 store without users' data."""
+        return self._handle.to_v2_store()
+
     @checked
     def bootstrap_entries(self, dialect: Dialect) -> tuple[Entry, ...]:
         """The entries that found this cluster. Every founder starts with them in its log, already committed."""
@@ -300,6 +304,12 @@ class Cluster(ClusterView):
     def from_records(cls, rules: Rules, records: Iterable[Record]) -> Self:
         """Reads a cluster from stored records: our own, or those of an etcd backend. Others are skipped."""
         return cls._wrap(_native.Cluster.from_records(rules, records))
+
+    @classmethod
+    @checked
+    def from_v2_store(cls, rules: Rules, json: bytes) -> Self:
+        """Reads the JSON of etcd's v2 store, which holds neither the cluster's ID nor the state of a downgrade."""
+        return cls._wrap(_native.Cluster.from_v2_store(rules, json))
 
     @checked
     def apply(self, change: Change) -> None:
