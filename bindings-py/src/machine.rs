@@ -93,6 +93,10 @@ impl Machine {
         self.0.with(|machine| machine.prepare(&entry.into()).map(Prepared))
     }
 
+    fn check_prepared(&self, prepared: &Prepared) -> PyResult<()> {
+        self.0.with(|machine| machine.check_prepared(&prepared.0))
+    }
+
     fn commit(&self, prepared: &Prepared) -> PyResult<Json<Outcome>> {
         self.0.with(|machine| machine.commit(prepared.0.clone()).map(Json))
     }

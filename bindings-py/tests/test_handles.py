@@ -128,11 +128,13 @@ def test_a_host_that_writes_for_itself():
     machine.reload_from_records(storage.load())
     prepared = machine.prepare(entry)
     assert machine.cluster.learners == ()
+    machine.check_prepared(prepared)
     storage.write(prepared.batch)
     assert machine.commit(prepared) == prepared.outcome
     assert roster.Machine.open(SETTINGS, storage).cluster.learners == (LEARNER,)
-    with pytest.raises(roster.StalePreparedError):
-        machine.commit(prepared)
+    for call in (machine.check_prepared, machine.commit):
+        with pytest.raises(roster.StalePreparedError):
+            call(prepared)
     with pytest.raises(roster.StaleProposalError):
         machine.validate(entry)
 

@@ -14,6 +14,7 @@ WORK = ROOT / "target/python/install"
 # Debug builds that share their dependencies keep this affordable.
 ENVIRONMENT = os.environ | {
     "CARGO_TARGET_DIR": str(WORK / "cargo"),
+    "CARGO_INCREMENTAL": "0",
     "MATURIN_PEP517_ARGS": "--profile dev",
 }
 # The first two of tests/scenarios/ids.jsonl.
@@ -46,9 +47,13 @@ def clone():
     return repository.as_uri()
 
 
-def install_and_start(requirement, folder):
-    # Cargo would take another copy's build of our crates for this one's.
+@pytest.fixture
+def unbuilt():
+    """Cargo would take another copy's build of our crates for this one's."""
     run("cargo", "clean", "-p", "raft-roster", "-p", "raft-roster-py", cwd=ROOT)
+
+
+def install_and_start(requirement, folder):
     venv.create(folder / "venv")
     python = folder / "venv/bin/python"
     # Without its dependencies, which the library must not need.
@@ -80,10 +85,12 @@ def test_wheel(tmp_path):
     install_and_start(artefact("raft_roster-*-abi3-*.whl"), tmp_path)
 
 
+@pytest.mark.usefixtures("unbuilt")
 def test_sdist(tmp_path):
     install_and_start(artefact("raft_roster-*.tar.gz"), tmp_path)
 
 
+@pytest.mark.usefixtures("unbuilt")
 def test_pip_from_git(clone, tmp_path):
     install_and_start(f"git+{clone}#subdirectory=bindings-py", tmp_path)
 

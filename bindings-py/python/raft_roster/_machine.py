@@ -166,6 +166,11 @@ class Machine:
         return Prepared._wrap(self._handle.prepare(entry))
 
     @checked
+    def check_prepared(self, prepared: Prepared) -> None:
+        """Raises unless `commit` would accept this. Ask before writing a batch that has been kept a while."""
+        self._handle.check_prepared(prepared._handle)
+
+    @checked
     def commit(self, prepared: Prepared) -> Outcome:
         """Adopts a prepared change, once its batch is in storage."""
         return load(Outcome, self._handle.commit(prepared._handle))
