@@ -15,7 +15,7 @@ test-rust: fixtures
 	cargo test --locked -p raft-roster -p roster-tests --all-features
 	cargo run --locked -q -p raft-roster --all-features --example cluster
 	cargo build --locked -p raft-roster --no-default-features
-	.ci/wasm-cargo build --locked -p raft-roster --target wasm32-unknown-unknown
+	.ci/wasm-cargo build --locked -p raft-roster --features sim --target wasm32-unknown-unknown
 
 lint-rust:
 	cargo fmt --all --check

@@ -12,6 +12,7 @@
 //!
 //! - `inspect` (default): readers of etcd's files and output.
 //! - `raft-rs`: conversions to and from the types of `raft-proto`.
+//! - `sim`: a seeded simulator of whole clusters, on raft-rs.
 //! - `schema`: JSON Schemas of the types that serialise.
 #![forbid(unsafe_code)]
 
@@ -28,6 +29,9 @@ mod machine;
 
 #[cfg(feature = "inspect")]
 pub mod inspect;
+
+#[cfg(feature = "sim")]
+pub mod sim;
 
 pub use cluster::Cluster;
 pub use cluster::join::Addresses;

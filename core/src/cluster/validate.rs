@@ -29,7 +29,7 @@ impl Cluster {
         self.keep_a_voter(command)
     }
 
-    fn require_support(&self, change: &Change) -> Result<()> {
+    pub(crate) fn require_support(&self, change: &Change) -> Result<()> {
         let what = match change {
             _ if !self.rules.is_etcd() => return Ok(()),
             Change::Demote { .. } => "demotion",

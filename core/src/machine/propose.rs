@@ -18,14 +18,22 @@ impl Machine {
         if request_id.0 == 0 || self.fates.is_pending(request_id) {
             return Err(Error::InvalidArgument { reason: format!("the request ID {request_id} is zero or in use") });
         }
+        let change = self.admit(change, observations)?;
+        self.propose_unchecked(&change, request_id)
+    }
+
+    pub(crate) fn admit(&self, change: Change, observations: &Observations) -> Result<Change> {
         if let Some(index) = self.fates.pending_index().filter(|_| change.reconfigures()) {
             return Err(Error::ChangePending { index });
         }
-        let change = self.cluster().admit(change, observations)?;
+        self.cluster().admit(change, observations)
+    }
+
+    pub(crate) fn propose_unchecked(&mut self, change: &Change, request_id: RequestId) -> Result<Proposal> {
         let checked_at = self.applied_index();
         let stamp = Stamp { checked_at, ..Stamp::default() };
-        let (kind, data) = self.cluster().encode(&change, Some(request_id), stamp, self.settings.dialect)?;
-        let (checksum, scope) = (crc32c::crc32c(&data), Scope::of(&change));
+        let (kind, data) = self.cluster().encode(change, Some(request_id), stamp, self.settings.dialect)?;
+        let (checksum, scope) = (crc32c::crc32c(&data), Scope::of(change));
         self.fates.track(Tracked { id: request_id, checksum, checked_at, scope, appended: None });
         Ok(Proposal { request_id, kind, data })
     }

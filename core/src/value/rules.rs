@@ -122,6 +122,11 @@ impl Rules {
         self
     }
 
+    /// The same rules and settings, for another binary.
+    pub fn with_binary_version(self, binary_version: Version) -> Result<Self> {
+        RulesSpec { binary_version, ..self.spec }.try_into()
+    }
+
     /// Which set of rules this is.
     pub fn kind(&self) -> RulesKind {
         self.spec.kind

@@ -5,8 +5,13 @@ use schemars::generate::{SchemaGenerator, SchemaSettings};
 use serde_json::{Value, json};
 
 /// Each file's name and content.
-pub fn files() -> [(&'static str, String); 3] {
-    let files = [("core.json", types(core_types)), ("inspect.json", types(inspect_types)), ("errors.json", errors())];
+pub fn files() -> [(&'static str, String); 4] {
+    let files = [
+        ("core.json", types(core_types)),
+        ("inspect.json", types(inspect_types)),
+        ("sim.json", types(sim_types)),
+        ("errors.json", errors()),
+    ];
     files.map(|(name, content)| (name, format!("{content:#}\n")))
 }
 
@@ -28,6 +33,14 @@ fn inspect_types(schemas: &mut SchemaGenerator) {
     schemas.subschema_for::<roster::inspect::StatusReport>();
     schemas.subschema_for::<roster::inspect::Reply>();
     schemas.subschema_for::<roster::inspect::History>();
+}
+
+fn sim_types(schemas: &mut SchemaGenerator) {
+    schemas.subschema_for::<roster::sim::Run>();
+    schemas.subschema_for::<roster::sim::View>();
+    schemas.subschema_for::<roster::sim::NodeDetail>();
+    schemas.subschema_for::<roster::sim::Event>();
+    schemas.subschema_for::<roster::sim::Request>();
 }
 
 fn types(list: fn(&mut SchemaGenerator)) -> Value {
