@@ -6,6 +6,7 @@
 mod advice;
 mod disk;
 mod evidence;
+mod join;
 mod text;
 
 pub use advice::check::{Question, Verdict, check, check_cluster};
@@ -17,4 +18,7 @@ pub use advice::votes::Votes;
 pub use advice::worlds::observe;
 pub use disk::{Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history};
 pub use evidence::{ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};
+pub use join::{
+    FlagFormat, JoinOptions, JoinSettings, JoinVerdict, check_join, joiner_flags, read_settings, render_flags,
+};
 pub use text::{Reply, Request, Response, read_reply, read_text};

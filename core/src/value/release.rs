@@ -120,6 +120,12 @@ impl Release {
         (OLDEST_LINE..=NEWEST_LINE).zip(CHECKED).flat_map(line)
     }
 
+    /// The last known release of each line, oldest first.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn latest_of_each_line() -> impl Iterator<Item = Version> {
+        (OLDEST_LINE..).zip(CHECKED).map(|(minor, patch)| Version::new(3, minor, patch))
+    }
+
     pub(crate) fn has(self, behaviour: Behaviour) -> bool {
         self.patch >= behaviour.since()[self.column]
     }

@@ -32,6 +32,10 @@ fn inspect_types(schemas: &mut SchemaGenerator) {
     schemas.subschema_for::<roster::inspect::Verdict>();
     schemas.subschema_for::<roster::inspect::StatusReport>();
     schemas.subschema_for::<roster::inspect::Reply>();
+    schemas.subschema_for::<roster::inspect::JoinSettings>();
+    schemas.subschema_for::<roster::inspect::JoinOptions>();
+    schemas.subschema_for::<roster::inspect::JoinVerdict>();
+    schemas.subschema_for::<roster::inspect::FlagFormat>();
     schemas.subschema_for::<roster::inspect::History>();
 }
 

@@ -140,4 +140,42 @@ findings! {
     RolesUnknown: Info,
     /// No fresh source says whether some members are up.
     HealthUnknown: Info,
+    /// etcd refuses one of a joiner's settings.
+    InvalidSetting: Blocking,
+    /// A joiner's name is not in its `--initial-cluster`.
+    NameNotListed: Blocking,
+    /// A founder advertises other peer URLs than its `--initial-cluster` gives it.
+    AdvertisedUrlsDiffer: Blocking,
+    /// A joiner's `--initial-cluster` has a URL twice.
+    DuplicatePeerUrl: Blocking,
+    /// A joiner lists no running member from which to learn the cluster.
+    NoPeerToAsk: Blocking,
+    /// A joiner lists more or fewer members than the cluster has.
+    MemberCountUnequal: Blocking,
+    /// A joiner lists other peer URLs than the cluster has.
+    PeerUrlsUnmatched: Blocking,
+    /// A joiner's release does not suit the cluster version.
+    IncompatibleVersion: Blocking,
+    /// The cluster has more learners than a joiner's `--max-learners`.
+    LearnerLimit: Blocking,
+    /// A member that has run would start again with an empty disk.
+    DataLost: Blocking,
+    /// A joiner would take an ID that is retired.
+    MemberRemoved: Blocking,
+    /// A data directory of another cluster or a former member would override a joiner's flags.
+    OldData: Warning,
+    /// etcd does not heed one of a joiner's settings.
+    SettingIgnored: Warning,
+    /// A joiner has `--force-new-cluster`.
+    ForceNewCluster: Warning,
+    /// Two spellings of a peer URL match only through the resolver.
+    PeerUrlSpelling: Warning,
+    /// A joiner's settings depend on a variable, a file or discovery that was not given.
+    SettingsUnknown: Info,
+    /// The answer depends on what host names resolve to.
+    HostsUnresolved: Info,
+    /// The answer depends on a release or a cluster version that no source gives.
+    ReleaseUnknown: Info,
+    /// The answer depends on the cluster's ID, which no source gives.
+    ClusterIdUnknown: Info,
 }
