@@ -10,7 +10,7 @@ from raft_roster import _native
 from raft_roster._codec import FrozenMap, checked, load
 from raft_roster._entry import Entry, load_entries
 from raft_roster._scalars import I64, Id, invalid
-from raft_roster._storage import Record
+from raft_roster._storage import Record, Records
 from raft_roster._types import Change, Configuration, Dialect, Member, Observations, Rules
 from raft_roster._version import Version
 
@@ -301,7 +301,7 @@ class Cluster(ClusterView):
 
     @classmethod
     @checked
-    def from_records(cls, rules: Rules, records: Iterable[Record]) -> Self:
+    def from_records(cls, rules: Rules, records: Records) -> Self:
         """Reads a cluster from stored records: our own, or those of an etcd backend. Others are skipped."""
         return cls._wrap(_native.Cluster.from_records(rules, records))
 

@@ -241,12 +241,16 @@ def _enum(cls: type[Enum]) -> Shape:
 
 
 def _row(cls: type) -> Shape:
-    """A named tuple, for which a plain one will do."""
+    """A record or a write, for which a plain tuple will do."""
     fields = fields_of(cls)
 
     def check(row: Any, where: str) -> object:
         if not isinstance(row, tuple | list) or len(row) != len(fields):
             raise wrong_type(where, f"a tuple of ({', '.join(fields)})", row)
+        # There can be a million, so the usual ones take a short cut.
+        bucket, key, value = row
+        if type(bucket) is type(key) is str and type(value) is bytes and bucket.isascii() and key.isascii():
+            return row if type(row) is cls else cls(bucket, key, value)
         return cls(*[shape.check(row[at], f"{where}.{name}") for at, (name, shape) in enumerate(fields.items())])
 
     return Shape(check)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Never, Self, final
 
 from raft_roster import _native
@@ -10,7 +9,7 @@ from raft_roster._cluster import ClusterView
 from raft_roster._codec import checked, load, shape_of
 from raft_roster._entry import Entry, Proposal, load_entries
 from raft_roster._scalars import U64, Id, invalid
-from raft_roster._storage import Checked, Record, Storage, Write, load_writes
+from raft_roster._storage import Checked, Records, Storage, Write, load_writes
 from raft_roster._types import Change, EntryKind, Fate, Observations, Outcome, Settings
 from raft_roster._version import Version
 
@@ -87,7 +86,7 @@ class Machine:
 
     @classmethod
     @checked
-    def from_records(cls, settings: Settings, records: Iterable[Record]) -> Self:
+    def from_records(cls, settings: Settings, records: Records) -> Self:
         """Like `open`, for a host that loads and writes the records itself. The machine has no storage."""
         return cls._wrap(_native.Machine.from_records(settings, records), None)
 
@@ -193,7 +192,7 @@ class Machine:
         return load(Outcome, self._handle.reload(self._require_storage()))
 
     @checked
-    def reload_from_records(self, records: Iterable[Record]) -> Outcome:
+    def reload_from_records(self, records: Records) -> Outcome:
         """Like `reload`, for a host that has loaded the records itself."""
         return load(Outcome, self._handle.reload_from_records(records))
 
@@ -229,7 +228,7 @@ class Machine:
         self._handle.push(self._require_storage() if storage is None else Checked(storage))
 
     @checked
-    def writes_over(self, records: Iterable[Record]) -> tuple[Write, ...]:
+    def writes_over(self, records: Records) -> tuple[Write, ...]:
         """The batch that `push` would write to a store with these records."""
         return load_writes(self._handle.writes_over(records))
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 from raft_roster import _native
 from raft_roster._codec import checked, shape_of
@@ -15,6 +15,9 @@ class Record(NamedTuple):
     bucket: str
     key: str
     value: bytes
+
+
+Records: TypeAlias = Iterable[Record | tuple[str, str, bytes]]
 
 
 class Write(NamedTuple):
@@ -39,7 +42,7 @@ class MemoryStorage:
     """Storage that lasts as long as the object does."""
 
     @checked
-    def __init__(self, records: Iterable[Record] = ()) -> None:
+    def __init__(self, records: Records = ()) -> None:
         self._values = {(bucket, key): value for bucket, key, value in records}
 
     def load(self) -> list[Record]:
@@ -78,7 +81,7 @@ class Checked:
     def load(self) -> object:
         records = self._storage.load()
         _refuse_awaitable(records, "load")
-        return shape_of(Iterable[Record]).check(records, "storage.load()")
+        return shape_of(Records).check(records, "storage.load()")
 
     def write(self, rows: Iterable[tuple[str, str, bytes | None]]) -> None:
         write: Callable[[Sequence[Write]], object] = self._storage.write

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import ClassVar
 
@@ -29,7 +29,11 @@ __all__ = [
     "Evidence",
     "Finding",
     "FindingCode",
+    "FlagFormat",
     "History",
+    "JoinOptions",
+    "JoinSettings",
+    "JoinVerdict",
     "ListedMember",
     "MemberList",
     "MemberStatus",
@@ -312,6 +316,55 @@ class FindingCode(StrEnum):
     """No source says which members are learners."""
     HEALTH_UNKNOWN = "health-unknown"
     """No fresh source says whether some members are up."""
+    INVALID_SETTING = "invalid-setting"
+    """etcd refuses one of a joiner's settings."""
+    NAME_NOT_LISTED = "name-not-listed"
+    """A joiner's name is not in its `--initial-cluster`."""
+    ADVERTISED_URLS_DIFFER = "advertised-urls-differ"
+    """A founder advertises other peer URLs than its `--initial-cluster` gives it."""
+    DUPLICATE_PEER_URL = "duplicate-peer-url"
+    """A joiner's `--initial-cluster` has a URL twice."""
+    NO_PEER_TO_ASK = "no-peer-to-ask"
+    """A joiner lists no running member from which to learn the cluster."""
+    MEMBER_COUNT_UNEQUAL = "member-count-unequal"
+    """A joiner lists more or fewer members than the cluster has."""
+    PEER_URLS_UNMATCHED = "peer-urls-unmatched"
+    """A joiner lists other peer URLs than the cluster has."""
+    INCOMPATIBLE_VERSION = "incompatible-version"
+    """A joiner's release does not suit the cluster version."""
+    LEARNER_LIMIT = "learner-limit"
+    """The cluster has more learners than a joiner's `--max-learners`."""
+    DATA_LOST = "data-lost"
+    """A member that has run would start again with an empty disk."""
+    MEMBER_REMOVED = "member-removed"
+    """A joiner would take an ID that is retired."""
+    OLD_DATA = "old-data"
+    """A data directory of another cluster or a former member would override a joiner's flags."""
+    SETTING_IGNORED = "setting-ignored"
+    """etcd does not heed one of a joiner's settings."""
+    FORCE_NEW_CLUSTER = "force-new-cluster"
+    """A joiner has `--force-new-cluster`."""
+    PEER_URL_SPELLING = "peer-url-spelling"
+    """Two spellings of a peer URL match only through the resolver."""
+    SETTINGS_UNKNOWN = "settings-unknown"
+    """A joiner's settings depend on a variable, a file or discovery that was not given."""
+    HOSTS_UNRESOLVED = "hosts-unresolved"
+    """The answer depends on what host names resolve to."""
+    RELEASE_UNKNOWN = "release-unknown"
+    """The answer depends on a release or a cluster version that no source gives."""
+    CLUSTER_ID_UNKNOWN = "cluster-id-unknown"
+    """The answer depends on the cluster's ID, which no source gives."""
+
+
+class FlagFormat(StrEnum):
+    """A way to hand settings to etcd."""
+
+    ARGS = "args"
+    """Arguments on one line, quoted for a POSIX shell."""
+    ENV = "env"
+    """An environment file, for a shell or for systemd."""
+    YAML = "yaml"
+    """etcd's YAML configuration."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -341,6 +394,63 @@ class History(Value):
     """The term of that entry, if the files hold it."""
     torn_tail: TornTail | None = None
     """Where the log breaks off in an unfinished write, if it does."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class JoinOptions(Value):
+    """What the caller knows about a join beyond the evidence and the settings."""
+
+    _: dataclasses.KW_ONLY
+    etcd_version: str | None = None
+    """The joiner's release, such as `3.5.21` or `3.6`. By default its image's, or else the cluster's."""
+    addresses: Mapping[str, str | None] = dataclasses.field(default_factory=dict)
+    """What the names in an earlier verdict's `unresolved_hosts` resolve to; null for one that does not."""
+    down: Sequence[str] = ()
+    """Members that count as down whatever the evidence says."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class JoinSettings(Value):
+    """What an etcd process would be started with, before etcd's defaults and precedence apply."""
+
+    _: dataclasses.KW_ONLY
+    args: Sequence[str] = ()
+    """Its command line, with or without the program's name."""
+    environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """Its environment."""
+    config_file: Mapping[str, str] | None = None
+    """The plain values at the top of its YAML configuration file."""
+    image_tag: str | None = None
+    """The tag of its container image."""
+    unknown_variables: Sequence[str] = ()
+    """Variables whose values the source does not give. Each stands in the other fields as `${NAME}`."""
+    unread_files: Sequence[str] = ()
+    """Files of variables that the source refers to, and that have not been merged in."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class JoinVerdict(Value):
+    """Whether a member will join, and what to change if not."""
+
+    answer: Answer
+    """What it comes to."""
+    findings: Sequence[Finding]
+    """First what stops it or what is not known, then anything else to heed."""
+    flags: Mapping[str, str]
+    """The flags about membership that work once the findings' advice is followed, keyed without dashes in front.
+    Empty if the members, or which of them is meant, are not known.
+    """
+    assumptions: Sequence[str]
+    """What the answer takes for granted."""
+    unresolved_hosts: Sequence[str]
+    """Names to resolve and pass back in `JoinOptions.addresses`."""
+    _: dataclasses.KW_ONLY
+    will_join: bool | None = None
+    """Whether the member becomes a working part of the cluster."""
+    etcd_error: str | None = None
+    """The words to look for in etcd's log if it does not. Some failures have none."""
+    member_id: Id | None = None
+    """The ID under which it joins."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
