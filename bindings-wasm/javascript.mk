@@ -31,6 +31,7 @@ generate-javascript: $(JS_TOOLS)
 javascript: $(JS_TOOLS)
 	rm -rf $(JS_PACKAGE)
 	$(call wasm-module,library,$(JS_PACKAGE)/lib/wasm)
+	$(call wasm-module,inspect,$(JS_PACKAGE)/lib/wasm)
 	cp $(JS)/npm/package.json LICENSE $(JS_PACKAGE)
 	cp docs/javascript.md $(JS_PACKAGE)/README.md
 	$(JS_BIN)/tsc -p $(JS)
@@ -39,6 +40,7 @@ javascript: $(JS_TOOLS)
 lint-javascript: $(JS_TOOLS)
 	cargo clippy --locked -p 'roster-wasm-*' -- -D warnings
 	cd $(JS) && npx biome ci --error-on-warnings . && npx tsc -p scripts
+	node $(JS)/scripts/generate.mjs --check
 
 # Set CHROMIUM to use a browser that is not on PATH.
 chromium:

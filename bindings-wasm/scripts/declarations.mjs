@@ -1,6 +1,8 @@
 // Turns the JSON Schemas of the core's serde forms into TypeScript: a type and a codec for each.
 // A form that it does not know is an error, never a guess.
 
+import { isDeepStrictEqual } from "node:util";
+
 /**
  * @typedef {object} Schema
  * @property {string} [$ref]
@@ -48,7 +50,9 @@ export function comment(description) {
  * @returns {Record<string, string>}
  */
 export function declarations(name, definitions, { runtime, bases }) {
-  const baseOf = (/** @type {string} */ type) => bases.find((base) => type in base.definitions);
+  // Two types may share a name, so a base's counts only if its schema is the same too.
+  const baseOf = (/** @type {string} */ type) =>
+    bases.find((base) => isDeepStrictEqual(base.definitions[type], definitions[type]));
   const own = Object.keys(definitions).filter((type) => type !== "Error" && !baseOf(type));
   const imports = { types: new Set(), codecs: new Set() };
 

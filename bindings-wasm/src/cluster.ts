@@ -264,7 +264,7 @@ export class ClusterView {
 
   /** Whether the two have the same state, rules and local ID. */
   equals(other: ClusterView): boolean {
-    return call(() => this.native().equals(nativeOf(other, "other")));
+    return call(() => this.native().equals(requireCluster(other, "other").native()));
   }
 
   /** One line for the cluster and one for each member. Users' text is quoted, so it is safe to print. */
@@ -326,7 +326,7 @@ export class Cluster extends ClusterView {
    */
   assignIds(existing: ClusterView, addresses: Addresses = {}): void {
     const resolved = json(map(nullable(string)), addresses, "addresses");
-    call(() => this.native().assign_ids(nativeOf(existing, "existing"), resolved));
+    call(() => this.native().assign_ids(requireCluster(existing, "existing").native(), resolved));
   }
 
   /** Frees its memory now, without waiting for the garbage collector. */
@@ -339,7 +339,7 @@ export class Cluster extends ClusterView {
   }
 }
 
-function nativeOf(cluster: ClusterView, path: string): wasm.Cluster {
+export function requireCluster(cluster: ClusterView, path: string): ClusterView {
   if (!(cluster instanceof ClusterView)) throw mismatch(path, "a cluster", cluster);
-  return cluster.native();
+  return cluster;
 }

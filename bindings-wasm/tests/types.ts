@@ -10,6 +10,7 @@ import {
   RosterError,
   Rules,
 } from "raft-roster";
+import { type EventStatus, Replay } from "raft-roster/inspect";
 
 const settings = { rules: Rules.service("1.0.0"), dialect: "raft_rs" } as const;
 using machine = Machine.open(settings, new MemoryStorage());
@@ -20,6 +21,10 @@ export const names: string[] = machine.cluster.members.map((member) => member.na
 export const learners: MemberId[] = RosterError.is(outcome.rejection, "TooManyLearners")
   ? outcome.rejection.fields.learners
   : [];
+
+const history = new Replay(settings.rules).finish();
+export const statuses: EventStatus[] = history.events.map((event) => event.status);
+export const replayed: Cluster | null = history.cluster;
 
 const slow = { load: async () => [], write: async () => {} };
 export const reloaded: Promise<Outcome> = AsyncMachine.open(settings, slow).then((opened) => opened.reload());

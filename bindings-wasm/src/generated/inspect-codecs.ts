@@ -122,7 +122,28 @@ export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
   "members-unknown",
   "roles-unknown",
   "health-unknown",
+  "invalid-setting",
+  "name-not-listed",
+  "advertised-urls-differ",
+  "duplicate-peer-url",
+  "no-peer-to-ask",
+  "member-count-unequal",
+  "peer-urls-unmatched",
+  "incompatible-version",
+  "learner-limit",
+  "data-lost",
+  "member-removed",
+  "old-data",
+  "setting-ignored",
+  "force-new-cluster",
+  "peer-url-spelling",
+  "settings-unknown",
+  "hosts-unresolved",
+  "release-unknown",
+  "cluster-id-unknown",
 ]);
+
+export const FlagFormat: c.Codec<types.FlagFormat> = c.oneOf(["args", "env", "yaml"]);
 
 export const History: c.Codec<types.History> = c.struct({
   clusterId: ["cluster_id", core.ClusterId],
@@ -135,6 +156,32 @@ export const History: c.Codec<types.History> = c.struct({
   lastTerm: ["last_term", c.nullable(c.unsigned), null],
   tornTail: ["torn_tail", c.nullable(c.lazy(() => TornTail)), null],
   notes: ["notes", c.list(c.string)],
+});
+
+export const JoinOptions: c.Codec<types.JoinOptions> = c.struct({
+  etcdVersion: ["etcd_version", c.nullable(c.string), null],
+  addresses: ["addresses", c.map(c.nullable(c.string)), {}],
+  down: ["down", c.list(c.string), []],
+});
+
+export const JoinSettings: c.Codec<types.JoinSettings> = c.struct({
+  args: ["args", c.list(c.string), []],
+  environment: ["environment", c.map(c.string), {}],
+  configFile: ["config_file", c.nullable(c.map(c.string)), null],
+  imageTag: ["image_tag", c.nullable(c.string), null],
+  unknownVariables: ["unknown_variables", c.list(c.string), []],
+  unreadFiles: ["unread_files", c.list(c.string), []],
+});
+
+export const JoinVerdict: c.Codec<types.JoinVerdict> = c.struct({
+  answer: ["answer", c.lazy(() => Answer)],
+  willJoin: ["will_join", c.nullable(c.boolean), null],
+  etcdError: ["etcd_error", c.nullable(c.string), null],
+  memberId: ["member_id", c.nullable(core.MemberId), null],
+  findings: ["findings", c.list(c.lazy(() => Finding))],
+  flags: ["flags", c.map(c.string)],
+  assumptions: ["assumptions", c.list(c.string)],
+  unresolvedHosts: ["unresolved_hosts", c.list(c.string)],
 });
 
 export const ListedMember: c.Codec<types.ListedMember> = c.struct({
@@ -178,6 +225,16 @@ export const Note: c.Codec<types.Note> = c.struct({
 
 export const Origin: c.Codec<types.Origin> = c.oneOf(["live", "join_failure", "joiner_flags", "backend", "log"]);
 
+export const Question: c.Codec<types.Question> = c.union({
+  add: { peerUrls: ["peer_urls", c.list(c.string)], learner: ["learner", c.boolean, false] },
+  remove: { member: ["member", c.string] },
+  promote: { member: ["member", c.string] },
+  update: { member: ["member", c.string], peerUrls: ["peer_urls", c.list(c.string)] },
+  stop: { members: ["members", c.list(c.string)] },
+  downgrade: { version: ["version", c.string] },
+  propose: { change: ["change", core.Change] },
+});
+
 export const Reply: c.Codec<types.Reply> = c.struct({
   endpoint: ["endpoint", c.string],
   request: ["request", c.lazy(() => Request)],
@@ -205,7 +262,50 @@ export const Response: c.Codec<types.Response> = c.union({
 
 export const Severity: c.Codec<types.Severity> = c.oneOf(["info", "warning", "blocking"]);
 
+export const StatusReport: c.Codec<types.StatusReport> = c.struct({
+  answer: ["answer", c.lazy(() => Answer)],
+  summary: ["summary", c.string],
+  clusterId: ["cluster_id", c.nullable(core.ClusterId), null],
+  clusterVersion: ["cluster_version", c.nullable(core.Version), null],
+  downgradeEnabled: ["downgrade_enabled", c.nullable(c.boolean), null],
+  downgradeTarget: ["downgrade_target", c.nullable(core.Version), null],
+  leader: ["leader", c.nullable(core.MemberId), null],
+  membersSource: ["members_source", c.nullable(c.string), null],
+  members: ["members", c.list(c.lazy(() => MemberStatus))],
+  removedIds: ["removed_ids", c.nullable(c.list(core.MemberId)), null],
+  quorum: ["quorum", c.nullable(c.unsigned), null],
+  failureTolerance: ["failure_tolerance", c.nullable(c.unsigned), null],
+  votes: ["votes", c.nullable(c.lazy(() => Votes)), null],
+  findings: ["findings", c.list(c.lazy(() => Finding))],
+  assumptions: ["assumptions", c.list(c.string)],
+  notes: ["notes", c.list(c.lazy(() => Note))],
+});
+
 export const TornTail: c.Codec<types.TornTail> = c.struct({
   file: ["file", c.string],
   offset: ["offset", c.unsigned],
+});
+
+export const Verdict: c.Codec<types.Verdict> = c.struct({
+  answer: ["answer", c.lazy(() => Answer)],
+  summary: ["summary", c.string],
+  etcdAccepts: ["etcd_accepts", c.nullable(c.boolean), null],
+  etcdError: ["etcd_error", c.nullable(c.string), null],
+  refusal: ["refusal", c.nullable(c.error), null],
+  retryable: ["retryable", c.boolean],
+  safe: ["safe", c.nullable(c.boolean), null],
+  before: ["before", c.nullable(c.lazy(() => Votes)), null],
+  after: ["after", c.nullable(c.lazy(() => Votes)), null],
+  reasons: ["reasons", c.list(c.string)],
+  instead: ["instead", c.list(c.string)],
+  assumptions: ["assumptions", c.list(c.string)],
+});
+
+export const Votes: c.Codec<types.Votes> = c.struct({
+  voters: ["voters", c.unsigned],
+  quorum: ["quorum", c.unsigned],
+  up: ["up", c.unsigned],
+  unknown: ["unknown", c.unsigned],
+  hasQuorum: ["has_quorum", c.nullable(c.boolean), null],
+  failureTolerance: ["failure_tolerance", c.nullable(c.unsigned), null],
 });

@@ -345,7 +345,54 @@ export type FindingCode =
   /** No source says which members are learners. */
   | "roles-unknown"
   /** No fresh source says whether some members are up. */
-  | "health-unknown";
+  | "health-unknown"
+  /** etcd refuses one of a joiner's settings. */
+  | "invalid-setting"
+  /** A joiner's name is not in its `--initial-cluster`. */
+  | "name-not-listed"
+  /** A founder advertises other peer URLs than its `--initial-cluster` gives it. */
+  | "advertised-urls-differ"
+  /** A joiner's `--initial-cluster` has a URL twice. */
+  | "duplicate-peer-url"
+  /** A joiner lists no running member from which to learn the cluster. */
+  | "no-peer-to-ask"
+  /** A joiner lists more or fewer members than the cluster has. */
+  | "member-count-unequal"
+  /** A joiner lists other peer URLs than the cluster has. */
+  | "peer-urls-unmatched"
+  /** A joiner's release does not suit the cluster version. */
+  | "incompatible-version"
+  /** The cluster has more learners than a joiner's `--max-learners`. */
+  | "learner-limit"
+  /** A member that has run would start again with an empty disk. */
+  | "data-lost"
+  /** A joiner would take an ID that is retired. */
+  | "member-removed"
+  /** A data directory of another cluster or a former member would override a joiner's flags. */
+  | "old-data"
+  /** etcd does not heed one of a joiner's settings. */
+  | "setting-ignored"
+  /** A joiner has `--force-new-cluster`. */
+  | "force-new-cluster"
+  /** Two spellings of a peer URL match only through the resolver. */
+  | "peer-url-spelling"
+  /** A joiner's settings depend on a variable, a file or discovery that was not given. */
+  | "settings-unknown"
+  /** The answer depends on what host names resolve to. */
+  | "hosts-unresolved"
+  /** The answer depends on a release or a cluster version that no source gives. */
+  | "release-unknown"
+  /** The answer depends on the cluster's ID, which no source gives. */
+  | "cluster-id-unknown";
+
+/** A way to hand settings to etcd. */
+export type FlagFormat =
+  /** Arguments on one line, quoted for a POSIX shell. */
+  | "args"
+  /** An environment file, for a shell or for systemd. */
+  | "env"
+  /** etcd's YAML configuration. */
+  | "yaml";
 
 /** Every membership and version change in one member's write-ahead log. */
 export interface History {
@@ -372,6 +419,81 @@ export interface History {
   tornTail: TornTail | null;
   /** What the reader of this history should know, as sentences. */
   notes: string[];
+}
+
+/** What the caller knows about a join beyond the evidence and the settings. */
+export interface JoinOptions {
+  /** The joiner's release, such as `3.5.21` or `3.6`. By default its image's, or else the cluster's. */
+  etcdVersion: string | null;
+  /** What the names in an earlier verdict's `unresolved_hosts` resolve to; null for one that does not. */
+  addresses: { [key: string]: string | null };
+  /** Members that count as down whatever the evidence says. */
+  down: string[];
+}
+
+/** {@link JoinOptions} as an argument, where defaults may be left out. */
+export interface JoinOptionsInput {
+  /** The joiner's release, such as `3.5.21` or `3.6`. By default its image's, or else the cluster's. */
+  etcdVersion?: string | null | undefined;
+  /** What the names in an earlier verdict's `unresolved_hosts` resolve to; null for one that does not. */
+  addresses?: { readonly [key: string]: string | null } | undefined;
+  /** Members that count as down whatever the evidence says. */
+  down?: readonly string[] | undefined;
+}
+
+/** What an etcd process would be started with, before etcd's defaults and precedence apply. */
+export interface JoinSettings {
+  /** Its command line, with or without the program's name. */
+  args: string[];
+  /** Its environment. */
+  environment: { [key: string]: string };
+  /** The plain values at the top of its YAML configuration file. */
+  configFile: { [key: string]: string } | null;
+  /** The tag of its container image. */
+  imageTag: string | null;
+  /** Variables whose values the source does not give. Each stands in the other fields as `${NAME}`. */
+  unknownVariables: string[];
+  /** Files of variables that the source refers to, and that have not been merged in. */
+  unreadFiles: string[];
+}
+
+/** {@link JoinSettings} as an argument, where defaults may be left out. */
+export interface JoinSettingsInput {
+  /** Its command line, with or without the program's name. */
+  args?: readonly string[] | undefined;
+  /** Its environment. */
+  environment?: { readonly [key: string]: string } | undefined;
+  /** The plain values at the top of its YAML configuration file. */
+  configFile?: { readonly [key: string]: string } | null | undefined;
+  /** The tag of its container image. */
+  imageTag?: string | null | undefined;
+  /** Variables whose values the source does not give. Each stands in the other fields as `${NAME}`. */
+  unknownVariables?: readonly string[] | undefined;
+  /** Files of variables that the source refers to, and that have not been merged in. */
+  unreadFiles?: readonly string[] | undefined;
+}
+
+/** Whether a member will join, and what to change if not. */
+export interface JoinVerdict {
+  /** What it comes to. */
+  answer: Answer;
+  /** Whether the member becomes a working part of the cluster. */
+  willJoin: boolean | null;
+  /** The words to look for in etcd's log if it does not. Some failures have none. */
+  etcdError: string | null;
+  /** The ID under which it joins. */
+  memberId: core.MemberId | null;
+  /** First what stops it or what is not known, then anything else to heed. */
+  findings: Finding[];
+  /**
+   * The flags about membership that work once the findings' advice is followed, keyed without
+   * dashes in front. Empty if the members, or which of them is meant, are not known.
+   */
+  flags: { [key: string]: string };
+  /** What the answer takes for granted. */
+  assumptions: string[];
+  /** Names to resolve and pass back in `JoinOptions::addresses`. */
+  unresolvedHosts: string[];
 }
 
 /** A member as a source lists it. */
@@ -501,6 +623,104 @@ export type Origin =
   /** The v2 store of a `.snap` file with the WAL replayed on it, which etcd trusts up to 3.5. */
   | "log";
 
+/** Something that an operator might do. A member is given by name, hex or decimal ID, URL or host. */
+export type Question =
+  | {
+      /** Add a member. */
+      kind: "add";
+      /** Its peer URLs. */
+      peerUrls: string[];
+      /** Whether it is added as a learner. */
+      learner: boolean;
+    }
+  | {
+      /** Remove a member. */
+      kind: "remove";
+      /** The member. */
+      member: string;
+    }
+  | {
+      /** Give a learner a vote. */
+      kind: "promote";
+      /** The learner. */
+      member: string;
+    }
+  | {
+      /** Replace a member's peer URLs. */
+      kind: "update";
+      /** The member. */
+      member: string;
+      /** Its new peer URLs. */
+      peerUrls: string[];
+    }
+  | {
+      /** Stop these members at the same time. */
+      kind: "stop";
+      /** The members. */
+      members: string[];
+    }
+  | {
+      /** Enable a downgrade. */
+      kind: "downgrade";
+      /** Its target, such as `3.5`. */
+      version: string;
+    }
+  | {
+      /** Propose any change, such as a joint one. */
+      kind: "propose";
+      /** The change. */
+      change: core.Change;
+    };
+
+/** {@link Question} as an argument, where defaults may be left out. */
+export type QuestionInput =
+  | {
+      /** Add a member. */
+      kind: "add";
+      /** Its peer URLs. */
+      peerUrls: readonly string[];
+      /** Whether it is added as a learner. */
+      learner?: boolean | undefined;
+    }
+  | {
+      /** Remove a member. */
+      kind: "remove";
+      /** The member. */
+      member: string;
+    }
+  | {
+      /** Give a learner a vote. */
+      kind: "promote";
+      /** The learner. */
+      member: string;
+    }
+  | {
+      /** Replace a member's peer URLs. */
+      kind: "update";
+      /** The member. */
+      member: string;
+      /** Its new peer URLs. */
+      peerUrls: readonly string[];
+    }
+  | {
+      /** Stop these members at the same time. */
+      kind: "stop";
+      /** The members. */
+      members: readonly string[];
+    }
+  | {
+      /** Enable a downgrade. */
+      kind: "downgrade";
+      /** Its target, such as `3.5`. */
+      version: string;
+    }
+  | {
+      /** Propose any change, such as a joint one. */
+      kind: "propose";
+      /** The change. */
+      change: core.ChangeInput;
+    };
+
 /** One request to one endpoint, and how it ended. */
 export interface Reply {
   /** The URL that was asked, without the request's path. */
@@ -587,10 +807,90 @@ export type Severity =
   /** Must be put right before anything else. */
   | "blocking";
 
+/** A cluster as the evidence shows it. What no source says is `null`. */
+export interface StatusReport {
+  /** Blocked if a finding is blocking; otherwise fine if the cluster is known to have a quorum. */
+  answer: Answer;
+  /** The state of the quorum in a sentence. */
+  summary: string;
+  /** The cluster's ID. */
+  clusterId: core.ClusterId | null;
+  /** The cluster version. */
+  clusterVersion: core.Version | null;
+  /** Whether a downgrade is enabled. */
+  downgradeEnabled: boolean | null;
+  /** Its target. */
+  downgradeTarget: core.Version | null;
+  /** The leader. */
+  leader: core.MemberId | null;
+  /** The source whose member list is believed. Without one, `members` are only those that answered. */
+  membersSource: string | null;
+  /** The members, in ascending order of ID. */
+  members: MemberStatus[];
+  /** The retired IDs, which only files show. */
+  removedIds: core.MemberId[] | null;
+  /** How many votes a commit needs. */
+  quorum: number | null;
+  /** How many more voters may fail. It is 0 too if there is no quorum. */
+  failureTolerance: number | null;
+  /** The count behind those two. */
+  votes: Votes | null;
+  /** What is wrong or notable, the most severe first. */
+  findings: Finding[];
+  /** What was taken for granted. */
+  assumptions: string[];
+  /** What the readers noticed. */
+  notes: Note[];
+}
+
 /** The place from which a log's last file cannot be read. A crash leaves one, and so does a cut copy. */
 export interface TornTail {
   /** The file's name. */
   file: string;
   /** The first byte after its last whole record. */
   offset: number;
+}
+
+/** The answer to a `Question`. Whatever depends on something unknown is `null`. */
+export interface Verdict {
+  /** Fine only if it would be accepted and is safe. */
+  answer: Answer;
+  /** Both answers in a sentence. */
+  summary: string;
+  /** Whether the request would succeed under the cluster's rules. A stop is no request, and has `null`. */
+  etcdAccepts: boolean | null;
+  /** etcd's own text for its refusal. */
+  etcdError: string | null;
+  /** The refusal as this library's error. */
+  refusal: RosterError | null;
+  /** Whether waiting may be all that a refused request needs. */
+  retryable: boolean;
+  /** Whether the voters known to be up are a quorum before and after, and nothing else is harmed. */
+  safe: boolean | null;
+  /** The votes now. */
+  before: Votes | null;
+  /** The votes afterwards. */
+  after: Votes | null;
+  /** Why. */
+  reasons: string[];
+  /** What to do instead, or first. */
+  instead: string[];
+  /** What was taken for granted. */
+  assumptions: string[];
+}
+
+/** The votes of a cluster at one moment. While joint, they are those of the half with fewer to spare. */
+export interface Votes {
+  /** How many members vote. */
+  voters: number;
+  /** How many of them a commit needs. */
+  quorum: number;
+  /** How many are known to be up. */
+  up: number;
+  /** How many are not known to be up or down. */
+  unknown: number;
+  /** Whether those that are up are a quorum. */
+  hasQuorum: boolean | null;
+  /** How many more voters may fail. It is 0 too if there is no quorum. */
+  failureTolerance: number | null;
 }

@@ -1,0 +1,36 @@
+// The two modules share no memory, so a cluster goes between them as its rules and its records.
+
+import { Cluster, type ClusterView, requireCluster } from "../cluster.js";
+import { bytes } from "../codec.js";
+import * as core from "../generated/core-codecs.js";
+import type { RulesInput } from "../generated/core-types.js";
+import { call, read } from "../native.js";
+import type { StoredRecord } from "../record.js";
+import { rulesJson } from "../values.js";
+import * as wasm from "./module.js";
+
+/** Copies a cluster into this module, for a call that consumes it. */
+export function send(cluster: ClusterView): wasm.Cluster {
+  const { rules } = requireCluster(cluster, "cluster");
+  return call(() => wasm.Cluster.from_records(rulesJson(rules), cluster.records()));
+}
+
+/** Moves a cluster out of this module. */
+export function receive(cluster: wasm.Cluster): Cluster {
+  try {
+    const rules = read(core.Rules, () => cluster.rules());
+    return Cluster.fromRecords(rules, call(() => cluster.records()) as StoredRecord[]);
+  } finally {
+    cluster.free();
+  }
+}
+
+/** Reads the members, removed IDs and version from the JSON of etcd's v2 store, which has no cluster ID. */
+export function fromV2Store(rules: RulesInput, store: Uint8Array): Cluster {
+  return receive(call(() => wasm.Cluster.from_v2_store(rulesJson(rules), bytes(store, "store"))));
+}
+
+/** The members, removed IDs and version as the JSON of a v2 store without users' data. */
+export function toV2Store(cluster: ClusterView): Uint8Array {
+  return call(() => send(cluster).into_v2_store());
+}
