@@ -302,7 +302,8 @@ fn an_answer_that_depends_on_the_release_is_unknown() {
         MemberId::derive(&[url("e")], "", Some(1)),
         url("e")
     )));
-    assert_eq!(codes(&check_join(&evidence, &settings, &release("3.6")).unwrap()), [LearnerLimit]);
+    let limited = check_join(&evidence, &settings, &release("3.6")).unwrap();
+    assert_eq!((codes(&limited), limited.flags["max-learners"].as_str()), (vec![LearnerLimit], "2"));
     assert_eq!(
         check_join(&evidence, &with(settings, "--max-learners 2"), &release("3.6")).unwrap().will_join,
         Some(true)

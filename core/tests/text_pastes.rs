@@ -201,38 +201,27 @@ fn a_session_with_curl() {
     );
 }
 
-/// These forms were not recorded, and follow the printers in etcdctl's source.
 #[test]
-fn health_in_the_other_forms() {
-    let json = r#"[{"endpoint":"a:2379","health":true,"took":"2ms"},
-        {"endpoint":"b:2379","health":false,"took":"5s","error":"context deadline exceeded"}]"#;
-    let simple = "a:2379 is healthy: successfully committed proposal: took = 2ms
-        b:2379 is unhealthy: failed to commit proposal: context deadline exceeded";
-    let table = "+----------+--------+------+------------------+
-        | ENDPOINT | HEALTH | TOOK |      ERROR       |
-        +----------+--------+------+------------------+
-        |   a:2379 |   true |  2ms |                  |
-        |   b:2379 |  false |   5s | context deadline |
-        |          |        |      |         exceeded |
-        +----------+--------+------+------------------+";
-    let fields = r#""Endpoint" : "a:2379"
-        "Health" : true
-        "Took" : 2ms
-        "Error" :
-
-        "Endpoint" : "b:2379"
-        "Health" : false
-        "Took" : 5s
-        "Error" : context deadline exceeded"#;
-    let found: Vec<_> = read(json).endpoints.iter().map(|report| (report.healthy, report.answered)).collect();
+fn every_form_of_one_cluster_agrees() {
+    let form = |name: String| {
+        read(std::fs::read(common::repository().join("tests/fixtures/etcdctl-forms").join(name)).unwrap())
+    };
+    let (health, status) = (form("endpoint-health.json.txt".into()), form("endpoint-status.json.txt".into()));
+    let found: Vec<_> = health.endpoints.iter().map(|report| (report.healthy, report.answered)).collect();
     assert_eq!(found, [(Some(true), Some(true)), (Some(false), None)]);
-    for text in [simple, table, fields] {
-        assert_eq!(read(text), read(json));
+    assert_eq!(status.endpoints[0].answered, Some(false));
+    assert_eq!(status.endpoints[1].errors, ["memberID:691103013092052465 alarm:NOSPACE"]);
+    for name in ["simple", "table", "fields"] {
+        assert_eq!(form(format!("endpoint-health.{name}.txt")), health);
+        let mut carried = status.clone();
+        carried.endpoints[1].cluster_id.take_if(|_| name != "fields");
+        assert_eq!(form(format!("endpoint-status.{name}.txt")), carried);
     }
 }
 
+/// The fields of 3.6 were not recorded, and follow the printer in etcdctl's source.
 #[test]
-fn status_as_fields() {
+fn status_as_newer_fields() {
     let json = r#"[{"Endpoint":"a:2379","Status":{"header":{"cluster_id":1346671504305298738,
         "member_id":17755202860507256849},"version":"3.6.4","storageVersion":"3.5.0","dbSize":1,"raftIndex":9,"raftTerm":3,
         "leader":5392723975960998101,"raftAppliedIndex":8,"errors":["memberID:1 alarm:NOSPACE "],

@@ -44,8 +44,6 @@ pub enum Origin {
     Live,
     /// The running cluster, as a joiner logged it when it failed.
     JoinFailure,
-    /// The members in that joiner's own flags, from the same log line. Their IDs are only derived.
-    JoinerFlags,
     /// A backend, which etcd trusts from 3.6 on.
     Backend,
     /// The v2 store of a `.snap` file with the WAL replayed on it, which etcd trusts up to 3.5.

@@ -34,10 +34,11 @@ impl<'a> Sources<'a> {
         id.is_none() || id == self.cluster_id
     }
 
-    /// A joiner's own flags say nothing about the cluster.
     pub(crate) fn lists(self) -> impl Iterator<Item = &'a MemberList> {
-        let of_cluster = self.evidence.lists.iter().filter(|list| list.origin != Origin::JoinerFlags);
-        of_cluster.filter(move |list| self.is_ours(list.cluster_id.or_else(|| self.disk(list)?.cluster_id)))
+        self.evidence
+            .lists
+            .iter()
+            .filter(move |list| self.is_ours(list.cluster_id.or_else(|| self.disk(list)?.cluster_id)))
     }
 
     pub(crate) fn disks(self) -> impl Iterator<Item = &'a Disk> {

@@ -63,8 +63,7 @@ impl Picture<'_> {
 
     fn other_clusters(&self) -> Option<Finding> {
         let evidence = self.sources.evidence;
-        let listed = evidence.lists.iter().filter(|list| list.origin != Origin::JoinerFlags);
-        let all = (listed.map(|list| (list.cluster_id, &list.source)))
+        let all = (evidence.lists.iter().map(|list| (list.cluster_id, &list.source)))
             .chain(evidence.endpoints.iter().map(|r| (r.cluster_id, r.endpoint.as_ref().unwrap_or(&r.source))))
             .chain(evidence.disks.iter().map(|disk| (disk.cluster_id, &disk.source)));
         let foreign = all.filter(|&(id, _)| !self.sources.is_ours(id));

@@ -23,9 +23,9 @@ use super::advice::lists::is_stored;
 use super::advice::picture::Picture;
 use super::advice::spelling::{Spelled, plain};
 use super::advice::words::{line, list, printable};
-use super::{AdviceOptions, Answer, Evidence, Finding, FindingCode};
+use super::{AdviceOptions, Answer, Evidence, Finding, FindingCode, Severity};
 use crate::value::limits::Limit;
-use crate::value::release::Release;
+use crate::value::release::{Behaviour, Release};
 use crate::{Addresses, MemberId, Result, Rules, Version};
 
 /// Matching compares every URL with every other.
@@ -103,7 +103,9 @@ pub fn check_join(evidence: &Evidence, settings: &JoinSettings, options: &JoinOp
     let mut verdict =
         verdicts.pop().unwrap_or_else(|| JoinVerdict::new(Err(depends_on_release()), assumptions.clone()));
     if verdicts.iter().any(|other| other.will_join != verdict.will_join) {
-        verdict = JoinVerdict { flags: verdict.flags, ..JoinVerdict::new(Err(depends_on_release()), assumptions) };
+        // The oldest release's flags are the ones that every release knows.
+        let flags = verdicts.swap_remove(0).flags;
+        verdict = JoinVerdict { flags, ..JoinVerdict::new(Err(depends_on_release()), assumptions) };
     }
     Ok(verdict)
 }
@@ -192,36 +194,46 @@ impl Join<'_> {
             .and_then(|joiner| self.meet(joiner, target.as_ref(), &mut assumptions));
         let mut verdict = JoinVerdict::new(outcome, assumptions);
 
-        if let (Some(target), Ok(name)) = (&target, startup.name()) {
-            let joined = verdict.member_id.and_then(|id| target.cluster.member(id)).map(Place::Member);
-            // While a name is unresolved, an unmatched URL does not show that the member is a stranger.
-            let place = joined.or_else(|| target.place(startup));
-            if let Some(place) = place.filter(|place| verdict.will_join.is_some() || matches!(place, Place::Member(_)))
-            {
-                verdict.flags = target.corrected_flags(&place, name).unwrap_or_default();
-                let said = verdict.findings.first().map(|finding| finding.code);
-                let is_said = |finding: &Finding| {
-                    said == Some(finding.code)
-                        || (said, finding.code) == (Some(FindingCode::MemberRemoved), FindingCode::NotAMember)
-                };
-                let more = cautions::about_place(target, &place, name).into_iter().filter(|finding| !is_said(finding));
-                let is_refused = verdict.will_join == Some(false);
-                verdict
-                    .findings
-                    .extend(more.filter(|finding| is_refused || finding.code == FindingCode::DuplicateName));
-            }
+        if let Some(target) = &target {
+            self.correct(&mut verdict, target, joiner.as_ref().ok());
         }
-        if let Ok(joiner) = &joiner {
-            verdict.findings.extend(cautions::about_urls(startup, joiner, target.as_ref(), addresses));
-            // A founder that starts before the others has nobody to ask, so its own flags stay.
-            if joiner.is_new && verdict.will_join == Some(true) {
-                verdict.flags.insert("initial-cluster".into(), joiner.listed.initial_cluster());
-                verdict.flags.insert("initial-cluster-state".into(), "new".into());
-                verdict.flags.extend(startup.token().map(|token| ("initial-cluster-token".into(), token.into())));
-            }
-        }
+        verdict
+            .findings
+            .extend(joiner.iter().flat_map(|joiner| cautions::about_urls(startup, joiner, target.as_ref(), addresses)));
         verdict.findings.extend(cautions::about_settings(startup).chain(cautions::about_old_data(picture, &rules)));
         Ok(verdict)
+    }
+
+    /// Adds the flags that work, and what must change in the cluster before they do.
+    fn correct(&self, verdict: &mut JoinVerdict, target: &Target, joiner: Option<&Joiner>) {
+        let joined = verdict.member_id.and_then(|id| target.cluster.member(id)).map(Place::Member);
+        let place = joined.or_else(|| target.place(&self.startup));
+        // While a name is unresolved, an unmatched URL does not show that the member is a stranger.
+        let place = place.filter(|place| verdict.will_join.is_some() || matches!(place, Place::Member(_)));
+        let (Some(place), Ok(name)) = (place, self.startup.name()) else { return };
+
+        let said = verdict.findings.first().map(|finding| match finding.code {
+            FindingCode::MemberRemoved => FindingCode::NotAMember,
+            code => code,
+        });
+        let is_refused = verdict.will_join == Some(false);
+        let adds =
+            |finding: &Finding| said != Some(finding.code) && (is_refused || finding.severity != Severity::Blocking);
+        verdict.findings.extend(cautions::about_place(target, &place, name).into_iter().filter(adds));
+
+        let Some(mut flags) = target.corrected_flags(&place, name) else { return };
+        let allowed = joiner.map_or(1, |joiner| joiner.listed.rules().max_learners() as usize);
+        let learners = target.cluster.learners().count().max(allowed);
+        if learners > 1 && target.cluster.rules().has(Behaviour::LearnerLimitFlag) {
+            flags.insert("max-learners".into(), learners.to_string());
+        }
+        // A founder that starts before the others has nobody to ask, so its own flags stay.
+        if let Some(founder) = joiner.filter(|joiner| joiner.is_new && verdict.will_join == Some(true)) {
+            flags.insert("initial-cluster".into(), founder.listed.initial_cluster());
+            flags.insert("initial-cluster-state".into(), "new".into());
+            flags.extend(self.startup.token().map(|token| ("initial-cluster-token".into(), token.into())));
+        }
+        verdict.flags = flags;
     }
 
     /// What the settings refer to and do not hold.
