@@ -223,7 +223,17 @@ export const Note: c.Codec<types.Note> = c.struct({
   message: ["message", c.string],
 });
 
-export const Origin: c.Codec<types.Origin> = c.oneOf(["live", "join_failure", "joiner_flags", "backend", "log"]);
+export const Origin: c.Codec<types.Origin> = c.oneOf(["live", "join_failure", "backend", "log"]);
+
+export const Question: c.Codec<types.Question> = c.union({
+  add: { peerUrls: ["peer_urls", c.list(c.string)], learner: ["learner", c.boolean, false] },
+  remove: { member: ["member", c.string] },
+  promote: { member: ["member", c.string] },
+  update: { member: ["member", c.string], peerUrls: ["peer_urls", c.list(c.string)] },
+  stop: { members: ["members", c.list(c.string)] },
+  downgrade: { version: ["version", c.string] },
+  propose: { change: ["change", core.Change] },
+});
 
 export const Question: c.Codec<types.Question> = c.union({
   add: { peerUrls: ["peer_urls", c.list(c.string)], learner: ["learner", c.boolean, false] },

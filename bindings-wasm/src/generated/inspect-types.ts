@@ -616,8 +616,6 @@ export type Origin =
   | "live"
   /** The running cluster, as a joiner logged it when it failed. */
   | "join_failure"
-  /** The members in that joiner's own flags, from the same log line. Their IDs are only derived. */
-  | "joiner_flags"
   /** A backend, which etcd trusts from 3.6 on. */
   | "backend"
   /** The v2 store of a `.snap` file with the WAL replayed on it, which etcd trusts up to 3.5. */

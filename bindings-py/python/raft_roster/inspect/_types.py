@@ -541,8 +541,6 @@ class Origin(StrEnum):
     """A running member's answer, through etcdctl, the gateway or the peer port."""
     JOIN_FAILURE = "join_failure"
     """The running cluster, as a joiner logged it when it failed."""
-    JOINER_FLAGS = "joiner_flags"
-    """The members in that joiner's own flags, from the same log line. Their IDs are only derived."""
     BACKEND = "backend"
     """A backend, which etcd trusts from 3.6 on."""
     LOG = "log"
