@@ -235,16 +235,6 @@ export const Question: c.Codec<types.Question> = c.union({
   propose: { change: ["change", core.Change] },
 });
 
-export const Question: c.Codec<types.Question> = c.union({
-  add: { peerUrls: ["peer_urls", c.list(c.string)], learner: ["learner", c.boolean, false] },
-  remove: { member: ["member", c.string] },
-  promote: { member: ["member", c.string] },
-  update: { member: ["member", c.string], peerUrls: ["peer_urls", c.list(c.string)] },
-  stop: { members: ["members", c.list(c.string)] },
-  downgrade: { version: ["version", c.string] },
-  propose: { change: ["change", core.Change] },
-});
-
 export const Reply: c.Codec<types.Reply> = c.struct({
   endpoint: ["endpoint", c.string],
   request: ["request", c.lazy(() => Request)],
