@@ -158,6 +158,10 @@ typedef struct roster_machine roster_machine;
 // unwritten is harmless.
 typedef struct roster_prepared roster_prepared;
 
+// Replays etcd's write-ahead log, fed file by file in pieces of any size. It keeps only the
+// membership entries. A log that no longer starts at entry 1 needs a base, or its events are not judged.
+typedef struct roster_replay roster_replay;
+
 // Takes what a storage callback has to say. It lasts until the callback returns.
 typedef struct roster_reply roster_reply;
 
@@ -722,6 +726,11 @@ struct roster_error *roster_cluster_from_records(const struct roster_rules *rule
                                                  struct roster_record_list records,
                                                  struct roster_cluster **out);
 
+// Reads the members, removed IDs and version from the JSON of etcd's v2 store.
+struct roster_error *roster_cluster_from_v2_store(const struct roster_rules *rules,
+                                                  struct roster_bytes json,
+                                                  struct roster_cluster **out);
+
 // A copy that can be changed, and that does not follow a machine.
 struct roster_error *roster_cluster_copy(const struct roster_cluster *cluster, struct roster_cluster **out);
 
@@ -824,6 +833,9 @@ struct roster_error *roster_cluster_downgrade_target(const struct roster_cluster
 
 // The whole cluster as records, in order of bucket and key.
 struct roster_error *roster_cluster_records(const struct roster_cluster *cluster, struct roster_record_list **out);
+
+// The members, removed IDs and version as the JSON of a v2 store without users' data.
+struct roster_error *roster_cluster_to_v2_store(const struct roster_cluster *cluster, struct roster_bytes **out);
 
 // The entries that found this cluster. Every founder starts with them in its log, already
 // committed, and with an empty Raft configuration.
@@ -985,6 +997,10 @@ struct roster_error *roster_prepared_outcome(const struct roster_prepared *prepa
 // The storage version that it moves to, or NULL unless it is from `roster_machine_prepare_storage_version`.
 struct roster_error *roster_prepared_storage_version(const struct roster_prepared *prepared, struct roster_str **out);
 
+// Whether a commit would accept it. If you have kept it while other things happened, ask before you write.
+struct roster_error *roster_machine_check_prepared(const struct roster_machine *machine,
+                                                   const struct roster_prepared *prepared);
+
 // Adopts a prepared change, once its batch is in storage.
 struct roster_error *roster_machine_commit(struct roster_machine *machine,
                                            const struct roster_prepared *prepared,
@@ -1048,6 +1064,32 @@ struct roster_error *roster_machine_storage_version(const struct roster_machine 
 struct roster_error *roster_machine_prepare_storage_version(const struct roster_machine *machine,
                                                             struct roster_str log_needs,
                                                             struct roster_prepared **out);
+
+// Starts a replay under the rules of the etcd that wrote the log. If they are unknown (NULL), it
+// follows the cluster version in the log, and marks each event that depends on more than that.
+struct roster_error *roster_replay_new(const struct roster_rules *rules, struct roster_replay **out);
+
+// Gives a whole `.snap` file as a base. Bases may come in any number and order.
+struct roster_error *roster_replay_add_snap(struct roster_replay *replay,
+                                            struct roster_str name,
+                                            struct roster_bytes bytes);
+
+// Gives the cluster as it was once entry `index` had been applied, as a base.
+struct roster_error *roster_replay_add_base(struct roster_replay *replay,
+                                            const struct roster_cluster *cluster,
+                                            uint64_t index);
+
+// Starts the next file. Files come in order of name, and none may be missing between them.
+struct roster_error *roster_replay_begin_file(struct roster_replay *replay, struct roster_str name);
+
+// Reads the next bytes of the current file.
+struct roster_error *roster_replay_feed(struct roster_replay *replay, struct roster_bytes bytes);
+
+// Ends the log, and gives its `History` and the cluster at its commit index, which is NULL if the
+// log has a gap that no base closes. The replay can then only be freed.
+struct roster_error *roster_replay_finish(struct roster_replay *replay,
+                                          struct roster_json **history,
+                                          struct roster_cluster **cluster);
 
 #ifdef __cplusplus
 }  // extern "C"

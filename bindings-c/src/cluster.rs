@@ -8,7 +8,7 @@ use crate::change::roster_change;
 use crate::convert::{Guarded, Import, invalid, numbered, roster_id};
 use crate::entry::{DIALECTS, roster_dialect, roster_entry};
 use crate::error::roster_error;
-use crate::ffi::{List, Mut, Out, Owned, Ref, answer, attempt, roster_str};
+use crate::ffi::{List, Mut, Out, Owned, Ref, answer, attempt, roster_bytes, roster_str};
 use crate::member::{roster_configuration, roster_member, roster_pair};
 use crate::rules::roster_rules;
 use crate::storage::roster_record;
@@ -96,6 +96,16 @@ pub extern "C" fn roster_cluster_from_records(
     answer(out, || {
         Cluster::from_records(rules.import("rules")?, &records.import("records")?).map(roster_cluster::owned)
     })
+}
+
+/// Reads the members, removed IDs and version from the JSON of etcd's v2 store.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_cluster_from_v2_store(
+    rules: Ref<roster_rules>,
+    json: roster_bytes,
+    out: Out<Owned<roster_cluster>>,
+) -> Owned<roster_error> {
+    answer(out, || Cluster::from_v2_store(rules.import("rules")?, json.get("json")?).map(roster_cluster::owned))
 }
 
 /// A copy that can be changed, and that does not follow a machine.
@@ -352,6 +362,15 @@ pub extern "C" fn roster_cluster_records(
     out: Out<Owned<List<roster_record>>>,
 ) -> Owned<roster_error> {
     cluster.ask(out, |cluster| Ok(Owned::of(&*cluster.records())))
+}
+
+/// The members, removed IDs and version as the JSON of a v2 store without users' data.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_cluster_to_v2_store(
+    cluster: Ref<roster_cluster>,
+    out: Out<Owned<roster_bytes>>,
+) -> Owned<roster_error> {
+    cluster.ask(out, |cluster| Ok(Owned::of(&*cluster.to_v2_store())))
 }
 
 /// The entries that found this cluster. Every founder starts with them in its log, already

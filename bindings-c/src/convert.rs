@@ -4,9 +4,10 @@ use std::ffi::c_void;
 use std::sync::{RwLock, TryLockError};
 
 use raft_roster::{Error, MemberId, Result, Version};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::ffi::{Arena, List, Ref, roster_bytes, roster_str};
+use crate::ffi::{Arena, List, Owned, Ref, roster_bytes, roster_str};
 
 /// The version of the JSON forms in this header. They are described by the schemas in `tests/schema`.
 pub const ROSTER_JSON_VERSION: u32 = 1;
@@ -140,6 +141,12 @@ impl roster_str {
 }
 
 impl roster_json {
+    /// A value as JSON that C owns.
+    pub fn of(value: &impl Serialize) -> Result<Owned<Self>> {
+        let text = serde_json::to_string(value).map_err(|error| Error::Internal { reason: error.to_string() })?;
+        Ok(Owned::new(|arena| Self { version: ROSTER_JSON_VERSION, text: arena.text(&text) }))
+    }
+
     /// Reads the value.
     pub fn read<T: DeserializeOwned>(&self, what: &str) -> Result<T> {
         match self.version {

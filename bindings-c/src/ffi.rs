@@ -92,17 +92,22 @@ pub fn attempt(body: impl FnOnce() -> Result<()>) -> Owned<roster_error> {
     Owned::maybe(result.err().as_ref())
 }
 
-/// The body of an exported function that has a result. It does not run if the result has nowhere to go.
+/// The body of an exported function that has a result.
 pub fn answer<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> Owned<roster_error> {
-    attempt(|| {
-        if out.0.is_null() {
-            return Err(invalid("the pointer for the result is NULL"));
+    attempt(|| out.fill(body))
+}
+
+impl<T> Out<T> {
+    /// Writes what `body` gives, unless it fails. It does not run if the pointer is NULL.
+    pub fn fill(self, body: impl FnOnce() -> Result<T>) -> Result<()> {
+        if self.0.is_null() {
+            return Err(null("the pointer for a result"));
         }
         let value = body()?;
         // SAFETY: not NULL, so valid for a write.
-        unsafe { out.0.write(value) };
+        unsafe { self.0.write(value) };
         Ok(())
-    })
+    }
 }
 
 impl<T> Owned<T> {

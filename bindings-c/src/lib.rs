@@ -26,3 +26,5 @@ mod guard;
 mod outcome;
 
 mod machine;
+
+mod replay;

@@ -278,6 +278,15 @@ pub extern "C" fn roster_prepared_storage_version(
     answer(out, || Ok(Owned::maybe(prepared.get("prepared")?.storage_version.as_ref())))
 }
 
+/// Whether a commit would accept it. If you have kept it while other things happened, ask before you write.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_machine_check_prepared(
+    machine: Ref<roster_machine>,
+    prepared: Ref<roster_prepared>,
+) -> Owned<roster_error> {
+    attempt(|| machine.get("machine")?.state.read(|machine| machine.check_prepared(&prepared.get("prepared")?.change)))
+}
+
 /// Adopts a prepared change, once its batch is in storage.
 #[unsafe(no_mangle)]
 pub extern "C" fn roster_machine_commit(

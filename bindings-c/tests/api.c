@@ -4,6 +4,9 @@
 
 #include "support.h"
 
+#define FIXTURES "target/fixtures"
+#define FIRST_WAL "0000000000000000-0000000000000000.wal"
+
 static const roster_str URL = STR("b:7000"), NOT_UTF8 = STR("\xff"), ABSENT = {NULL, 0};
 static const roster_member FOUNDER = {.id = 1, .name = STR("a"), .peer_urls = {&(const roster_str)STR("a:7000"), 1}};
 static const roster_member LEARNER = {.id = 2, .peer_urls = {&URL, 1}, .is_learner = true};
@@ -220,6 +223,32 @@ static void text_may_hold_a_nul(host *h) {
   roster_free(copy);
 }
 
+static void a_recorded_log_replays(host *h) {
+  (void)h;
+  FILE *file = fopen(FIXTURES "/3.7.5/rejected-changes/data-dir.m1/member/wal/" FIRST_WAL, "rb");
+  CHECK(file);
+  roster_replay *replay;
+  OK(roster_replay_new(NULL, &replay));
+  OK(roster_replay_begin_file(replay, roster_str_of(FIRST_WAL)));
+  uint8_t piece[1000];
+  for (size_t len; (len = fread(piece, 1, sizeof piece, file));) {
+    OK(roster_replay_feed(replay, (roster_bytes){piece, len}));
+  }
+  fclose(file);
+
+  roster_json *history;
+  roster_cluster *cluster;
+  FAILS(roster_replay_finish(replay, &history, NULL), INVALID_ARGUMENT);
+  OK(roster_replay_finish(replay, &history, &cluster));
+  FAILS(roster_replay_finish(replay, &history, &cluster), CLOSED);
+  size_t rejected = 0;
+  for (const char *at = history->text.data; (at = strstr(at, "\"status\":\"rejected\"")); at++) rejected++;
+  CHECK(cluster && history->version == ROSTER_JSON_VERSION && rejected == 6);
+  roster_free(history);
+  roster_free(cluster);
+  roster_free(replay);
+}
+
 #define RUN(test)         \
   do {                    \
     host h;               \
@@ -239,5 +268,6 @@ int main(void) {
   RUN(a_callback_cannot_call_back_in);
   RUN(the_host_can_store_a_batch_itself);
   RUN(text_may_hold_a_nul);
+  RUN(a_recorded_log_replays);
   return 0;
 }
