@@ -42,3 +42,4 @@ include tests/scenarios/scenarios.mk
 include bindings-py/python.mk
 include bindings-wasm/javascript.mk
 include bindings-c/c.mk
+include bindings-c/go/go.mk

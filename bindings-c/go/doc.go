@@ -1,0 +1,14 @@
+// Package roster is etcd's cluster membership and version state machine, without I/O.
+//
+//   - A [Cluster] is the state. Tools build one and check a [Change] against it.
+//   - A [Machine] is one replica of it, which a host drives from its Raft log and keeps in its own [Storage].
+//   - [Rules] say whether to behave as a release of etcd, or as any Raft service would want.
+//
+// Every rule lives in the C library libroster, which cgo finds with pkg-config.
+//
+// Clusters, machines, prepared changes and replays hold native memory. They are safe for use by
+// several goroutines, and give [ErrClosed] after Close. Everything else is a plain value, in which
+// a zero ID and an empty version mean none.
+package roster
+
+//go:generate go run ./internal/generate ../../tests/schema .

@@ -1,0 +1,134 @@
+package roster
+
+// #include <roster.h>
+import "C"
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Error says why something was refused or failed. Test it with [errors.Is] against an [ErrorCode].
+type Error struct {
+	Code ErrorCode `json:"code"`
+	// Message is for people. Its wording may change.
+	Message string `json:"message"`
+	// Fields has the details that each code lists. Each is a string, []string, uint64, [MemberID]
+	// or []MemberID, but for the [ClusterID]s of [ErrClusterIDMismatch].
+	Fields map[string]any `json:"fields"`
+
+	cause error
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Is reports whether target is this error's code.
+func (e *Error) Is(target error) bool { return target == error(e.Code) }
+
+// Unwrap gives the storage's own error, for [ErrStorage].
+func (e *Error) Unwrap() error { return e.cause }
+
+// ErrorCode is an [Error] without its details.
+type ErrorCode uint32
+
+type errorRow struct {
+	name, description, etcdText string
+	retryable                   bool
+	fieldKinds                  map[string]string
+}
+
+// Error says what the code means.
+func (c ErrorCode) Error() string {
+	if row, ok := errorTable[c]; ok {
+		return row.description
+	}
+	return fmt.Sprintf("error %d", uint32(c))
+}
+
+// Name is the code's name in every language, such as "IdRemoved".
+func (c ErrorCode) Name() string { return errorTable[c].name }
+
+// IsRetryable reports whether the same request may succeed later.
+func (c ErrorCode) IsRetryable() bool { return errorTable[c].retryable }
+
+// EtcdText is what etcd tells its client, or logs as it exits, in the same case. It may be empty.
+func (c ErrorCode) EtcdText() string { return errorTable[c].etcdText }
+
+// MarshalText gives the name.
+func (c ErrorCode) MarshalText() ([]byte, error) { return []byte(c.Name()), nil }
+
+// UnmarshalText reads a name.
+func (c *ErrorCode) UnmarshalText(name []byte) error {
+	for code, row := range errorTable {
+		if row.name == string(name) {
+			*c = code
+			return nil
+		}
+	}
+	return fmt.Errorf("roster: unknown error code %q", name)
+}
+
+func (c ErrorCode) bare() error { return &Error{Code: c, Message: c.Error(), Fields: map[string]any{}} }
+
+func invalid(format string, args ...any) error {
+	reason := fmt.Sprintf(format, args...)
+	return &Error{Code: ErrInvalidArgument, Message: "invalid argument: " + reason, Fields: map[string]any{"reason": reason}}
+}
+
+func (c ErrorCode) id(id MemberID) any {
+	if c == ErrClusterIDMismatch {
+		return ClusterID(id)
+	}
+	return id
+}
+
+func goError(c *C.roster_error) *Error {
+	e := &Error{Code: ErrorCode(c.code), Message: goStr(&c.message), Fields: map[string]any{}}
+	for _, field := range view(c.fields.items, c.fields.len) {
+		switch name := goStr(&field.name); field.kind {
+		case C.ROSTER_FIELD_ID:
+			e.Fields[name] = e.Code.id(MemberID(field.number))
+		case C.ROSTER_FIELD_IDS:
+			e.Fields[name] = goIDs(&field.ids)
+		case C.ROSTER_FIELD_NUMBER:
+			e.Fields[name] = uint64(field.number)
+		case C.ROSTER_FIELD_TEXT:
+			e.Fields[name] = goStr(&field.text)
+		case C.ROSTER_FIELD_TEXTS:
+			e.Fields[name] = goStrs(&field.texts)
+		}
+	}
+	return e
+}
+
+// unmarshalError gives the fields the same types as goError does.
+func unmarshalError(data []byte) (error, error) {
+	var raw struct {
+		Code    ErrorCode
+		Message string
+		Fields  map[string]json.RawMessage
+	}
+	if err := json.Unmarshal(data, &raw); err != nil {
+		return nil, err
+	}
+	e := &Error{Code: raw.Code, Message: raw.Message, Fields: map[string]any{}}
+	for name, kind := range errorTable[e.Code].fieldKinds {
+		value, err := fieldDecoders[kind](raw.Fields[name])
+		if err != nil {
+			return nil, err
+		}
+		if id, ok := value.(MemberID); ok {
+			value = e.Code.id(id)
+		}
+		e.Fields[name] = value
+	}
+	return e, nil
+}
+
+var fieldDecoders = map[string]decoder[any]{
+	"id":     variant[any, MemberID],
+	"ids":    variant[any, []MemberID],
+	"number": variant[any, uint64],
+	"text":   variant[any, string],
+	"texts":  variant[any, []string],
+}

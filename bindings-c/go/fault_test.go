@@ -1,0 +1,160 @@
+package roster_test
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+	"testing"
+
+	. "raft-roster/roster"
+)
+
+// hooked runs a hook after each load and write has succeeded.
+type hooked struct {
+	MemoryStorage
+	hook func() error
+}
+
+func (s *hooked) Load() ([]Record, error) { return must(s.MemoryStorage.Load()), s.run() }
+
+func (s *hooked) Write(batch []Write) error {
+	ok(s.MemoryStorage.Write(batch))
+	return s.run()
+}
+
+func (s *hooked) run() error {
+	if s.hook == nil {
+		return nil
+	}
+	return s.hook()
+}
+
+func TestFailedStorageKeepsItsCauseAndReloads(t *testing.T) {
+	for name, hook := range map[string]func() error{
+		"error": func() error { return io.ErrShortWrite },
+		"panic": func() error { panic(io.ErrShortWrite) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			storage := new(hooked)
+			machine := found(t, storage)
+			entry := propose(machine, ChangeAdd{Member: learner})
+			storage.hook = hook
+			for _, err := range []error{
+				machine.Push(storage),
+				CheckStorage(storage),
+				errorOf(Open(service, storage)),
+				errorOf(machine.Apply(entry)),
+				errorOf(machine.Reload()),
+			} {
+				fails(t, err, ErrStorage)
+				fails(t, err, io.ErrShortWrite)
+			}
+			equal(t, must(machine.NeedsReload()), true)
+			fails(t, errorOf(machine.Apply(entry)), ErrNeedsReload)
+
+			storage.hook = nil
+			equal(t, must(machine.Reload()).AddedPeers, []Peer{{ID: 2, PeerURLs: learner.PeerURLs}})
+			equal(t, must(machine.Apply(entry)).Status, StatusReplayed)
+		})
+	}
+}
+
+func TestStorageCannotCallBackIn(t *testing.T) {
+	storage := new(hooked)
+	machine := found(t, storage)
+	entry := propose(machine, ChangeAdd{Member: learner})
+	prepared := must(machine.Prepare(entry))
+	var errs []error
+	storage.hook = func() error {
+		errs = []error{errorOf(machine.Apply(entry)), errorOf(machine.Cluster().ID()), machine.Close(), prepared.Close()}
+		return nil
+	}
+	equal(t, must(machine.Persist(prepared)).Status, StatusApplied)
+	equal(t, len(errs), 4)
+	for _, err := range errs {
+		fails(t, err, ErrReentered)
+	}
+}
+
+func TestOtherGoroutinesWaitTheirTurn(t *testing.T) {
+	storage := new(hooked)
+	machine := found(t, storage)
+	storage.hook = func() error { runtime.Gosched(); return nil }
+	var readers sync.WaitGroup
+	for range 8 {
+		readers.Go(func() {
+			for {
+				if _, err := machine.Cluster().Members(); err != nil {
+					if !errors.Is(err, ErrClosed) {
+						t.Error(err)
+					}
+					return
+				}
+				runtime.Gosched()
+			}
+		})
+	}
+	for id := MemberID(2); id < 50; id++ {
+		must(machine.Apply(propose(machine, ChangeAdd{Member: Member{ID: id, PeerURLs: []string{"b"}, IsLearner: true}})))
+		must(machine.Apply(propose(machine, ChangeRemove{ID: id})))
+	}
+	equal(t, len(must(machine.Cluster().RemovedIDs())), 48)
+	ok(machine.Close())
+	readers.Wait()
+}
+
+func TestAViewKeepsItsMachineAlive(t *testing.T) {
+	storage := new(MemoryStorage)
+	found(t, storage)
+	view := must(Open(service, storage)).Cluster()
+	runtime.GC()
+	runtime.GC()
+	equal(t, must(view.LocalMember()), founder)
+}
+
+func TestClosedHandles(t *testing.T) {
+	machine := found(t, new(MemoryStorage))
+	entry := propose(machine, ChangeAdd{Member: learner})
+	view, cluster, prepared := machine.Cluster(), must(machine.Cluster().Copy()), must(machine.Prepare(entry))
+	ok(errors.Join(prepared.Close(), cluster.Close(), cluster.Close()))
+	fails(t, errorOf(machine.Commit(prepared)), ErrClosed)
+	fails(t, errorOf(view.Equal(cluster.ClusterView)), ErrClosed)
+	fails(t, cluster.Apply(ChangeRemove{ID: 1}), ErrClosed)
+	ok(machine.Close())
+	fails(t, errorOf(machine.Apply(entry)), ErrClosed)
+	fails(t, errorOf(view.Members()), ErrClosed)
+	fails(t, errorOf(new(Machine).Snapshot()), ErrClosed)
+}
+
+type badKey struct{ MemoryStorage }
+
+func (*badKey) Load() ([]Record, error) { return []Record{{Bucket: "members", Key: "\xff"}}, nil }
+
+func TestBadArguments(t *testing.T) {
+	machine := found(t, new(MemoryStorage))
+	cluster := machine.Cluster()
+	for _, err := range []error{
+		errorOf(Open(service, nil)),
+		errorOf(Open(Settings{Rules: service.Rules}, new(MemoryStorage))),
+		errorOf(NewCluster(Rules{})),
+		errorOf(machine.Apply(Entry{Kind: "EntryNormal", Index: 9})),
+		errorOf(machine.Commit(nil)),
+		errorOf(cluster.MemberByName("\xff")),
+		errorOf(cluster.DueChange(Observations{Members: []Observation{{ID: 1, BinaryVersion: "\xff"}}})),
+		errorOf(must(MachineFromRecords(service, nil)).Reload()),
+		cluster.Validate(nil),
+		cluster.Validate(ChangeEnterJoint{Changes: []Change{nil}}),
+		machine.Push(nil),
+	} {
+		fails(t, err, ErrInvalidArgument)
+	}
+	fails(t, EtcdRules("3.3.0").Check(), ErrUnsupportedRelease)
+	fails(t, cluster.Validate(ChangeSetVersion{}), ErrInvalidVersion)
+	fails(t, errorOf(machine.Restore([]byte("junk"))), ErrMalformed)
+	fails(t, errorOf(Open(service, new(badKey))), ErrStorage)
+
+	cycle := ChangeEnterJoint{Changes: make([]Change, 1)}
+	cycle.Changes[0] = cycle
+	fails(t, cluster.Validate(cycle), ErrLimitExceeded)
+}

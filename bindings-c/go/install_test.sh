@@ -1,0 +1,25 @@
+#!/bin/sh
+# Usage: install_test.sh PREFIX. Runs the quickstart and the example in the docs from a module outside the checkout.
+set -eu
+source=$(cd "$(dirname "$0")" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp -R "$1" "$scratch/prefix"
+cp -R "$source" "$scratch/roster"
+mkdir -p "$scratch/app/docs"
+cd "$scratch/app"
+export PKG_CONFIG_PATH="$scratch/prefix/lib/pkgconfig"
+
+cp "$source/examples/quickstart/main.go" .
+sed -n '/^```go$/,/^```$/{/^```/!p;}' "$source/../../docs/go.md" >docs/main.go
+go mod init app
+go mod edit -replace raft-roster/roster=../roster
+go mod tidy
+if grep bbolt go.mod; then exit 1; fi
+
+# The ID is that of etcd's default cluster.
+go run . default=http://localhost:2380 etcd-cluster >output
+grep -q '^cluster cdf818194e3a8c32$' output
+grep -q '^reopened with 2 members, 1 of them learning$' output
+go run ./docs | grep -q '^not now: '
+echo "the installed Go package works"
