@@ -34,6 +34,7 @@ generate-python: $(PY_OUT)/venv/.ready
 
 lint-python: $(PY_OUT)/.installed
 	PYO3_PYTHON=$(PY_BIN)/python cargo clippy --locked -p raft-roster-py -- -D warnings
+	$(PY_BIN)/python bindings-py/generate.py --check
 	$(PY_BIN)/ruff check .
 	$(PY_BIN)/ruff format --check .
 	$(PY_BIN)/mypy $(PY_MYPY) bindings-py/python bindings-py/examples bindings-py/generate.py
