@@ -1,9 +1,10 @@
 //! Ways to come by a cluster, and by new members for it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Downgrade;
 use crate::value::limits;
+use crate::value::sort::sorted;
 use crate::{Change, Cluster, ClusterId, Configuration, Error, Member, MemberId, Result, Rules, Version};
 
 impl Cluster {
@@ -26,13 +27,10 @@ impl Cluster {
     /// The text is `name=url` pairs joined by commas. A repeated name is one member with several URLs.
     pub fn from_initial_cluster(rules: Rules, initial_cluster: &str, token: &str) -> Result<Self> {
         limits::INITIAL_CLUSTER_BYTES.check(initial_cluster.len())?;
-        let mut urls_by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for pair in initial_cluster.split(',').filter(|pair| !pair.is_empty()) {
-            let (name, url) = pair.split_once('=').unwrap_or((pair, ""));
-            urls_by_name.entry(name).or_default().push(url);
-        }
-        let founders = urls_by_name.into_iter().map(|(name, urls)| {
-            let urls = rules.parse_peer_urls(urls)?;
+        let pairs = initial_cluster.split(',').filter(|pair| !pair.is_empty());
+        let pairs = sorted(pairs.map(|pair| pair.split_once('=').unwrap_or((pair, ""))));
+        let founders = pairs.chunk_by(|a, b| a.0 == b.0).map(|pairs| {
+            let (name, urls) = (pairs[0].0, rules.parse_peer_urls(pairs.iter().map(|(_, url)| url))?);
             Ok(Member::new(MemberId::derive(&urls, token, None), urls).named(name))
         });
         let founders = founders.collect::<Result<Vec<_>>>()?;
@@ -43,11 +41,10 @@ impl Cluster {
     /// A cluster with these members, taken as they are. Its ID is unknown until [`with_id`](Self::with_id).
     pub fn from_members(rules: Rules, members: impl IntoIterator<Item = Member>) -> Result<Self> {
         let mut cluster = Self::new(rules);
-        cluster.members = members.into_iter().collect();
-        limits::MEMBERS.check(cluster.members.len())?;
-        cluster.members.sort_by_key(|member| member.id);
-        if let Some(twins) = cluster.members.windows(2).find(|pair| pair[0].id == pair[1].id) {
-            return Err(Error::DuplicateMemberId { id: twins[0].id });
+        for member in members {
+            limits::MEMBERS.check(cluster.members.len() + 1)?;
+            let at = cluster.position(member.id).err().ok_or(Error::DuplicateMemberId { id: member.id })?;
+            cluster.members.insert(at, member);
         }
         if cluster.member(MemberId(0)).is_some() {
             return Err(Error::InvalidId { text: "0".into() });

@@ -1,9 +1,10 @@
 //! Matching the members that a joiner lists to those of the running cluster.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 
 use crate::value::release::Behaviour;
+use crate::value::sort::{distinct, sorted};
 use crate::value::url::Url;
 use crate::{Cluster, Error, Member, Result, Rules};
 
@@ -21,17 +22,17 @@ impl Cluster {
             return Err(Error::MemberCountUnequal { listed, existing });
         }
         let mut listed = self.members.clone();
-        let mut live: Vec<&Member> = existing.members.iter().collect();
         let any_order = self.rules.has(Behaviour::MatchesInAnyOrder);
-        if !any_order {
-            listed.sort_by(|a, b| a.peer_urls.first().cmp(&b.peer_urls.first()));
-            live.sort_by_key(|member| member.peer_urls.first());
-        }
+        let order = |members: &[Member]| -> Vec<usize> {
+            let keys = members.iter().map(|member| member.peer_urls.first().filter(|_| !any_order));
+            sorted(keys.zip(0..)).into_iter().map(|(_, at)| at).collect()
+        };
 
-        let mut unresolved = BTreeSet::new();
-        for (position, member) in live.into_iter().enumerate() {
+        let mut unresolved = Vec::new();
+        for (at, position) in order(&existing.members).into_iter().zip(order(&listed)) {
+            let member = &existing.members[at];
             let candidates = if any_order { &mut listed[..] } else { &mut listed[position..=position] };
-            let mut wanted = BTreeSet::new();
+            let mut wanted = Vec::new();
             let found = candidates.iter_mut().find(|candidate| {
                 let equal = urls_equal(&self.rules, &member.peer_urls, &candidate.peer_urls, addresses);
                 equal.map_err(|hosts| wanted.extend(hosts)).unwrap_or(false)
@@ -41,11 +42,11 @@ impl Cluster {
                 None if wanted.is_empty() => {
                     return Err(Error::PeerUrlsUnmatched { id: member.id, peer_urls: member.peer_urls.clone() });
                 }
-                None => unresolved.append(&mut wanted),
+                None => unresolved = distinct(unresolved.into_iter().chain(wanted)),
             }
         }
         if !unresolved.is_empty() {
-            return Err(Error::UnresolvedHosts { hosts: unresolved.into_iter().collect() });
+            return Err(Error::UnresolvedHosts { hosts: unresolved });
         }
 
         let assigned = Self::from_members(self.rules.clone(), listed)?;
@@ -62,7 +63,7 @@ pub(crate) fn urls_equal(
     addresses: &Addresses,
 ) -> Result<bool, Vec<String>> {
     if !rules.is_etcd() {
-        return Ok(sorted(a.iter()) == sorted(b.iter()));
+        return Ok(sorted(a.to_vec()) == sorted(b.to_vec()));
     }
     let parse = |urls: &[String]| urls.iter().map(|url| Url::parse(url).ok()).collect::<Option<Vec<_>>>();
     let (Some(a), Some(b)) = (parse(a), parse(b)) else { return Ok(false) };
@@ -70,7 +71,9 @@ pub(crate) fn urls_equal(
         return Ok(true);
     }
     // No address can make up for another scheme or port.
-    let outline = |urls: &[Url]| sorted(urls.iter().map(|url| (url.scheme.clone(), port_number(url))));
+    let outline = |urls: &[Url]| {
+        sorted(urls.iter().map(|url| format!("{}:{}", url.scheme, port_number(url).map_or(-1, i32::from))))
+    };
     if outline(&a) != outline(&b) {
         return Ok(false);
     }
@@ -114,10 +117,8 @@ fn port_number(url: &Url) -> Option<u16> {
 /// etcd sorts by the written form and then compares pair by pair.
 fn same(rules: &Rules, a: &[Url], b: &[Url]) -> bool {
     let keys = |urls: &[Url]| -> Vec<String> {
-        let mut urls: Vec<&Url> = urls.iter().collect();
-        urls.sort_by_cached_key(|url| url.to_string());
         let key = if rules.has(Behaviour::NormalisesHosts) { normalised } else { Url::to_string };
-        urls.into_iter().map(key).collect()
+        sorted(urls.iter().map(|url| (url.to_string(), key(url)))).into_iter().map(|(_, key)| key).collect()
     };
     keys(a) == keys(b)
 }
@@ -126,10 +127,4 @@ fn normalised(url: &Url) -> String {
     let literal = url.host_and_port().and_then(|(host, port)| Some((host.parse::<IpAddr>().ok()?, port)));
     let host = literal.map_or_else(|| url.host.clone(), |(ip, port)| format!("[{}]:{port}", ip.to_canonical()));
     format!("{}://{host}{}", url.scheme, url.path)
-}
-
-fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut items: Vec<T> = items.collect();
-    items.sort_unstable();
-    items
 }

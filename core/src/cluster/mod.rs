@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::value::release::Behaviour;
+use crate::value::sort::{distinct, sorted};
 use crate::{ClusterId, Configuration, Error, Member, MemberId, Result, Rules, Version, quorum};
 
 /// A cluster's members, removed IDs and version: etcd's `RaftCluster` as a plain value.
@@ -126,9 +127,7 @@ impl Cluster {
     /// The members as an `--initial-cluster` value.
     pub fn initial_cluster(&self) -> String {
         let pairs = |member: &Member| member.peer_urls.iter().map(|url| format!("{}={url}", member.name)).collect();
-        let mut pairs: Vec<String> = self.members.iter().flat_map::<Vec<_>, _>(pairs).collect();
-        pairs.sort_unstable();
-        pairs.join(",")
+        sorted(self.members.iter().flat_map::<Vec<_>, _>(pairs)).join(",")
     }
 
     /// Who votes, as Raft sees it. A restarting host seeds Raft with this.
@@ -143,8 +142,7 @@ impl Cluster {
         let raft = &self.configuration;
         let misfit = |member: &&Member| !raft.contains(member.id) || member.is_learner == raft.is_voter(member.id);
         let strangers = raft.ids().filter(|&id| self.member(id).is_none());
-        let ids: BTreeSet<_> = self.members.iter().filter(misfit).map(|member| member.id).chain(strangers).collect();
-        ids.into_iter().collect()
+        distinct(self.members.iter().filter(misfit).map(|member| member.id).chain(strangers))
     }
 
     /// The cluster version, once it is decided.
@@ -206,10 +204,8 @@ impl Cluster {
         self.members.binary_search_by_key(&id, |member| member.id)
     }
 
-    fn sorted_urls(&self, urls: impl Fn(&Member) -> &Vec<String>) -> Vec<&str> {
-        let mut urls: Vec<&str> = self.members.iter().flat_map(urls).map(String::as_str).collect();
-        urls.sort_unstable();
-        urls
+    fn sorted_urls(&self, urls: fn(&Member) -> &Vec<String>) -> Vec<&str> {
+        sorted(self.members.iter().flat_map(urls).map(String::as_str))
     }
 }
 

@@ -13,6 +13,12 @@ pub struct Record {
     pub value: Vec<u8>,
 }
 
+impl Record {
+    pub(crate) fn place(&self) -> (&str, &str) {
+        (&self.bucket, &self.key)
+    }
+}
+
 /// Stores or deletes one record. A batch holds at most one write for each record.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Write {

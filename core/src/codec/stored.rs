@@ -1,12 +1,11 @@
 //! The layout of a replica's state in records: etcd's backend, plus a bucket of our own.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 
 use super::go_json::{MemberJson, Object};
 use crate::cluster::Downgrade;
 use crate::cluster::delta::Delta;
+use crate::value::sort::sorted;
 use crate::{Cluster, Configuration, Error, Member, MemberId, Record, Result, Rules, RulesKind, Version, Write};
 
 const FORMAT_VERSION: u64 = 1;
@@ -51,6 +50,10 @@ const PLACES: [Place; 13] = [
 ];
 
 impl Place {
+    fn holds(self, record: &Record) -> bool {
+        (self.0, self.1) == record.place()
+    }
+
     fn write(self, value: Option<Vec<u8>>) -> Write {
         Write { bucket: self.0, key: self.1.into(), value }
     }
@@ -73,15 +76,16 @@ pub(crate) struct Progress {
 
 impl Progress {
     /// The writes that get here from `before`.
-    pub(crate) fn writes(self, before: Self) -> impl Iterator<Item = Write> {
+    pub(crate) fn write_to(self, batch: &mut Vec<Write>, before: Self) {
         let fields = [
             (INDEX, self.index, before.index),
             (TERM, self.term, before.term),
             (CONFIGURATION_INDEX, self.configuration_index, before.configuration_index),
             (VERSION_INDEX, self.version_index, before.version_index),
         ];
-        let moved = fields.into_iter().filter(|(_, now, before)| now != before);
-        moved.map(|(place, now, _)| place.write((now != 0).then(|| now.to_be_bytes().into())))
+        for (place, now, _) in fields.iter().filter(|(_, now, before)| now != before) {
+            batch.push(place.write(Some(now.to_be_bytes().into())));
+        }
     }
 }
 
@@ -154,25 +158,31 @@ impl Cluster {
     }
 
     /// The records that say whose store this is, and how to read it.
-    pub(crate) fn identity_writes(&self) -> impl Iterator<Item = Write> {
+    pub(crate) fn identity_writes(&self) -> Vec<Write> {
         let rules = match self.rules.kind() {
             RulesKind::Etcd => "etcd".into(),
             RulesKind::Service => format!("service/{SERVICE_RULES_VERSION}"),
         };
-        let ids = [self.id.map(|id| CLUSTER_ID.text(id)), self.local_id.map(|id| LOCAL_ID.text(id))];
-        [FORMAT.text(FORMAT_VERSION), RULES.text(rules)].into_iter().chain(ids.into_iter().flatten())
+        let mut writes = vec![FORMAT.text(FORMAT_VERSION), RULES.text(rules)];
+        writes.extend(self.id.map(|id| CLUSTER_ID.text(id)));
+        writes.extend(self.local_id.map(|id| LOCAL_ID.text(id)));
+        writes
     }
 
-    fn writes(&self) -> impl Iterator<Item = Write> {
+    fn writes(&self) -> Vec<Write> {
         let is_founded = !self.members.is_empty();
-        let singles = [
-            is_founded.then(|| configuration_write(&self.configuration)),
-            self.version().map(|version| CLUSTER_VERSION.text(version)),
-            downgrade_write(&self.downgrade),
-            (is_founded && !self.rules.is_etcd()).then(|| MAX_LEARNERS.text(self.rules.max_learners())),
-        ];
-        let members = self.members.iter().map(member_write).chain(self.removed.iter().map(removed_write));
-        members.chain(singles.into_iter().flatten()).chain(self.identity_writes())
+        let mut writes = self.identity_writes();
+        let whole = Delta {
+            members: self.members.clone(),
+            configuration: is_founded.then(|| self.configuration.clone()),
+            version: self.version.clone(),
+            downgrade: Some(self.downgrade.clone()),
+            max_learners: (is_founded && !self.rules.is_etcd()).then(|| self.rules.max_learners()),
+            ..Delta::default()
+        };
+        whole.write_to(&mut writes);
+        writes.extend(self.removed.iter().map(removed_write));
+        writes
     }
 }
 
@@ -193,8 +203,9 @@ impl Stored {
         let in_bucket = |bucket| records.iter().filter(move |record| record.bucket == bucket);
         let members = in_bucket(MEMBERS).map(read_member).collect::<Result<Vec<_>>>()?;
         let mut cluster = Cluster::from_members(rules, members)?;
-        let removed = in_bucket(REMOVED).map(|record| record.key.parse().map_err(|why| damaged(record, why)));
-        cluster.removed = removed.collect::<Result<_>>()?;
+        for record in in_bucket(REMOVED) {
+            cluster.removed.insert(record.key.parse().map_err(|why| damaged(record, why))?);
+        }
         cluster.id = singles.text(CLUSTER_ID)?;
         cluster.local_id = singles.text(LOCAL_ID)?;
         cluster.version = singles.text(CLUSTER_VERSION)?;
@@ -219,43 +230,39 @@ impl Stored {
         Ok(Self { cluster, progress, storage_version: singles.text(STORAGE_VERSION)? })
     }
 
-    fn writes(&self) -> impl Iterator<Item = Write> {
-        let storage_version = self.storage_version.as_ref().map(|version| storage_version_write(Some(version)));
-        self.cluster.writes().chain(self.progress.writes(Progress::default())).chain(storage_version)
-    }
-
     /// The records that are equal on every replica at this index.
     pub(crate) fn replicated_records(&self) -> Vec<Record> {
-        let is_local =
-            |write: &Write| [LOCAL_ID, STORAGE_VERSION].iter().any(|at| (at.0, at.1) == (write.bucket, &write.key));
-        sorted_records(self.writes().filter(|write| !is_local(write)))
+        let mut records = self.records();
+        records.retain(|record| !LOCAL_ID.holds(record) && !STORAGE_VERSION.holds(record));
+        records
     }
 
     /// The fewest writes that turn `records` into this state. Records that aren't ours are left alone.
     pub(crate) fn writes_over(&self, records: &[Record]) -> Vec<Write> {
-        let mut old: BTreeMap<(&'static str, &str), &[u8]> =
-            records.iter().filter_map(|r| Some(((own_place(r)?, r.key.as_str()), r.value.as_slice()))).collect();
-        let wanted: Vec<Write> = self.writes().collect();
-        let mut batch: Vec<Write> =
-            wanted.iter().filter(|write| old.remove(&(write.bucket, write.key())) != write.value()).cloned().collect();
-        batch.extend(old.into_keys().map(|(bucket, key)| Write { bucket, key: key.to_owned().into(), value: None }));
-        batch
+        let (old, new) = (sorted(records), self.records());
+        let is_kept = |record: &Record| new.binary_search_by_key(&record.place(), Record::place).is_ok();
+        let write =
+            |record: &Record, value| Some(Write { bucket: own_place(record)?, key: record.key.clone().into(), value });
+        let puts = new.iter().filter(|record| old.binary_search(record).is_err());
+        let deletes = old.iter().filter(|record| !is_kept(record)).filter_map(|record| write(record, None));
+        puts.filter_map(|record| write(record, Some(record.value.clone()))).chain(deletes).collect()
     }
 
     pub(crate) fn records(&self) -> Vec<Record> {
-        sorted_records(self.writes())
+        let mut writes = self.cluster.writes();
+        self.progress.write_to(&mut writes, Progress::default());
+        writes.push(storage_version_write(self.storage_version.as_ref()));
+        sorted_records(writes)
     }
 }
 
-fn sorted_records(writes: impl Iterator<Item = Write>) -> Vec<Record> {
-    let mut records: Vec<Record> = writes.filter_map(Write::into_record).collect();
-    records.sort_unstable();
-    records
+fn sorted_records(writes: Vec<Write>) -> Vec<Record> {
+    sorted(writes.into_iter().filter_map(Write::into_record))
 }
 
 /// The record's bucket, if the record is one that we keep.
 fn own_place(record: &Record) -> Option<&'static str> {
-    let single = || PLACES.iter().find(|place| place.0 == record.bucket && place.1 == record.key).map(|place| place.0);
+    let single = || PLACES.iter().find(|place| place.holds(record)).map(|place| place.0);
     [MEMBERS, REMOVED].into_iter().find(|&bucket| bucket == record.bucket).or_else(single)
 }
 
@@ -263,7 +270,7 @@ struct Singles<'a>(&'a [&'a Record]);
 
 impl Singles<'_> {
     fn read<T, E: ToString>(&self, place: Place, read: impl Fn(&[u8]) -> Result<T, E>) -> Result<Option<T>> {
-        let record = self.0.iter().find(|record| record.bucket == place.0 && record.key == place.1);
+        let record = self.0.iter().find(|record| place.holds(record));
         record.map(|record| read(&record.value).map_err(|why| damaged(record, why))).transpose()
     }
 

@@ -75,7 +75,7 @@ impl Machine {
 
         let mut batch = Vec::with_capacity(6);
         delta.write_to(&mut batch);
-        batch.extend(progress.writes(self.state.progress));
+        progress.write_to(&mut batch, self.state.progress);
         let checksum = crc32c::crc32c(&entry.data);
         let outcome = Outcome { change: decoded.change.ok(), request_id: decoded.request_id, ..outcome };
         Ok(self.prepared(batch, outcome, Update::Entry { delta, progress, checksum }))

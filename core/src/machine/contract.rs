@@ -1,8 +1,7 @@
 //! A test for other people's storage.
 
-use std::collections::BTreeSet;
-
 use super::storage::failed;
+use crate::value::sort::sorted;
 use crate::{Error, MemoryStorage, Record, Result, Storage, Write};
 
 /// Tests that a store keeps what it is given, and leaves it empty again.
@@ -49,15 +48,19 @@ pub fn check_storage(storage: &mut (impl Storage + ?Sized)) -> Result<()> {
 }
 
 fn expect(storage: &mut (impl Storage + ?Sized), model: &MemoryStorage, when: &str) -> Result<()> {
-    let loaded = storage.load().map_err(failed)?;
+    let loaded = sorted(storage.load().map_err(failed)?);
     let wanted = model.records();
-    let (loaded_set, wanted_set): (BTreeSet<_>, BTreeSet<_>) = (loaded.iter().collect(), wanted.iter().collect());
+
     let name = |record: &Record| format!("{:?} in bucket {:?}", record.key, record.bucket);
-    let fault = match (wanted_set.difference(&loaded_set).next(), loaded_set.difference(&wanted_set).next()) {
+    let fault = match (first_missing(&wanted, &loaded), first_missing(&loaded, &wanted)) {
         (Some(record), _) => format!("lacks the value stored for {}", name(record)),
         (_, Some(record)) => format!("has a stray value for {}", name(record)),
         _ if loaded.len() != wanted.len() => "has a record twice".into(),
         _ => return Ok(()),
     };
     Err(Error::StorageContract { reason: format!("{when}, what it loads {fault}") })
+}
+
+fn first_missing<'a>(records: &'a [Record], from: &[Record]) -> Option<&'a Record> {
+    records.iter().find(|record| from.binary_search(record).is_err())
 }

@@ -1,11 +1,10 @@
 //! A change that is worked out and not yet adopted: the one path by which a machine changes.
 
-use std::collections::BTreeMap;
-
 use super::fate::Position;
 use super::storage::failed;
 use crate::cluster::delta::Delta;
 use crate::codec::stored::{Progress, Stored};
+use crate::value::sort::sorted;
 use crate::{ClusterId, Error, Fate, Machine, MemberId, Outcome, Record, Result, Storage, Version, Write};
 
 /// A batch to store, and the outcome that holds once it is stored and committed.
@@ -57,9 +56,11 @@ impl Prepared {
 
     /// Whether the batch has landed in these records.
     pub(super) fn is_in(&self, records: &[Record]) -> bool {
-        let stored: BTreeMap<_, _> =
-            records.iter().map(|r| ((r.bucket.as_str(), r.key.as_str()), r.value.as_slice())).collect();
-        self.batch.iter().all(|write| stored.get(&(write.bucket(), write.key())).copied() == write.value())
+        let records = sorted(records);
+        self.batch.iter().all(|write| {
+            let at = records.binary_search_by_key(&(write.bucket(), write.key()), |record| record.place());
+            at.ok().map(|at| records[at].value.as_slice()) == write.value()
+        })
     }
 }
 

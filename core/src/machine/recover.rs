@@ -35,7 +35,8 @@ impl Machine {
         if let Some(version) = &state.storage_version {
             state.cluster.check_storage_version(version)?;
         }
-        let identified = state.cluster.identity_writes().all(|write| records.iter().any(|record| write.stores(record)));
+        let identified =
+            state.cluster.identity_writes().iter().all(|write| records.iter().any(|record| write.stores(record)));
         Ok(Self { settings, state, identified, revision: 0, in_doubt: None, fates: Fates::default() })
     }
 

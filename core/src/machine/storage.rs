@@ -42,7 +42,7 @@ impl MemoryStorage {
 
     fn put(&mut self, bucket: &str, key: &str, value: &[u8]) {
         let Some(values) = self.buckets.get_mut(bucket) else {
-            self.buckets.insert(bucket.into(), [(key.into(), value.into())].into());
+            self.buckets.entry(bucket.into()).or_default().insert(key.into(), value.into());
             return;
         };
         match values.get_mut(key) {

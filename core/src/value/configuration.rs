@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::sort::{distinct, sorted};
 use crate::{Error, MemberId, Result};
 
 /// The votes needed among this many voters.
@@ -110,11 +111,8 @@ impl Configuration {
 
     /// Builds one from lists in any order.
     pub(crate) fn from_lists(lists: [Vec<u64>; 4]) -> Self {
-        let [voters, learners, voters_outgoing, learners_next] = lists.map(|mut ids| {
-            ids.sort_unstable();
-            ids.dedup();
-            ids.into_iter().map(MemberId).collect()
-        });
+        let [voters, learners, voters_outgoing, learners_next] =
+            lists.map(|ids| distinct(ids.into_iter().map(MemberId)));
         Self { voters, learners, voters_outgoing, learners_next }
     }
 
@@ -130,7 +128,7 @@ impl Configuration {
             (Transition::LeaveJoint, true) => {
                 next.voters_outgoing.clear();
                 next.learners.append(&mut next.learners_next);
-                next.learners.sort_unstable();
+                next.learners = sorted(next.learners);
             }
         }
         change.steps.iter().for_each(|&step| next.step(step));

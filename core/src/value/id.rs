@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use sha1::{Digest, Sha1};
 
+use super::sort::sorted;
 use crate::Error;
 
 macro_rules! id {
@@ -72,10 +73,8 @@ impl MemberId {
     /// A founder is hashed with the cluster token and no time; a member added later with an empty
     /// token and the time of the request.
     pub fn derive(peer_urls: &[impl AsRef<str>], token: &str, unix_seconds: Option<i64>) -> Self {
-        let mut urls: Vec<&str> = peer_urls.iter().map(AsRef::as_ref).collect();
-        urls.sort_unstable();
         let mut hash = Sha1::new();
-        urls.iter().for_each(|url| hash.update(url));
+        sorted(peer_urls.iter().map(AsRef::as_ref)).iter().for_each(|url| hash.update(url));
         hash.update(token);
         if let Some(seconds) = unix_seconds {
             hash.update(seconds.to_string());
@@ -87,10 +86,8 @@ impl MemberId {
 impl ClusterId {
     /// The ID that etcd gives a cluster with these founders.
     pub fn derive(founders: impl IntoIterator<Item = MemberId>) -> Self {
-        let mut ids: Vec<MemberId> = founders.into_iter().collect();
-        ids.sort_unstable();
         let mut hash = Sha1::new();
-        ids.iter().for_each(|id| hash.update(id.0.to_be_bytes()));
+        sorted(founders).iter().for_each(|id| hash.update(id.0.to_be_bytes()));
         Self(leading_bits(hash))
     }
 }

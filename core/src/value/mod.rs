@@ -9,6 +9,7 @@ pub(crate) mod limits;
 pub(crate) mod member;
 pub(crate) mod release;
 pub(crate) mod rules;
+pub(crate) mod sort;
 pub(crate) mod url;
 pub(crate) mod version;
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::limits;
 use super::release::{Behaviour, Release};
+use super::sort::sorted;
 use super::url::Url;
 use crate::{Error, Result, Version};
 
@@ -168,10 +169,9 @@ impl Rules {
     /// Checks a member's peer URLs, and gives them sorted and spelled as they are stored.
     pub fn parse_peer_urls(&self, urls: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<String>> {
         let spell = |url: &str| self.spell(url).map(String::from);
-        let mut urls = urls.into_iter().map(|url| spell(url.as_ref())).collect::<Result<Vec<_>>>()?;
+        let urls = urls.into_iter().map(|url| spell(url.as_ref())).collect::<Result<Vec<_>>>()?;
         check_url_count(urls.len())?;
-        urls.sort_unstable();
-        Ok(urls)
+        Ok(sorted(urls))
     }
 
     pub(crate) fn check_peer_urls(&self, urls: &[String]) -> Result<()> {
