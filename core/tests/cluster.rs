@@ -234,3 +234,30 @@ fn spellings_of_an_address_are_equal_once_literals_are_resolved() {
         assert_eq!(refusal(assigned(release, localhost, live, &[])), Some(PeerUrlsUnmatched));
     }
 }
+
+#[test]
+fn every_kind_of_change_is_read_back_from_json() {
+    let (id, target) = (MemberId(1), version("1.2.0"));
+    let all = joint([
+        add(member(1).labelled("zone", "a")),
+        promote(1),
+        demote(1),
+        remove(1),
+        update(1, "x"),
+        Change::UpdateAttributes { id, name: "n".into(), client_urls: vec!["c".into()] },
+        Change::SetLabels { id, labels: [("k".into(), "v".into())].into() },
+        Change::LeaveJoint {},
+        Change::SetLearnerLimit { limit: 2 },
+        Change::SetVersion { version: target.clone() },
+        Change::EnableDowngrade { target },
+        Change::CancelDowngrade {},
+    ]);
+    assert_eq!(serde_json::from_str::<Change>(&serde_json::to_string(&all).unwrap()).unwrap(), all);
+    for (json, cause) in [
+        (r#"{"kind":"remove"}"#, "missing field `id`"),
+        (r#"{"kind":"evict","id":"1"}"#, "unknown kind"),
+        (r#"{"kind":"remove","id":"1","name":"x"}"#, "another kind"),
+    ] {
+        assert!(serde_json::from_str::<Change>(json).unwrap_err().to_string().contains(cause), "{json}");
+    }
+}

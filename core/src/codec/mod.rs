@@ -17,3 +17,9 @@ use crate::{Error, Result};
 pub(crate) fn decode_proto<M: prost::Message + Default>(what: &str, bytes: &[u8]) -> Result<M> {
     M::decode(bytes).map_err(|error| Error::malformed(what, error))
 }
+
+/// CRC-32C. The faster crate that reads WALs has 8 kB of tables, which the browser can do without here.
+pub(crate) fn checksum(bytes: &[u8]) -> u32 {
+    const CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
+    CRC.checksum(bytes)
+}

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use super::decode_proto;
+use super::{checksum, decode_proto};
 use crate::{Error, Record, Result};
 
 const MAGIC: &[u8] = b"raft-roster\0";
@@ -28,7 +28,7 @@ struct Item {
 pub(crate) fn encode(records: Vec<Record>) -> Vec<u8> {
     let records = records.into_iter().map(|Record { bucket, key, value }| Item { bucket, key, value }).collect();
     let mut bytes = [MAGIC, &[VERSION], &Body { records }.encode_to_vec()].concat();
-    bytes.extend(crc32c::crc32c(&bytes).to_be_bytes());
+    bytes.extend(checksum(&bytes).to_be_bytes());
     bytes
 }
 
@@ -39,7 +39,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Record>> {
     if *version > VERSION {
         return Err(Error::NewerFormat { what: WHAT.into(), found: (*version).into(), supported: VERSION.into() });
     }
-    let intact = |(_, crc): &(&[u8], &[u8; 4])| crc32c::crc32c(&bytes[..bytes.len() - 4]).to_be_bytes() == **crc;
+    let intact = |(_, crc): &(&[u8], &[u8; 4])| checksum(&bytes[..bytes.len() - 4]).to_be_bytes() == **crc;
     let (body, _) =
         rest.split_last_chunk().filter(intact).ok_or_else(|| Error::malformed(WHAT, "it is cut short or damaged"))?;
     let Body { records } = decode_proto(WHAT, body)?;

@@ -3,6 +3,7 @@
 use super::fate::Position;
 use super::prepared::Update;
 use crate::cluster::delta::{Command, Delta};
+use crate::codec::checksum;
 use crate::codec::entry::Decoded;
 use crate::codec::stored::Progress;
 use crate::{Change, Entry, Error, Machine, Outcome, Prepared, Result, Status, Storage};
@@ -76,7 +77,7 @@ impl Machine {
         let mut batch = Vec::with_capacity(6);
         delta.write_to(&mut batch);
         progress.write_to(&mut batch, self.state.progress);
-        let checksum = crc32c::crc32c(&entry.data);
+        let checksum = decoded.request_id.filter(|&id| self.fates.knows(id)).map(|_| checksum(&entry.data));
         let outcome = Outcome { change: decoded.change.ok(), request_id: decoded.request_id, ..outcome };
         Ok(self.prepared(batch, outcome, Update::Entry { delta, progress, checksum }))
     }

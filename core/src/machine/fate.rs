@@ -72,6 +72,10 @@ impl Fates {
         settled.map_or(Fate::Unknown {}, |(.., fate)| fate.clone())
     }
 
+    pub(super) fn knows(&self, id: RequestId) -> bool {
+        self.is_pending(id) || self.settled.iter().any(|(known, ..)| *known == id)
+    }
+
     pub(super) fn is_pending(&self, id: RequestId) -> bool {
         self.pending.iter().any(|proposal| proposal.id == id)
     }

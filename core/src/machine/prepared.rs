@@ -33,11 +33,11 @@ pub(super) enum Update {
     Nothing,
     /// An entry that is not ours.
     Passed(Position),
-    /// An entry that is, with the checksum of its data.
+    /// An entry that is, with the checksum of its data if it may be a proposal of this machine.
     Entry {
         delta: Delta,
         progress: Progress,
-        checksum: u32,
+        checksum: Option<u32>,
     },
     Whole(Box<Stored>),
     StorageVersion(Option<Version>),
@@ -155,9 +155,9 @@ impl Machine {
         self.state = state;
     }
 
-    fn settle_fates(&mut self, outcome: &Outcome, checksum: u32) {
+    fn settle_fates(&mut self, outcome: &Outcome, checksum: Option<u32>) {
         let progress @ Progress { index, term, .. } = self.state.progress;
-        if let Some(id) = outcome.request_id {
+        if let Some((id, checksum)) = outcome.request_id.zip(checksum) {
             let fate =
                 outcome.rejection.clone().map_or(Fate::Applied { index }, |error| Fate::Rejected { index, error });
             self.fates.committed(id, checksum, fate);

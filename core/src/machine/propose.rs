@@ -3,6 +3,7 @@
 use super::apply::Scope;
 use super::fate::{Position, Tracked};
 use crate::cluster::delta::{Command, Details};
+use crate::codec::checksum;
 use crate::codec::envelope::Stamp;
 use crate::{
     Change, Cluster, Entry, Error, Fate, Machine, Member, MemberId, Observations, Proposal, RequestId, Result,
@@ -33,7 +34,7 @@ impl Machine {
         let checked_at = self.applied_index();
         let stamp = Stamp { checked_at, ..Stamp::default() };
         let (kind, data) = self.cluster().encode(change, Some(request_id), stamp, self.settings.dialect)?;
-        let (checksum, scope) = (crc32c::crc32c(&data), Scope::of(change));
+        let (checksum, scope) = (checksum(&data), Scope::of(change));
         self.fates.track(Tracked { id: request_id, checksum, checked_at, scope, appended: None });
         Ok(Proposal { request_id, kind, data })
     }

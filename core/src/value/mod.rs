@@ -1,6 +1,7 @@
 //! Plain values, from which every other layer is built.
 
 pub(crate) mod change;
+mod change_json;
 pub(crate) mod configuration;
 pub(crate) mod error;
 pub(crate) mod error_field;
