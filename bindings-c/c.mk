@@ -33,6 +33,7 @@ c-prefix:
 	sh bindings-c/install.sh target/debug "$(C_PREFIX)"
 
 lint-c:
+	$(C_HEADER) | cmp -s - bindings-c/include/roster.h || { echo "roster.h is stale: run make generate-c" >&2; exit 1; }
 	cargo clippy --locked -p roster-c -p roster-c-header -- -D warnings
 	$(CC) -std=c99 $(C_WARNINGS) -fsyntax-only -xc bindings-c/include/roster.h
 	$(CXX) -std=c++11 $(C_WARNINGS) -fsyntax-only -xc++ bindings-c/include/roster.h

@@ -16,6 +16,10 @@ generate-go:
 	$(GO_GENERATE) .
 
 lint-go: c-prefix
+	mkdir -p $(C_OUT)/go && $(GO_GENERATE) "$(CURDIR)/$(C_OUT)/go"
+	@for file in $(C_OUT)/go/*.go; do \
+		cmp -s $$file bindings-c/go/$${file##*/} || { echo "$${file##*/} is stale: run make generate-go" >&2; exit 1; }; \
+	done
 	@unformatted=$$(gofmt -l bindings-c/go) && test -z "$$unformatted" || { echo "gofmt: $$unformatted" >&2; exit 1; }
 	for module in $(GO_MODULES); do $(GO_ENV) go -C $$module vet ./... || exit; done
 

@@ -49,8 +49,6 @@ const (
 	OriginLive Origin = "live"
 	// The running cluster, as a joiner logged it when it failed.
 	OriginJoinFailure Origin = "join_failure"
-	// The members in that joiner's own flags, from the same log line. Their IDs are only derived.
-	OriginJoinerFlags Origin = "joiner_flags"
 	// A backend, which etcd trusts from 3.6 on.
 	OriginBackend Origin = "backend"
 	// The v2 store of a .snap file with the WAL replayed on it, which etcd trusts up to 3.5.
