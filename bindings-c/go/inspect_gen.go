@@ -137,6 +137,8 @@ type Disk struct {
 	// Who votes as Raft sees it, by the log or else by the backend. A member record that says
 	// otherwise is stale, unless a backend was restored and has seen no change of members since.
 	Configuration *Configuration `json:"configuration,omitzero"`
+	// Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows.
+	LoadsBackend *bool `json:"loads_backend,omitzero"`
 	// The backend's storage version.
 	StorageVersion Version `json:"storage_version,omitzero"`
 	// The etcd release in Kubernetes' version.txt.
@@ -663,6 +665,436 @@ const (
 	SeverityWarning Severity = "warning"
 	// Must be put right before anything else.
 	SeverityBlocking Severity = "blocking"
+)
+
+// PlanOptions: How to plan, and how to write the commands.
+type PlanOptions struct {
+	// What to suppose beyond the evidence. It plays no part in a plan for a Cluster.
+	Advice AdviceOptions `json:"advice,omitzero"`
+	// The oldest release of a line from which to upgrade. Each replaces its line's default; 3.5.0 lifts one.
+	UpgradeFloors []string `json:"upgrade_floors,omitzero"`
+	// The oldest release of a line to which to downgrade, likewise.
+	DowngradeFloors []string `json:"downgrade_floors,omitzero"`
+	// Arguments for every etcdctl command, such as --cacert=ca.pem. They are quoted here.
+	EtcdctlArgs []string `json:"etcdctl_args,omitzero"`
+	// Arguments for the command that resumes, such as --endpoints and its value. They are quoted here.
+	ResumeArgs []string `json:"resume_args,omitzero"`
+}
+
+// Plan: The steps to a goal, or why there are none.
+type Plan struct {
+	// Fine if the steps reach the goal; with no steps, it is met. After unknown, looking again may help.
+	Answer Answer `json:"answer"`
+	// The answer in a sentence.
+	Summary string `json:"summary"`
+	// The goal with its outgoing member held by ID. Use it from now on, or a newcomer may be replaced in turn.
+	Goal Goal `json:"goal"`
+	// The roster command that carries on with that goal from any point, under etcd's rules.
+	Resume *string `json:"resume,omitzero"`
+	// The votes now.
+	Votes *Votes `json:"votes,omitzero"`
+	// The steps, in order. Only the first is known to be due.
+	Steps []Step `json:"steps"`
+	// Whether any step on the way to the goal is an outage.
+	Outage bool `json:"outage"`
+	// Why the goal is refused, or what is not known.
+	Reasons []string `json:"reasons"`
+	// What to do instead, or first.
+	Instead []string `json:"instead"`
+	// The blocking findings about the cluster.
+	Findings []Finding `json:"findings"`
+	// The way back, if the quorum is lost.
+	Recovery *Recovery `json:"recovery,omitzero"`
+	// What was taken for granted.
+	Assumptions []string `json:"assumptions"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Plan) MarshalJSON() ([]byte, error) {
+	type plain Plan
+	if v.Steps == nil {
+		v.Steps = []Step{}
+	}
+	if v.Reasons == nil {
+		v.Reasons = []string{}
+	}
+	if v.Instead == nil {
+		v.Instead = []string{}
+	}
+	if v.Findings == nil {
+		v.Findings = []Finding{}
+	}
+	if v.Assumptions == nil {
+		v.Assumptions = []string{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Plan) UnmarshalJSON(data []byte) error {
+	type plain Plan
+	raw := struct {
+		*plain
+		Goal json.RawMessage `json:"goal"`
+	}{plain: (*plain)(v)}
+	err := json.Unmarshal(data, &raw)
+	decodeField(&err, &v.Goal, raw.Goal, UnmarshalGoal)
+	return err
+}
+
+// Goal: The state to reach. Repeating a goal that is met does nothing.
+//
+// An existing member is given by name, hex or decimal ID, URL or host. New ones are written as in
+// --initial-cluster: NAME=URL pairs joined by commas, with a name repeated for each of its URLs.
+//
+// It is one of:
+//   - [GoalAdd]
+//   - [GoalRemove]
+//   - [GoalReplace]
+//   - [GoalMembers]
+//   - [GoalVersion]
+type Goal interface{ isGoal() }
+
+// UnmarshalGoal reads a [Goal] from JSON.
+func UnmarshalGoal(data []byte) (Goal, error) {
+	return unmarshalUnion(data, map[string]decoder[Goal]{
+		"add":     variant[Goal, GoalAdd],
+		"remove":  variant[Goal, GoalRemove],
+		"replace": variant[Goal, GoalReplace],
+		"members": variant[Goal, GoalMembers],
+		"version": variant[Goal, GoalVersion],
+	})
+}
+
+// GoalAdd: The newcomer is a voter.
+type GoalAdd struct {
+	// NAME=URL.
+	Newcomer string `json:"newcomer"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalAdd) MarshalJSON() ([]byte, error) {
+	type plain GoalAdd
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"add", plain(v)})
+}
+
+func (GoalAdd) isGoal() {}
+
+// GoalRemove: The member is gone.
+type GoalRemove struct {
+	// The member. An ID that is not listed counts as gone.
+	Member string `json:"member"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalRemove) MarshalJSON() ([]byte, error) {
+	type plain GoalRemove
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"remove", plain(v)})
+}
+
+func (GoalRemove) isGoal() {}
+
+// GoalReplace: The member is gone, and the newcomer, which may have its name and URL, is a voter.
+type GoalReplace struct {
+	// The member. An ID that is not listed counts as gone.
+	Member string `json:"member"`
+	// NAME=URL.
+	Newcomer string `json:"newcomer"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalReplace) MarshalJSON() ([]byte, error) {
+	type plain GoalReplace
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"replace", plain(v)})
+}
+
+func (GoalReplace) isGoal() {}
+
+// GoalMembers: These are the voters, and there is no other member.
+type GoalMembers struct {
+	// NAME=URL,NAME=URL.
+	Members string `json:"members"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalMembers) MarshalJSON() ([]byte, error) {
+	type plain GoalMembers
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"members", plain(v)})
+}
+
+func (GoalMembers) isGoal() {}
+
+// GoalVersion: Every member runs this version, and the cluster version has followed.
+type GoalVersion struct {
+	// Such as 3.5.21, v3.5.12, 3.5.14-0 or 3.5.12/etcd3. 3.6 is met by any patch.
+	Version string `json:"version"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalVersion) MarshalJSON() ([]byte, error) {
+	type plain GoalVersion
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"version", plain(v)})
+}
+
+func (GoalVersion) isGoal() {}
+
+// Step: One step of a plan.
+type Step struct {
+	// What it does.
+	Action Action `json:"action"`
+	// The member's name, or its ID if it has none. For move-leader it is the new leader.
+	Member *string `json:"member,omitzero"`
+	// The member's ID, unless etcd has yet to choose it.
+	MemberID MemberID `json:"member_id,omitzero"`
+	// The binary to install, the target of a downgrade, or the cluster version to wait for.
+	Version Version `json:"version,omitzero"`
+	// The step in a sentence or two.
+	Description string `json:"description"`
+	// For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done.
+	Command *string `json:"command,omitzero"`
+	// What shows that the step is done.
+	WaitFor string `json:"wait_for"`
+	// The request to send, unless it names an ID that etcd has yet to choose. etcd ignores the ID in an add.
+	Change Change `json:"change,omitzero"`
+	// The member to send the request to. For move-leader it is the present leader.
+	Via MemberID `json:"via,omitzero"`
+	// The client URLs to send it to, the best first, as far as they are known.
+	Endpoints []string `json:"endpoints"`
+	// The flags about membership that a joiner starts with, or that a swapped binary needs besides its own.
+	Flags map[string]string `json:"flags"`
+	// The votes afterwards.
+	Votes Votes `json:"votes"`
+	// How many more voters may fail afterwards.
+	FailureTolerance *uint32 `json:"failure_tolerance,omitzero"`
+	// Whether the cluster has no quorum while the step is under way.
+	Outage bool `json:"outage"`
+	// Whether the old binary can no longer simply be put back afterwards.
+	EndsRollback bool `json:"ends_rollback"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Step) MarshalJSON() ([]byte, error) {
+	type plain Step
+	if v.Endpoints == nil {
+		v.Endpoints = []string{}
+	}
+	if v.Flags == nil {
+		v.Flags = map[string]string{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Step) UnmarshalJSON(data []byte) error {
+	type plain Step
+	raw := struct {
+		*plain
+		Change json.RawMessage `json:"change"`
+	}{plain: (*plain)(v)}
+	err := json.Unmarshal(data, &raw)
+	decodeField(&err, &v.Change, raw.Change, UnmarshalChange)
+	return err
+}
+
+// Action: What a step does.
+type Action string
+
+// The values of [Action].
+const (
+	// Adds the member as a learner.
+	ActionAddLearner Action = "add-learner"
+	// The operator starts the member: with flags and an empty disk, or else on its own data.
+	ActionStart Action = "start"
+	// Nothing is to be done until wait_for holds.
+	ActionWait Action = "wait"
+	// Gives the learner a vote.
+	ActionPromote Action = "promote"
+	// Makes the member the leader.
+	ActionMoveLeader Action = "move-leader"
+	// Removes the member.
+	ActionRemove Action = "remove"
+	// The operator stops the process of a member that was removed.
+	ActionStop Action = "stop"
+	// The operator stops the member, installs version, and starts it again.
+	ActionSwapBinary Action = "swap-binary"
+	// Enables a downgrade to version.
+	ActionEnableDowngrade Action = "enable-downgrade"
+	// Cancels the downgrade.
+	ActionCancelDowngrade Action = "cancel-downgrade"
+	// Promotes the member and removes another in one joint change. Service rules only.
+	ActionEnterJoint Action = "enter-joint"
+	// Leaves the joint configuration. Service rules only.
+	ActionLeaveJoint Action = "leave-joint"
+)
+
+// Recovery: The way back from a lost quorum.
+type Recovery struct {
+	// The voter with the most committed log, of those that are up or whose data was read.
+	Survivor MemberID `json:"survivor,omitzero"`
+	// Its name, or its ID if it has none.
+	SurvivorName *string `json:"survivor_name,omitzero"`
+	// What to do, in order.
+	Steps []string `json:"steps"`
+	// What doing so may lose.
+	MayLose []string `json:"may_lose"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Recovery) MarshalJSON() ([]byte, error) {
+	type plain Recovery
+	if v.Steps == nil {
+		v.Steps = []string{}
+	}
+	if v.MayLose == nil {
+		v.MayLose = []string{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// Encodings: What one member writes, reads and serves. Versions are any text, and have no order.
+type Encodings struct {
+	// Any text that identifies the member.
+	Member string `json:"member"`
+	// The version that it writes.
+	EncodingVersion string `json:"encoding_version"`
+	// The versions that it can read.
+	DecodableVersions []string `json:"decodable_versions"`
+	// The versions that it offers to clients.
+	ServedVersions []string `json:"served_versions,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Encodings) MarshalJSON() ([]byte, error) {
+	type plain Encodings
+	if v.DecodableVersions == nil {
+		v.DecodableVersions = []string{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// EncodingAgreement: How well the members' encodings fit together.
+type EncodingAgreement struct {
+	// Fine if nothing is unreadable, and unknown if no member reported.
+	Answer Answer `json:"answer"`
+	// The version that every member writes, if there is one, as in Kubernetes' StorageVersion.
+	CommonEncodingVersion *string `json:"common_encoding_version,omitzero"`
+	// Whether every member can read what any other writes.
+	AllReadWrites *bool `json:"all_read_writes,omitzero"`
+	// Whether every member can read every version still stored.
+	AllReadStored *bool `json:"all_read_stored,omitzero"`
+	// Each version that a member cannot read and may meet.
+	Unreadable []Unreadable `json:"unreadable"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v EncodingAgreement) MarshalJSON() ([]byte, error) {
+	type plain EncodingAgreement
+	if v.Unreadable == nil {
+		v.Unreadable = []Unreadable{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// Unreadable: A version that a member may meet and cannot read.
+type Unreadable struct {
+	// The member.
+	Member string `json:"member"`
+	// The version.
+	Version string `json:"version"`
+	// Whether some member writes it now.
+	IsWritten bool `json:"is_written"`
+	// Whether it is still stored.
+	IsStored bool `json:"is_stored"`
+	// The same in a sentence.
+	Message string `json:"message"`
+}
+
+// Migration: The tool's settings, and what it finds.
+type Migration struct {
+	// The content of version.txt, such as 3.5.12/etcd3, if there is one.
+	VersionFile *string `json:"version_file,omitzero"`
+	// Whether the data directory holds anything besides that file.
+	HasData bool `json:"has_data,omitzero"`
+	// TARGET_VERSION, such as 3.5.14 or the image tag 3.5.14-0.
+	TargetVersion string `json:"target_version"`
+	// TARGET_STORAGE: etcd2 or etcd3.
+	TargetStorage string `json:"target_storage"`
+	// The releases in the image, oldest first.
+	BundledVersions []string `json:"bundled_versions"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Migration) MarshalJSON() ([]byte, error) {
+	type plain Migration
+	if v.BundledVersions == nil {
+		v.BundledVersions = []string{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// MigrationPlan: What the tool does, or why it gives up.
+type MigrationPlan struct {
+	// Fine or blocked.
+	Answer Answer `json:"answer"`
+	// The steps; none if it is blocked.
+	Steps []MigrationStep `json:"steps"`
+	// The tool's refusal, or why it would crash or never end.
+	Refusal *string `json:"refusal,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v MigrationPlan) MarshalJSON() ([]byte, error) {
+	type plain MigrationPlan
+	if v.Steps == nil {
+		v.Steps = []MigrationStep{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// MigrationStep: One thing that the tool does.
+type MigrationStep struct {
+	// What it does.
+	Action MigrationAction `json:"action"`
+	// The release that it does it with.
+	Version Version `json:"version"`
+	// The step in a sentence.
+	Description string `json:"description"`
+}
+
+// MigrationAction: What a step of a migration does.
+type MigrationAction string
+
+// The values of [MigrationAction].
+const (
+	// Starts a bundled etcd on the data.
+	MigrationActionStart MigrationAction = "start"
+	// Puts the key etcd_version until that succeeds.
+	MigrationActionProbe MigrationAction = "probe"
+	// Stops that etcd.
+	MigrationActionStop MigrationAction = "stop"
+	// Saves a snapshot.
+	MigrationActionSnapshot MigrationAction = "snapshot"
+	// Moves the data directory to <dir>.bak.
+	MigrationActionBackup MigrationAction = "backup"
+	// Restores the snapshot, which derives every ID afresh.
+	MigrationActionRestore MigrationAction = "restore"
+	// Writes version.txt.
+	MigrationActionWriteVersionFile MigrationAction = "write-version-file"
 )
 
 // Reply: One request to one endpoint, and how it ended.

@@ -3,9 +3,12 @@
 mod common;
 mod notation;
 
+use std::path::Path;
+
 use notation::{client_url, finding, from, id, ids, list, sources, url};
-use raft_roster::Error;
 use raft_roster::inspect::{AdviceOptions, Answer, Evidence, FindingCode as Code, StatusReport, observe, status};
+use raft_roster::inspect::{Severity, read_files, read_text};
+use raft_roster::{Error, MemberId};
 use serde_json::{Value, json};
 
 fn report(sources: Value) -> StatusReport {
@@ -187,4 +190,104 @@ fn names_cannot_steer_a_terminal() {
     sources["lists"][0]["members"][2]["name"] = json!("c\u{1b}[2J\u{202e}");
     let report = report(sources);
     assert!(finding(&report.findings, Code::MemberDown).message.starts_with(r"c\u{1b}[2J\u{202e} is down"));
+}
+
+/// A file, or all files under a folder, by their paths from `root`.
+fn files(root: &Path, path: &Path) -> Vec<(String, Vec<u8>)> {
+    match path.is_dir() {
+        true => common::children(path).iter().flat_map(|child| files(root, child)).collect(),
+        false => vec![(path.strip_prefix(root).unwrap().to_str().unwrap().into(), std::fs::read(path).unwrap())],
+    }
+}
+
+/// The status from those of the named sources that the scenario has.
+fn recorded(scenario: &Path, names: &[&str]) -> StatusReport {
+    let mut evidence = Evidence::default();
+    for (name, path) in names.iter().map(|name| (name, scenario.join(name))).filter(|(_, path)| path.exists()) {
+        let is_stored = path.is_dir() || name.ends_with(".db");
+        let mut files = files(&path, &path);
+        evidence.merge(if is_stored { read_files(name, &mut files) } else { read_text(name, &files[0].1) }.unwrap());
+    }
+    status(&evidence, &AdviceOptions::default()).unwrap()
+}
+
+fn assert_members(report: &StatusReport, expected: &Value, scenario: &Path) {
+    let mut members: Vec<(MemberId, Option<bool>)> = expected["members"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|member| (member["id"].as_str().unwrap().parse().unwrap(), member["isLearner"].as_bool()))
+        .collect();
+    members.sort();
+    assert_eq!(Vec::from_iter(report.members.iter().map(|m| (m.id, m.is_learner))), members, "{scenario:?}");
+    assert_eq!(json!(report.cluster_id), expected["clusterID"], "{scenario:?}");
+}
+
+#[test]
+fn recorded_output_gives_the_members_and_who_was_running() {
+    let mut compared = 0;
+    for scenario in common::scenarios().into_iter().filter(|scenario| scenario.join("endpoint-status.json").exists()) {
+        let expected = common::json(scenario.join("expected.json"));
+        let sources =
+            ["member-list.json", "endpoint-status.json", "endpoint-status.json.stderr", "endpoint-health.json"];
+        let report = recorded(&scenario, &sources);
+        assert_members(&report, &expected, &scenario);
+        // There m1 has lost the other members' client URLs, so etcdctl asked none of them.
+        if scenario.ends_with("stale-learner-upgraded") {
+            assert_eq!(report.answer, Answer::Unknown);
+            continue;
+        }
+        let up = report.members.iter().filter(|member| member.up == Some(true)).count();
+        assert_eq!(up, expected["running"].as_object().unwrap().len(), "{scenario:?} {report:#?}");
+        let blocking = report.findings.iter().filter(|finding| finding.severity == Severity::Blocking);
+        let damage = scenario.ends_with("zombie-upgraded").then_some(Code::ZombieMember);
+        assert_eq!(Vec::from_iter(blocking.map(|finding| finding.code)), Vec::from_iter(damage), "{scenario:?}");
+        assert!(report.leader.is_some() && report.failure_tolerance.is_some(), "{scenario:?} {report:#?}");
+
+        let implied: &[Code] = match scenario.file_name().unwrap().to_str().unwrap() {
+            "degraded" => &[Code::FragileQuorum, Code::MemberDown, Code::UnstartedMember, Code::OrphanedLearner],
+            "degraded-voter" => &[Code::FragileQuorum, Code::EvenVoterCount, Code::UnstartedMember],
+            "mid-upgrade" | "mid-downgrade" => &[Code::MixedVersions],
+            _ => &[],
+        };
+        assert!(implied.iter().all(|code| codes(&report).contains(code)), "{scenario:?} {report:#?}");
+        compared += 1;
+    }
+    assert!(compared > 30, "{compared}");
+}
+
+#[test]
+fn recorded_data_directories_show_their_damage_and_no_more() {
+    let mut damaged = Vec::new();
+    for scenario in common::scenarios() {
+        let expected = common::json(scenario.join("expected.json"));
+        let name = scenario.strip_prefix(common::fixtures()).unwrap().display();
+        let asked = format!("data-dir.{}", expected["asked"].as_str().unwrap());
+        if scenario.join(&asked).exists() {
+            let report = recorded(&scenario, &[&asked]);
+            assert_members(&report, &expected, &scenario);
+            let blocking = report.findings.iter().filter(|finding| finding.severity == Severity::Blocking);
+            damaged.extend(blocking.map(|finding| format!("{name} {:?} {}", finding.code, finding.members.len())));
+        }
+    }
+    // As tests/fixtures/README.md tells: 3.5.16 saves no promotion, and a restore by 3.4 leaves three members behind.
+    let told = [
+        "3.5.16/lifecycle StaleLearner 1",
+        "3.5.16/lifecycle-snap StaleLearner 1",
+        "3.5.16/stale-learner StaleLearner 2",
+        "3.5.16/zombie ZombieMember 3",
+        "3.5.33/stale-learner-patched StaleLearner 2",
+        "3.6.14/zombie-upgraded ZombieMember 3",
+    ];
+    assert_eq!(damaged, told);
+}
+
+#[test]
+fn the_manual_lists_every_finding_with_its_severity() {
+    let pages = common::children(&common::repository().join("docs")).into_iter().filter(|page| page.is_file());
+    let manual: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
+    for code in Code::ALL {
+        let row = format!("| `{}` | {} |", json!(code), json!(code.severity())).replace('"', "");
+        assert!(manual.contains(&row), "{row}");
+    }
 }

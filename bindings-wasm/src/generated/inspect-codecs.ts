@@ -4,6 +4,21 @@ import * as c from "../codec.js";
 import * as core from "./core-codecs.js";
 import type * as types from "./inspect-types.js";
 
+export const Action: c.Codec<types.Action> = c.oneOf([
+  "add-learner",
+  "start",
+  "wait",
+  "promote",
+  "move-leader",
+  "remove",
+  "stop",
+  "swap-binary",
+  "enable-downgrade",
+  "cancel-downgrade",
+  "enter-joint",
+  "leave-joint",
+]);
+
 export const AdviceOptions: c.Codec<types.AdviceOptions> = c.struct({
   down: ["down", c.list(c.string), []],
   assumeUp: ["assume_up", c.boolean, false],
@@ -33,11 +48,27 @@ export const Disk: c.Codec<types.Disk> = c.struct({
   lastIndex: ["last_index", c.nullable(c.unsigned), null],
   lastTerm: ["last_term", c.nullable(c.unsigned), null],
   configuration: ["configuration", c.nullable(core.Configuration), null],
+  loadsBackend: ["loads_backend", c.nullable(c.boolean), null],
   storageVersion: ["storage_version", c.nullable(core.Version), null],
   binaryVersion: ["binary_version", c.nullable(core.Version), null],
 });
 
 export const Doubt: c.Codec<types.Doubt> = c.oneOf(["patch_level", "learner_limit"]);
+
+export const EncodingAgreement: c.Codec<types.EncodingAgreement> = c.struct({
+  answer: ["answer", c.lazy(() => Answer)],
+  commonEncodingVersion: ["common_encoding_version", c.nullable(c.string), null],
+  allReadWrites: ["all_read_writes", c.nullable(c.boolean), null],
+  allReadStored: ["all_read_stored", c.nullable(c.boolean), null],
+  unreadable: ["unreadable", c.list(c.lazy(() => Unreadable))],
+});
+
+export const Encodings: c.Codec<types.Encodings> = c.struct({
+  member: ["member", c.string],
+  encodingVersion: ["encoding_version", c.string],
+  decodableVersions: ["decodable_versions", c.list(c.string)],
+  servedVersions: ["served_versions", c.list(c.string), []],
+});
 
 export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
   source: ["source", c.string, ""],
@@ -145,6 +176,14 @@ export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
 
 export const FlagFormat: c.Codec<types.FlagFormat> = c.oneOf(["args", "env", "yaml"]);
 
+export const Goal: c.Codec<types.Goal> = c.union({
+  add: { newcomer: ["newcomer", c.string] },
+  remove: { member: ["member", c.string] },
+  replace: { member: ["member", c.string], newcomer: ["newcomer", c.string] },
+  members: { members: ["members", c.string] },
+  version: { version: ["version", c.string] },
+});
+
 export const History: c.Codec<types.History> = c.struct({
   clusterId: ["cluster_id", core.ClusterId],
   memberId: ["member_id", core.MemberId],
@@ -218,12 +257,77 @@ export const MemberStatus: c.Codec<types.MemberStatus> = c.struct({
   errors: ["errors", c.list(c.string)],
 });
 
+export const Migration: c.Codec<types.Migration> = c.struct({
+  versionFile: ["version_file", c.nullable(c.string), null],
+  hasData: ["has_data", c.boolean, false],
+  targetVersion: ["target_version", c.string],
+  targetStorage: ["target_storage", c.string],
+  bundledVersions: ["bundled_versions", c.list(c.string)],
+});
+
+export const MigrationAction: c.Codec<types.MigrationAction> = c.oneOf([
+  "start",
+  "probe",
+  "stop",
+  "snapshot",
+  "backup",
+  "restore",
+  "write-version-file",
+]);
+
+export const MigrationPlan: c.Codec<types.MigrationPlan> = c.struct({
+  answer: ["answer", c.lazy(() => Answer)],
+  steps: ["steps", c.list(c.lazy(() => MigrationStep))],
+  refusal: ["refusal", c.nullable(c.string), null],
+});
+
+export const MigrationStep: c.Codec<types.MigrationStep> = c.struct({
+  action: ["action", c.lazy(() => MigrationAction)],
+  version: ["version", core.Version],
+  description: ["description", c.string],
+});
+
 export const Note: c.Codec<types.Note> = c.struct({
   source: ["source", c.string],
   message: ["message", c.string],
 });
 
 export const Origin: c.Codec<types.Origin> = c.oneOf(["live", "join_failure", "backend", "log"]);
+
+export const Plan: c.Codec<types.Plan> = c.struct({
+  answer: ["answer", c.lazy(() => Answer)],
+  summary: ["summary", c.string],
+  goal: ["goal", c.lazy(() => Goal)],
+  resume: ["resume", c.nullable(c.string), null],
+  votes: ["votes", c.nullable(c.lazy(() => Votes)), null],
+  steps: ["steps", c.list(c.lazy(() => Step))],
+  outage: ["outage", c.boolean],
+  reasons: ["reasons", c.list(c.string)],
+  instead: ["instead", c.list(c.string)],
+  findings: ["findings", c.list(c.lazy(() => Finding))],
+  recovery: ["recovery", c.nullable(c.lazy(() => Recovery)), null],
+  assumptions: ["assumptions", c.list(c.string)],
+});
+
+export const PlanOptions: c.Codec<types.PlanOptions> = c.struct({
+  advice: [
+    "advice",
+    c.lazy(() => AdviceOptions),
+    {
+      down: [],
+      assume_up: false,
+      via: null,
+      etcd_version: null,
+      max_learners: null,
+      no_strict_reconfig_check: false,
+      max_age_ms: null,
+    },
+  ],
+  upgradeFloors: ["upgrade_floors", c.list(c.string), []],
+  downgradeFloors: ["downgrade_floors", c.list(c.string), []],
+  etcdctlArgs: ["etcdctl_args", c.list(c.string), []],
+  resumeArgs: ["resume_args", c.list(c.string), []],
+});
 
 export const Question: c.Codec<types.Question> = c.union({
   add: { peerUrls: ["peer_urls", c.list(c.string)], learner: ["learner", c.boolean, false] },
@@ -233,6 +337,13 @@ export const Question: c.Codec<types.Question> = c.union({
   stop: { members: ["members", c.list(c.string)] },
   downgrade: { version: ["version", c.string] },
   propose: { change: ["change", core.Change] },
+});
+
+export const Recovery: c.Codec<types.Recovery> = c.struct({
+  survivor: ["survivor", c.nullable(core.MemberId), null],
+  survivorName: ["survivor_name", c.nullable(c.string), null],
+  steps: ["steps", c.list(c.string)],
+  mayLose: ["may_lose", c.list(c.string)],
 });
 
 export const Reply: c.Codec<types.Reply> = c.struct({
@@ -281,9 +392,35 @@ export const StatusReport: c.Codec<types.StatusReport> = c.struct({
   notes: ["notes", c.list(c.lazy(() => Note))],
 });
 
+export const Step: c.Codec<types.Step> = c.struct({
+  action: ["action", c.lazy(() => Action)],
+  member: ["member", c.nullable(c.string), null],
+  memberId: ["member_id", c.nullable(core.MemberId), null],
+  version: ["version", c.nullable(core.Version), null],
+  description: ["description", c.string],
+  command: ["command", c.nullable(c.string), null],
+  waitFor: ["wait_for", c.string],
+  change: ["change", c.nullable(core.Change), null],
+  via: ["via", c.nullable(core.MemberId), null],
+  endpoints: ["endpoints", c.list(c.string)],
+  flags: ["flags", c.map(c.string)],
+  votes: ["votes", c.lazy(() => Votes)],
+  failureTolerance: ["failure_tolerance", c.nullable(c.unsigned), null],
+  outage: ["outage", c.boolean],
+  endsRollback: ["ends_rollback", c.boolean],
+});
+
 export const TornTail: c.Codec<types.TornTail> = c.struct({
   file: ["file", c.string],
   offset: ["offset", c.unsigned],
+});
+
+export const Unreadable: c.Codec<types.Unreadable> = c.struct({
+  member: ["member", c.string],
+  version: ["version", c.string],
+  isWritten: ["is_written", c.boolean],
+  isStored: ["is_stored", c.boolean],
+  message: ["message", c.string],
 });
 
 export const Verdict: c.Codec<types.Verdict> = c.struct({

@@ -3,6 +3,33 @@
 import type { RosterError } from "../error.js";
 import type * as core from "./core-types.js";
 
+/** What a step does. */
+export type Action =
+  /** Adds the member as a learner. */
+  | "add-learner"
+  /** The operator starts the member: with `flags` and an empty disk, or else on its own data. */
+  | "start"
+  /** Nothing is to be done until `wait_for` holds. */
+  | "wait"
+  /** Gives the learner a vote. */
+  | "promote"
+  /** Makes the member the leader. */
+  | "move-leader"
+  /** Removes the member. */
+  | "remove"
+  /** The operator stops the process of a member that was removed. */
+  | "stop"
+  /** The operator stops the member, installs `version`, and starts it again. */
+  | "swap-binary"
+  /** Enables a downgrade to `version`. */
+  | "enable-downgrade"
+  /** Cancels the downgrade. */
+  | "cancel-downgrade"
+  /** Promotes the member and removes another in one joint change. Service rules only. */
+  | "enter-joint"
+  /** Leaves the joint configuration. Service rules only. */
+  | "leave-joint";
+
 /** What to suppose beyond the evidence. A member is given by name, hex or decimal ID, URL or host. */
 export interface AdviceOptions {
   /** Members that count as down whatever the evidence says, such as one about to be rebooted. */
@@ -97,6 +124,8 @@ export interface Disk {
    * otherwise is stale, unless a backend was restored and has seen no change of members since.
    */
   configuration: core.Configuration | null;
+  /** Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows. */
+  loadsBackend: boolean | null;
   /** The backend's storage version. */
   storageVersion: core.Version | null;
   /** The etcd release in Kubernetes' `version.txt`. */
@@ -124,6 +153,8 @@ export interface DiskInput {
    * otherwise is stale, unless a backend was restored and has seen no change of members since.
    */
   configuration?: core.Configuration | null | undefined;
+  /** Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows. */
+  loadsBackend?: boolean | null | undefined;
   /** The backend's storage version. */
   storageVersion?: core.Version | null | undefined;
   /** The etcd release in Kubernetes' `version.txt`. */
@@ -136,6 +167,44 @@ export type Doubt =
   | "patch_level"
   /** Its `--max-learners`. */
   | "learner_limit";
+
+/** How well the members' encodings fit together. */
+export interface EncodingAgreement {
+  /** Fine if nothing is unreadable, and unknown if no member reported. */
+  answer: Answer;
+  /** The version that every member writes, if there is one, as in Kubernetes' StorageVersion. */
+  commonEncodingVersion: string | null;
+  /** Whether every member can read what any other writes. */
+  allReadWrites: boolean | null;
+  /** Whether every member can read every version still stored. */
+  allReadStored: boolean | null;
+  /** Each version that a member cannot read and may meet. */
+  unreadable: Unreadable[];
+}
+
+/** What one member writes, reads and serves. Versions are any text, and have no order. */
+export interface Encodings {
+  /** Any text that identifies the member. */
+  member: string;
+  /** The version that it writes. */
+  encodingVersion: string;
+  /** The versions that it can read. */
+  decodableVersions: string[];
+  /** The versions that it offers to clients. */
+  servedVersions: string[];
+}
+
+/** {@link Encodings} as an argument, where defaults may be left out. */
+export interface EncodingsInput {
+  /** Any text that identifies the member. */
+  member: string;
+  /** The version that it writes. */
+  encodingVersion: string;
+  /** The versions that it can read. */
+  decodableVersions: readonly string[];
+  /** The versions that it offers to clients. */
+  servedVersions?: readonly string[] | undefined;
+}
 
 /** One answer from one endpoint, or its failure to give one. */
 export interface EndpointReport {
@@ -394,6 +463,81 @@ export type FlagFormat =
   /** etcd's YAML configuration. */
   | "yaml";
 
+/**
+ * The state to reach. Repeating a goal that is met does nothing.
+ *
+ * An existing member is given by name, hex or decimal ID, URL or host. New ones are written as in
+ * `--initial-cluster`: `NAME=URL` pairs joined by commas, with a name repeated for each of its URLs.
+ */
+export type Goal =
+  | {
+      /** The newcomer is a voter. */
+      kind: "add";
+      /** `NAME=URL`. */
+      newcomer: string;
+    }
+  | {
+      /** The member is gone. */
+      kind: "remove";
+      /** The member. An ID that is not listed counts as gone. */
+      member: string;
+    }
+  | {
+      /** The member is gone, and the newcomer, which may have its name and URL, is a voter. */
+      kind: "replace";
+      /** The member. An ID that is not listed counts as gone. */
+      member: string;
+      /** `NAME=URL`. */
+      newcomer: string;
+    }
+  | {
+      /** These are the voters, and there is no other member. */
+      kind: "members";
+      /** `NAME=URL,NAME=URL`. */
+      members: string;
+    }
+  | {
+      /** Every member runs this version, and the cluster version has followed. */
+      kind: "version";
+      /** Such as `3.5.21`, `v3.5.12`, `3.5.14-0` or `3.5.12/etcd3`. `3.6` is met by any patch. */
+      version: string;
+    };
+
+/** {@link Goal} as an argument, where defaults may be left out. */
+export type GoalInput =
+  | {
+      /** The newcomer is a voter. */
+      kind: "add";
+      /** `NAME=URL`. */
+      newcomer: string;
+    }
+  | {
+      /** The member is gone. */
+      kind: "remove";
+      /** The member. An ID that is not listed counts as gone. */
+      member: string;
+    }
+  | {
+      /** The member is gone, and the newcomer, which may have its name and URL, is a voter. */
+      kind: "replace";
+      /** The member. An ID that is not listed counts as gone. */
+      member: string;
+      /** `NAME=URL`. */
+      newcomer: string;
+    }
+  | {
+      /** These are the voters, and there is no other member. */
+      kind: "members";
+      /** `NAME=URL,NAME=URL`. */
+      members: string;
+    }
+  | {
+      /** Every member runs this version, and the cluster version has followed. */
+      kind: "version";
+      /** Such as `3.5.21`, `v3.5.12`, `3.5.14-0` or `3.5.12/etcd3`. `3.6` is met by any patch. */
+      version: string;
+    };
+
 /** Every membership and version change in one member's write-ahead log. */
 export interface History {
   /** The cluster that the log belongs to. */
@@ -594,6 +738,71 @@ export interface MemberStatus {
   errors: string[];
 }
 
+/** The tool's settings, and what it finds. */
+export interface Migration {
+  /** The content of `version.txt`, such as `3.5.12/etcd3`, if there is one. */
+  versionFile: string | null;
+  /** Whether the data directory holds anything besides that file. */
+  hasData: boolean;
+  /** `TARGET_VERSION`, such as `3.5.14` or the image tag `3.5.14-0`. */
+  targetVersion: string;
+  /** `TARGET_STORAGE`: `etcd2` or `etcd3`. */
+  targetStorage: string;
+  /** The releases in the image, oldest first. */
+  bundledVersions: string[];
+}
+
+/** {@link Migration} as an argument, where defaults may be left out. */
+export interface MigrationInput {
+  /** The content of `version.txt`, such as `3.5.12/etcd3`, if there is one. */
+  versionFile?: string | null | undefined;
+  /** Whether the data directory holds anything besides that file. */
+  hasData?: boolean | undefined;
+  /** `TARGET_VERSION`, such as `3.5.14` or the image tag `3.5.14-0`. */
+  targetVersion: string;
+  /** `TARGET_STORAGE`: `etcd2` or `etcd3`. */
+  targetStorage: string;
+  /** The releases in the image, oldest first. */
+  bundledVersions: readonly string[];
+}
+
+/** What a step of a migration does. */
+export type MigrationAction =
+  /** Starts a bundled etcd on the data. */
+  | "start"
+  /** Puts the key `etcd_version` until that succeeds. */
+  | "probe"
+  /** Stops that etcd. */
+  | "stop"
+  /** Saves a snapshot. */
+  | "snapshot"
+  /** Moves the data directory to `<dir>.bak`. */
+  | "backup"
+  /** Restores the snapshot, which derives every ID afresh. */
+  | "restore"
+  /** Writes `version.txt`. */
+  | "write-version-file";
+
+/** What the tool does, or why it gives up. */
+export interface MigrationPlan {
+  /** Fine or blocked. */
+  answer: Answer;
+  /** The steps; none if it is blocked. */
+  steps: MigrationStep[];
+  /** The tool's refusal, or why it would crash or never end. */
+  refusal: string | null;
+}
+
+/** One thing that the tool does. */
+export interface MigrationStep {
+  /** What it does. */
+  action: MigrationAction;
+  /** The release that it does it with. */
+  version: core.Version;
+  /** The step in a sentence. */
+  description: string;
+}
+
 /** Something a reader noticed about a source. */
 export interface Note {
   /** The name that the host gave the source. */
@@ -620,6 +829,62 @@ export type Origin =
   | "backend"
   /** The v2 store of a `.snap` file with the WAL replayed on it, which etcd trusts up to 3.5. */
   | "log";
+
+/** The steps to a goal, or why there are none. */
+export interface Plan {
+  /** Fine if the steps reach the goal; with no steps, it is met. After unknown, looking again may help. */
+  answer: Answer;
+  /** The answer in a sentence. */
+  summary: string;
+  /** The goal with its outgoing member held by ID. Use it from now on, or a newcomer may be replaced in turn. */
+  goal: Goal;
+  /** The `roster` command that carries on with that goal from any point, under etcd's rules. */
+  resume: string | null;
+  /** The votes now. */
+  votes: Votes | null;
+  /** The steps, in order. Only the first is known to be due. */
+  steps: Step[];
+  /** Whether any step on the way to the goal is an outage. */
+  outage: boolean;
+  /** Why the goal is refused, or what is not known. */
+  reasons: string[];
+  /** What to do instead, or first. */
+  instead: string[];
+  /** The blocking findings about the cluster. */
+  findings: Finding[];
+  /** The way back, if the quorum is lost. */
+  recovery: Recovery | null;
+  /** What was taken for granted. */
+  assumptions: string[];
+}
+
+/** How to plan, and how to write the commands. */
+export interface PlanOptions {
+  /** What to suppose beyond the evidence. It plays no part in a plan for a `Cluster`. */
+  advice: AdviceOptions;
+  /** The oldest release of a line from which to upgrade. Each replaces its line's default; `3.5.0` lifts one. */
+  upgradeFloors: string[];
+  /** The oldest release of a line to which to downgrade, likewise. */
+  downgradeFloors: string[];
+  /** Arguments for every `etcdctl` command, such as `--cacert=ca.pem`. They are quoted here. */
+  etcdctlArgs: string[];
+  /** Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here. */
+  resumeArgs: string[];
+}
+
+/** {@link PlanOptions} as an argument, where defaults may be left out. */
+export interface PlanOptionsInput {
+  /** What to suppose beyond the evidence. It plays no part in a plan for a `Cluster`. */
+  advice?: AdviceOptionsInput | undefined;
+  /** The oldest release of a line from which to upgrade. Each replaces its line's default; `3.5.0` lifts one. */
+  upgradeFloors?: readonly string[] | undefined;
+  /** The oldest release of a line to which to downgrade, likewise. */
+  downgradeFloors?: readonly string[] | undefined;
+  /** Arguments for every `etcdctl` command, such as `--cacert=ca.pem`. They are quoted here. */
+  etcdctlArgs?: readonly string[] | undefined;
+  /** Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here. */
+  resumeArgs?: readonly string[] | undefined;
+}
 
 /** Something that an operator might do. A member is given by name, hex or decimal ID, URL or host. */
 export type Question =
@@ -718,6 +983,18 @@ export type QuestionInput =
       /** The change. */
       change: core.ChangeInput;
     };
+
+/** The way back from a lost quorum. */
+export interface Recovery {
+  /** The voter with the most committed log, of those that are up or whose data was read. */
+  survivor: core.MemberId | null;
+  /** Its name, or its ID if it has none. */
+  survivorName: string | null;
+  /** What to do, in order. */
+  steps: string[];
+  /** What doing so may lose. */
+  mayLose: string[];
+}
 
 /** One request to one endpoint, and how it ended. */
 export interface Reply {
@@ -841,12 +1118,60 @@ export interface StatusReport {
   notes: Note[];
 }
 
+/** One step of a plan. */
+export interface Step {
+  /** What it does. */
+  action: Action;
+  /** The member's name, or its ID if it has none. For `move-leader` it is the new leader. */
+  member: string | null;
+  /** The member's ID, unless etcd has yet to choose it. */
+  memberId: core.MemberId | null;
+  /** The binary to install, the target of a downgrade, or the cluster version to wait for. */
+  version: core.Version | null;
+  /** The step in a sentence or two. */
+  description: string;
+  /** For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done. */
+  command: string | null;
+  /** What shows that the step is done. */
+  waitFor: string;
+  /** The request to send, unless it names an ID that etcd has yet to choose. etcd ignores the ID in an add. */
+  change: core.Change | null;
+  /** The member to send the request to. For `move-leader` it is the present leader. */
+  via: core.MemberId | null;
+  /** The client URLs to send it to, the best first, as far as they are known. */
+  endpoints: string[];
+  /** The flags about membership that a joiner starts with, or that a swapped binary needs besides its own. */
+  flags: { [key: string]: string };
+  /** The votes afterwards. */
+  votes: Votes;
+  /** How many more voters may fail afterwards. */
+  failureTolerance: number | null;
+  /** Whether the cluster has no quorum while the step is under way. */
+  outage: boolean;
+  /** Whether the old binary can no longer simply be put back afterwards. */
+  endsRollback: boolean;
+}
+
 /** The place from which a log's last file cannot be read. A crash leaves one, and so does a cut copy. */
 export interface TornTail {
   /** The file's name. */
   file: string;
   /** The first byte after its last whole record. */
   offset: number;
+}
+
+/** A version that a member may meet and cannot read. */
+export interface Unreadable {
+  /** The member. */
+  member: string;
+  /** The version. */
+  version: string;
+  /** Whether some member writes it now. */
+  isWritten: boolean;
+  /** Whether it is still stored. */
+  isStored: boolean;
+  /** The same in a sentence. */
+  message: string;
 }
 
 /** The answer to a `Question`. Whatever depends on something unknown is `null`. */

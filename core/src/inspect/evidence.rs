@@ -163,6 +163,8 @@ pub struct Disk {
     /// Who votes as Raft sees it, by the log or else by the backend. A member record that says
     /// otherwise is stale, unless a backend was restored and has seen no change of members since.
     pub configuration: Option<Configuration>,
+    /// Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows.
+    pub loads_backend: Option<bool>,
     /// The backend's storage version.
     pub storage_version: Option<Version>,
     /// The etcd release in Kubernetes' `version.txt`.

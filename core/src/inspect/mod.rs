@@ -7,6 +7,7 @@ mod advice;
 mod disk;
 mod evidence;
 mod join;
+mod plan;
 mod text;
 
 pub use advice::check::{Question, Verdict, check, check_cluster};
@@ -20,5 +21,10 @@ pub use disk::{Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_e
 pub use evidence::{ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};
 pub use join::{
     FlagFormat, JoinOptions, JoinSettings, JoinVerdict, check_join, joiner_flags, read_settings, render_flags,
+};
+pub use plan::{
+    Action, EncodingAgreement, Encodings, Goal, Migration, MigrationAction, MigrationPlan, MigrationStep, Plan,
+    PlanOptions, Recovery, Step, Unreadable, check_encodings, next_cluster_step, next_step, plan, plan_cluster,
+    plan_migration, should_wait_out,
 };
 pub use text::{Reply, Request, Response, read_reply, read_text};

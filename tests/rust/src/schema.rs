@@ -31,6 +31,12 @@ fn inspect_types(schemas: &mut SchemaGenerator) {
     schemas.subschema_for::<roster::inspect::Question>();
     schemas.subschema_for::<roster::inspect::Verdict>();
     schemas.subschema_for::<roster::inspect::StatusReport>();
+    schemas.subschema_for::<roster::inspect::PlanOptions>();
+    schemas.subschema_for::<roster::inspect::Plan>();
+    schemas.subschema_for::<roster::inspect::Encodings>();
+    schemas.subschema_for::<roster::inspect::EncodingAgreement>();
+    schemas.subschema_for::<roster::inspect::Migration>();
+    schemas.subschema_for::<roster::inspect::MigrationPlan>();
     schemas.subschema_for::<roster::inspect::Reply>();
     schemas.subschema_for::<roster::inspect::JoinSettings>();
     schemas.subschema_for::<roster::inspect::JoinOptions>();

@@ -18,11 +18,14 @@ from raft_roster._value import Tagged, Value
 from raft_roster._version import Version
 
 __all__ = [
+    "Action",
     "AdviceOptions",
     "Answer",
     "ClusterMismatch",
     "Disk",
     "Doubt",
+    "EncodingAgreement",
+    "Encodings",
     "EndpointReport",
     "Event",
     "EventStatus",
@@ -30,6 +33,12 @@ __all__ = [
     "Finding",
     "FindingCode",
     "FlagFormat",
+    "Goal",
+    "GoalAdd",
+    "GoalMembers",
+    "GoalRemove",
+    "GoalReplace",
+    "GoalVersion",
     "History",
     "JoinOptions",
     "JoinSettings",
@@ -37,8 +46,14 @@ __all__ = [
     "ListedMember",
     "MemberList",
     "MemberStatus",
+    "Migration",
+    "MigrationAction",
+    "MigrationPlan",
+    "MigrationStep",
     "Note",
     "Origin",
+    "Plan",
+    "PlanOptions",
     "Question",
     "QuestionAdd",
     "QuestionDowngrade",
@@ -47,6 +62,7 @@ __all__ = [
     "QuestionRemove",
     "QuestionStop",
     "QuestionUpdate",
+    "Recovery",
     "Reply",
     "Request",
     "Response",
@@ -54,10 +70,41 @@ __all__ = [
     "ResponseHttp",
     "Severity",
     "StatusReport",
+    "Step",
     "TornTail",
+    "Unreadable",
     "Verdict",
     "Votes",
 ]
+
+
+class Action(StrEnum):
+    """What a step does."""
+
+    ADD_LEARNER = "add-learner"
+    """Adds the member as a learner."""
+    START = "start"
+    """The operator starts the member: with `flags` and an empty disk, or else on its own data."""
+    WAIT = "wait"
+    """Nothing is to be done until `wait_for` holds."""
+    PROMOTE = "promote"
+    """Gives the learner a vote."""
+    MOVE_LEADER = "move-leader"
+    """Makes the member the leader."""
+    REMOVE = "remove"
+    """Removes the member."""
+    STOP = "stop"
+    """The operator stops the process of a member that was removed."""
+    SWAP_BINARY = "swap-binary"
+    """The operator stops the member, installs `version`, and starts it again."""
+    ENABLE_DOWNGRADE = "enable-downgrade"
+    """Enables a downgrade to `version`."""
+    CANCEL_DOWNGRADE = "cancel-downgrade"
+    """Cancels the downgrade."""
+    ENTER_JOINT = "enter-joint"
+    """Promotes the member and removes another in one joint change. Service rules only."""
+    LEAVE_JOINT = "leave-joint"
+    """Leaves the joint configuration. Service rules only."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -132,6 +179,8 @@ class Disk(Value):
     """Who votes as Raft sees it, by the log or else by the backend. A member record that says otherwise is stale,
     unless a backend was restored and has seen no change of members since.
     """
+    loads_backend: bool | None = None
+    """Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows."""
     storage_version: Version | None = None
     """The backend's storage version."""
     binary_version: Version | None = None
@@ -145,6 +194,38 @@ class Doubt(StrEnum):
     """Its patch level: older releases record a learner as a voter once its peer URLs are updated."""
     LEARNER_LIMIT = "learner_limit"
     """Its `--max-learners`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class EncodingAgreement(Value):
+    """How well the members' encodings fit together."""
+
+    answer: Answer
+    """Fine if nothing is unreadable, and unknown if no member reported."""
+    unreadable: Sequence[Unreadable]
+    """Each version that a member cannot read and may meet."""
+    _: dataclasses.KW_ONLY
+    common_encoding_version: str | None = None
+    """The version that every member writes, if there is one, as in Kubernetes' StorageVersion."""
+    all_read_writes: bool | None = None
+    """Whether every member can read what any other writes."""
+    all_read_stored: bool | None = None
+    """Whether every member can read every version still stored."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Encodings(Value):
+    """What one member writes, reads and serves. Versions are any text, and have no order."""
+
+    member: str
+    """Any text that identifies the member."""
+    encoding_version: str
+    """The version that it writes."""
+    decodable_versions: Sequence[str]
+    """The versions that it can read."""
+    _: dataclasses.KW_ONLY
+    served_versions: Sequence[str] = ()
+    """The versions that it offers to clients."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -368,6 +449,62 @@ class FlagFormat(StrEnum):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
+class Goal(Tagged):
+    """The state to reach. Repeating a goal that is met does nothing.
+
+    An existing member is given by name, hex or decimal ID, URL or host. New ones are written as in `--initial-
+    cluster`: `NAME=URL` pairs joined by commas, with a name repeated for each of its URLs.
+    """
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalAdd(Goal):
+    """The newcomer is a voter."""
+
+    kind: ClassVar[str] = "add"
+    newcomer: str
+    """`NAME=URL`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalRemove(Goal):
+    """The member is gone."""
+
+    kind: ClassVar[str] = "remove"
+    member: str
+    """The member. An ID that is not listed counts as gone."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalReplace(Goal):
+    """The member is gone, and the newcomer, which may have its name and URL, is a voter."""
+
+    kind: ClassVar[str] = "replace"
+    member: str
+    """The member. An ID that is not listed counts as gone."""
+    newcomer: str
+    """`NAME=URL`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalMembers(Goal):
+    """These are the voters, and there is no other member."""
+
+    kind: ClassVar[str] = "members"
+    members: str
+    """`NAME=URL,NAME=URL`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalVersion(Goal):
+    """Every member runs this version, and the cluster version has followed."""
+
+    kind: ClassVar[str] = "version"
+    version: str
+    """Such as `3.5.21`, `v3.5.12`, `3.5.14-0` or `3.5.12/etcd3`. `3.6` is met by any patch."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class History(Value):
     """Every membership and version change in one member's write-ahead log."""
 
@@ -525,6 +662,67 @@ class MemberStatus(Value):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
+class Migration(Value):
+    """The tool's settings, and what it finds."""
+
+    target_version: str
+    """`TARGET_VERSION`, such as `3.5.14` or the image tag `3.5.14-0`."""
+    target_storage: str
+    """`TARGET_STORAGE`: `etcd2` or `etcd3`."""
+    bundled_versions: Sequence[str]
+    """The releases in the image, oldest first."""
+    _: dataclasses.KW_ONLY
+    version_file: str | None = None
+    """The content of `version.txt`, such as `3.5.12/etcd3`, if there is one."""
+    has_data: bool = False
+    """Whether the data directory holds anything besides that file."""
+
+
+class MigrationAction(StrEnum):
+    """What a step of a migration does."""
+
+    START = "start"
+    """Starts a bundled etcd on the data."""
+    PROBE = "probe"
+    """Puts the key `etcd_version` until that succeeds."""
+    STOP = "stop"
+    """Stops that etcd."""
+    SNAPSHOT = "snapshot"
+    """Saves a snapshot."""
+    BACKUP = "backup"
+    """Moves the data directory to `<dir>.bak`."""
+    RESTORE = "restore"
+    """Restores the snapshot, which derives every ID afresh."""
+    WRITE_VERSION_FILE = "write-version-file"
+    """Writes `version.txt`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class MigrationPlan(Value):
+    """What the tool does, or why it gives up."""
+
+    answer: Answer
+    """Fine or blocked."""
+    steps: Sequence[MigrationStep]
+    """The steps; none if it is blocked."""
+    _: dataclasses.KW_ONLY
+    refusal: str | None = None
+    """The tool's refusal, or why it would crash or never end."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class MigrationStep(Value):
+    """One thing that the tool does."""
+
+    action: MigrationAction
+    """What it does."""
+    version: Version
+    """The release that it does it with."""
+    description: str
+    """The step in a sentence."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class Note(Value):
     """Something a reader noticed about a source."""
 
@@ -545,6 +743,66 @@ class Origin(StrEnum):
     """A backend, which etcd trusts from 3.6 on."""
     LOG = "log"
     """The v2 store of a `.snap` file with the WAL replayed on it, which etcd trusts up to 3.5."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Plan(Value):
+    """The steps to a goal, or why there are none."""
+
+    answer: Answer
+    """Fine if the steps reach the goal; with no steps, it is met. After unknown, looking again may help."""
+    summary: str
+    """The answer in a sentence."""
+    goal: Goal
+    """The goal with its outgoing member held by ID. Use it from now on, or a newcomer may be replaced in turn."""
+    steps: Sequence[Step]
+    """The steps, in order. Only the first is known to be due."""
+    outage: bool
+    """Whether any step on the way to the goal is an outage."""
+    reasons: Sequence[str]
+    """Why the goal is refused, or what is not known."""
+    instead: Sequence[str]
+    """What to do instead, or first."""
+    findings: Sequence[Finding]
+    """The blocking findings about the cluster."""
+    assumptions: Sequence[str]
+    """What was taken for granted."""
+    _: dataclasses.KW_ONLY
+    resume: str | None = None
+    """The `roster` command that carries on with that goal from any point, under etcd's rules."""
+    votes: Votes | None = None
+    """The votes now."""
+    recovery: Recovery | None = None
+    """The way back, if the quorum is lost."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class PlanOptions(Value):
+    """How to plan, and how to write the commands."""
+
+    _: dataclasses.KW_ONLY
+    advice: AdviceOptions = dataclasses.field(
+        default_factory=lambda: shape_of(AdviceOptions).read(
+            {
+                "down": [],
+                "assume_up": False,
+                "via": None,
+                "etcd_version": None,
+                "max_learners": None,
+                "no_strict_reconfig_check": False,
+                "max_age_ms": None,
+            }
+        )
+    )
+    """What to suppose beyond the evidence. It plays no part in a plan for a `Cluster`."""
+    upgrade_floors: Sequence[str] = ()
+    """The oldest release of a line from which to upgrade. Each replaces its line's default; `3.5.0` lifts one."""
+    downgrade_floors: Sequence[str] = ()
+    """The oldest release of a line to which to downgrade, likewise."""
+    etcdctl_args: Sequence[str] = ()
+    """Arguments for every `etcdctl` command, such as `--cacert=ca.pem`. They are quoted here."""
+    resume_args: Sequence[str] = ()
+    """Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -618,6 +876,21 @@ class QuestionPropose(Question):
     kind: ClassVar[str] = "propose"
     change: Change
     """The change."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Recovery(Value):
+    """The way back from a lost quorum."""
+
+    steps: Sequence[str]
+    """What to do, in order."""
+    may_lose: Sequence[str]
+    """What doing so may lose."""
+    _: dataclasses.KW_ONLY
+    survivor: Id | None = None
+    """The voter with the most committed log, of those that are up or whose data was read."""
+    survivor_name: str | None = None
+    """Its name, or its ID if it has none."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -730,6 +1003,43 @@ class StatusReport(Value):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
+class Step(Value):
+    """One step of a plan."""
+
+    action: Action
+    """What it does."""
+    description: str
+    """The step in a sentence or two."""
+    wait_for: str
+    """What shows that the step is done."""
+    endpoints: Sequence[str]
+    """The client URLs to send it to, the best first, as far as they are known."""
+    flags: Mapping[str, str]
+    """The flags about membership that a joiner starts with, or that a swapped binary needs besides its own."""
+    votes: Votes
+    """The votes afterwards."""
+    outage: bool
+    """Whether the cluster has no quorum while the step is under way."""
+    ends_rollback: bool
+    """Whether the old binary can no longer simply be put back afterwards."""
+    _: dataclasses.KW_ONLY
+    member: str | None = None
+    """The member's name, or its ID if it has none. For `move-leader` it is the new leader."""
+    member_id: Id | None = None
+    """The member's ID, unless etcd has yet to choose it."""
+    version: Version | None = None
+    """The binary to install, the target of a downgrade, or the cluster version to wait for."""
+    command: str | None = None
+    """For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done."""
+    change: Change | None = None
+    """The request to send, unless it names an ID that etcd has yet to choose. etcd ignores the ID in an add."""
+    via: Id | None = None
+    """The member to send the request to. For `move-leader` it is the present leader."""
+    failure_tolerance: U32 | None = None
+    """How many more voters may fail afterwards."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class TornTail(Value):
     """The place from which a log's last file cannot be read. A crash leaves one, and so does a cut copy."""
 
@@ -737,6 +1047,22 @@ class TornTail(Value):
     """The file's name."""
     offset: U64
     """The first byte after its last whole record."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Unreadable(Value):
+    """A version that a member may meet and cannot read."""
+
+    member: str
+    """The member."""
+    version: str
+    """The version."""
+    is_written: bool
+    """Whether some member writes it now."""
+    is_stored: bool
+    """Whether it is still stored."""
+    message: str
+    """The same in a sentence."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

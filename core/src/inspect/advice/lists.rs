@@ -55,7 +55,8 @@ impl<'a> Sources<'a> {
         let on_disk = disk.into_iter().flat_map(|disk| disk.binary_version.iter().chain(&disk.storage_version));
         let same_disk = self.lists().filter(|other| other.source == list.source);
         let written_by = on_disk.chain(same_disk.filter_map(|other| other.cluster_version.as_ref())).max();
-        let trusts_backend = release.or(written_by).is_some_and(|version| version.line() >= TRUSTS_BACKEND);
+        let trusts_backend = release.or(written_by).is_some_and(|version| version.line() >= TRUSTS_BACKEND)
+            || (release.is_none() && disk.is_some_and(|disk| disk.loads_backend == Some(true)));
         list.origin == if trusts_backend { Origin::Backend } else { Origin::Log }
     }
 

@@ -12,7 +12,7 @@ pub(crate) mod options;
 pub(crate) mod picture;
 mod releases;
 pub(crate) mod resolve;
-mod safety;
+pub(crate) mod safety;
 pub(crate) mod spelling;
 pub(crate) mod status;
 mod stores;

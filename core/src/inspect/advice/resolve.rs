@@ -34,10 +34,14 @@ pub(crate) trait Directory: Names {
         (1..=u64::MAX).map(MemberId).find(is_unused).unwrap_or(MemberId(0))
     }
 
+    /// The member whose ID becomes one of these in a double.
+    fn rounded_to(&self, ids: &[MemberId]) -> Option<(MemberId, &str)> {
+        self.names().find(|(id, _)| ids.iter().any(|given| given.0 as f64 == id.0 as f64))
+    }
+
     fn hint(&self, ids: &[MemberId]) -> String {
         const SHOWN: usize = 9;
-        let is_rounded = |id: MemberId| ids.iter().any(|given| given.0 as f64 == id.0 as f64);
-        if let Some((id, name)) = self.names().find(|&(id, _)| is_rounded(id)) {
+        if let Some((id, name)) = self.rounded_to(ids) {
             let name = if name.is_empty() { String::new() } else { format!(" ({})", printable(name)) };
             return format!("it looks like {id}{name} rounded to a double, as jq and JavaScript do; pass IDs as text");
         }

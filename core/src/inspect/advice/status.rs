@@ -64,9 +64,14 @@ pub fn status(evidence: &Evidence, options: &AdviceOptions) -> Result<StatusRepo
     };
     let mut assumptions = picture.assumptions.clone();
     assumptions.extend(picture.doubts().into_iter().filter(|_| picture.list.is_some()));
+    let summary = match votes.and_then(|votes| votes.has_quorum) {
+        Some(false) if !picture.phantom_voters().is_empty() => "The member list is not Raft's.".into(),
+        Some(true) | None if is_leaderless => "The cluster has no leader.".into(),
+        _ => summarise(votes),
+    };
     Ok(StatusReport {
         answer,
-        summary: if is_leaderless { "The cluster has no leader.".into() } else { summarise(votes) },
+        summary,
         cluster_id: picture.sources.cluster_id,
         cluster_version: picture.cluster_version,
         downgrade_enabled: picture.downgrade_enabled,
@@ -102,7 +107,7 @@ fn summarise(votes: Option<Votes>) -> String {
 }
 
 impl Picture<'_> {
-    fn votes(&self) -> Option<Votes> {
+    pub(crate) fn votes(&self) -> Option<Votes> {
         self.list.filter(|_| self.members.iter().all(|member| member.is_learner.is_some()))?;
         let voters = self.select(|member| member.is_learner == Some(false));
         Some(Votes::count(&Configuration { voters, ..Configuration::default() }, |id| self.member(id)?.up))
@@ -128,6 +133,7 @@ impl Picture<'_> {
         let down = self.select(|member| member.is_learner == Some(false) && member.up == Some(false));
         let recover = "Bring voters back on their own data. If that cannot be done, any plan gives the recovery.";
         match votes {
+            _ if !self.phantom_voters().is_empty() => {}
             Some(votes) if votes.has_quorum == Some(false) => {
                 let message = format!("Nothing can commit, with {}.", votes.tally());
                 findings.push(Finding::new(Code::QuorumLost, down, message, recover));

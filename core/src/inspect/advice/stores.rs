@@ -69,10 +69,25 @@ impl Picture<'_> {
         let foreign = all.filter(|&(id, _)| !self.sources.is_ours(id));
         let foreign: BTreeSet<String> =
             foreign.filter_map(|(id, source)| Some(format!("{} is of cluster {}", printable(source), id?))).collect();
-        let ours = self.sources.cluster_id.filter(|_| !foreign.is_empty())?;
+        let logged = evidence.mismatches.iter().map(|seen| {
+            format!(
+                "{} shows cluster {} meeting {}",
+                printable(&seen.source),
+                seen.local_cluster_id,
+                seen.remote_cluster_id
+            )
+        });
+        let foreign: BTreeSet<String> = foreign.into_iter().chain(logged).collect();
+        if foreign.is_empty() {
+            return None;
+        }
+        let ours = self
+            .sources
+            .cluster_id
+            .map_or("There is more than one cluster:".into(), |id| format!("This is cluster {id}, but"));
         let advice = "Check that the sources are the ones you meant. A member with another cluster ID started as \
             `new` or on old data: remove it, set its data aside, add it again and start it as `existing`.";
-        let message = format!("This is cluster {ours}, but {}.", join(foreign));
+        let message = format!("{ours} {}.", join(foreign));
         Some(Finding::new(Code::ClusterIdMismatch, self.reports.displaced(self.list), message, advice))
     }
 
@@ -98,7 +113,23 @@ impl Picture<'_> {
                 format!("{} share peer URLs, which etcd never allows, so some are zombies.", self.labels(&twins));
             findings.push(Finding::new(Code::ZombieMember, suspects, message, ZOMBIE_ADVICE));
         }
+        let phantoms = self.phantom_voters();
+        if !phantoms.is_empty() && findings.iter().all(|finding| finding.code != Code::ZombieMember) {
+            let who = self.labels(&phantoms);
+            let message =
+                format!("By its list the cluster has no quorum, yet it has a leader. Raft does not count {who}.");
+            findings.push(Finding::new(Code::ZombieMember, phantoms, message, ZOMBIE_ADVICE));
+        }
         findings
+    }
+
+    /// Dead namesakes of running members, if a cluster that counted them could not have the leader that it has.
+    pub(crate) fn phantom_voters(&self) -> Vec<MemberId> {
+        let is_miscounted = self.leader.is_some()
+            && self.options.down.is_empty()
+            && self.votes().is_some_and(|votes| votes.has_quorum == Some(false));
+        let has_namesake = |name| self.members.iter().any(|other| other.up == Some(true) && other.name == name);
+        self.select(|m| is_miscounted && m.up == Some(false) && !m.is_nameless() && has_namesake(m.name.clone()))
     }
 
     fn compare_stores(&self, backend: &MemberList, reference: &MemberList) -> Vec<Finding> {
@@ -107,12 +138,9 @@ impl Picture<'_> {
             Origin::Log => ("its v2 store", ""),
             _ => ("the running cluster", " That is harmless only if the file is older than the change."),
         };
-        // A backend is flushed late, so a killed member's may not have its last changes yet.
-        let is_behind = self.sources.disk(backend).is_some_and(|disk| disk.consistent_index < disk.commit_index);
-        let is_pending = |id| is_behind && reference.removed_ids.iter().flatten().any(|&removed| removed == id);
         let mut findings = Vec::new();
 
-        let zombies = select(backend, |member| find(reference, member.id).is_none() && !is_pending(member.id));
+        let zombies = select(backend, |member| find(reference, member.id).is_none());
         if !zombies.is_empty() {
             let voters = select(backend, |member| member.is_learner != Some(true)).len();
             let real = select(reference, |member| member.is_learner != Some(true)).len();
@@ -146,8 +174,7 @@ impl Picture<'_> {
         rest.retain(|&id| find(reference, id).is_some() && !stale.contains(&id));
         if !rest.is_empty() && reference.origin == Origin::Log {
             let message = format!("The backend of {source} and {other} differ about {}.", describe(reference, &rest));
-            let advice = "A member that was killed mends this when it starts. Otherwise repeat the change on 3.5.20 \
-                or later, or replace this member, before going to 3.6.";
+            let advice = "Repeat the change on 3.5.20 or later, or replace this member, before going to 3.6.";
             findings.push(Finding::new(Code::StoresDisagree, rest, message, advice));
         }
         findings

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::history::TornTail;
 use super::wire::{self, Value};
 use crate::codec::etcd::decode_request;
-use crate::{ClusterId, EntryKind, MemberId};
+use crate::{Change, ClusterId, EntryKind, MemberId, Rules, Version};
 
 /// The most entries, snapshot records and uncommitted terms that are kept, each.
 const MAX_KEPT: usize = 50_000;
@@ -104,6 +104,17 @@ impl Log {
     #[inline]
     pub(super) fn last_term(&self) -> Option<u64> {
         self.terms.last().map(|&(_, term)| term)
+    }
+
+    /// Whether the member's last announcement of its name is a v3 request, as it is from 3.6 on.
+    pub(super) fn announces_as_v3(&self) -> Option<bool> {
+        let (own, _) = self.identity?;
+        let is_own = |data: &[u8]| match decode_request(None, data) {
+            Ok(Some(decoded)) => matches!(decoded.change, Ok(Change::UpdateAttributes { id, .. }) if id == own),
+            _ => false,
+        };
+        let last = self.entries.iter().rfind(|entry| entry.kind == EntryKind::Normal && is_own(&entry.data))?;
+        Some(decode_request(Rules::etcd(Version::new(3, 4, 0)).ok().as_ref(), &last.data).is_err())
     }
 
     /// Known from the commit index on.

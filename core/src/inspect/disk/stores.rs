@@ -185,6 +185,7 @@ impl<'f> Stores<'f> {
         (disk.member_id, disk.cluster_id) = log.identity.unzip();
         (disk.commit_index, disk.last_index) = (Some(log.commit_index), Some(log.last_index));
         disk.last_term = log.last_term();
+        disk.loads_backend = log.announces_as_v3();
 
         let log_lags = stored.as_ref().is_some_and(|backend| !self.align(&mut log, backend));
         let backend = stored.as_mut().filter(|_| !log_lags);

@@ -1,0 +1,130 @@
+//! The next move towards a set of members.
+
+use super::goal::{Membership, Wanted};
+use super::state::{Awaited, Halt, Move, Next, State};
+use crate::inspect::advice::resolve::Directory;
+use crate::inspect::advice::words::{Names, printable};
+use crate::{Change, Member, MemberId};
+
+/// The order of the cases is the order of the work.
+pub(super) fn next(state: &State, goal: &Membership) -> Next {
+    let cluster = &state.cluster;
+    let remove = |id| state.propose(Change::Remove { id }).map(Some);
+    let outgoing: Vec<&Member> = goal.outgoing.iter().filter_map(|&id| cluster.member(id)).collect();
+    let mut present = Vec::new();
+    let mut absent = Vec::new();
+    for wanted in &goal.wanted {
+        match holder(state, goal, wanted)? {
+            Some(member) => present.push((wanted, member)),
+            None => absent.push(wanted),
+        }
+    }
+
+    if let Some(join) = rescue(state, goal) {
+        return Ok(Some(join));
+    }
+    if let Some(&id) = goal.outgoing.iter().find(|&&id| cluster.member(id).is_none() && state.is_up(id) == Some(true)) {
+        return Ok(Some(Move::Stop(id)));
+    }
+    // These give no vote, and hold a learner slot or raise the quorum.
+    if let Some(idle) = outgoing.iter().find(|member| member.is_learner || state.is_up(member.id) != Some(true)) {
+        return remove(idle.id);
+    }
+    let learners = present.iter().filter(|(_, member)| member.is_learner);
+    if let Some((wanted, learner)) = learners.min_by_key(|(_, member)| state.is_up(member.id) != Some(true)) {
+        return advance(state, goal, wanted, learner).map(Some);
+    }
+
+    // The leader goes last, so that leadership moves once.
+    let is_in_the_way = |member: &Member| absent.iter().any(|wanted| wanted.shares_url(member));
+    let leaver = outgoing.iter().min_by_key(|member| (!is_in_the_way(member), state.seen.leader == Some(member.id)));
+    let newcomer = absent.iter().find(|wanted| !outgoing.iter().any(|member| wanted.shares_url(member)));
+    // Growing first keeps the tolerance up. Beyond one extra voter it gains nothing, unless a vote is missing.
+    let votes = state.votes();
+    let has_spare = outgoing.len() > absent.len() && votes.up == votes.voters;
+    match (leaver, newcomer) {
+        (Some(leaver), _) if has_spare || newcomer.is_none() => match state.seen.leader {
+            Some(leader) if leader == leaver.id => {
+                hand_over(state, goal).map_or_else(|| remove(leader), |m| Ok(Some(m)))
+            }
+            _ => remove(leaver.id),
+        },
+        (_, Some(wanted)) => state.propose(Change::Add { member: as_learner(state, wanted) }).map(Some),
+        _ => Ok(None),
+    }
+}
+
+/// A wanted voter that has never started. Starting it needs no quorum, and may bring one back.
+pub(super) fn rescue(state: &State, goal: &Membership) -> Option<Move> {
+    goal.wanted.iter().find_map(|wanted| {
+        let member = holder(state, goal, wanted).ok()??;
+        let is_awaited = !member.is_learner && !member.is_started() && state.is_up(member.id) != Some(true);
+        is_awaited.then(|| Move::Join(member.id, wanted.name.clone()))
+    })
+}
+
+/// The member that is the wanted one. An unstarted member has no name, so the URL decides.
+fn holder<'a>(state: &'a State, goal: &Membership, wanted: &Wanted) -> Result<Option<&'a Member>, Halt> {
+    let cluster = &state.cluster;
+    let staying = || cluster.members().iter().filter(|member| !goal.outgoing.contains(&member.id));
+    let name = printable(&wanted.name);
+    let holders: Vec<&Member> = staying().filter(|member| wanted.shares_url(member)).collect();
+    let is_other = |member: &Member| {
+        (member.is_started() && member.name != wanted.name)
+            || !wanted.peer_urls.iter().all(|url| member.peer_urls.contains(url))
+            || goal.wanted.iter().filter(|other| other.shares_url(member)).count() > 1
+    };
+    if let Some(other) = holders.iter().find(|member| is_other(member)) {
+        let who = cluster.label(other.id);
+        let reason = format!("A URL given for {name} belongs to {who}, which has another name or other URLs.");
+        return Halt::refuse(reason, format!("Give {who} as it is listed, use another URL, or plan to replace it."));
+    }
+    if holders.is_empty() && staying().any(|member| member.name == wanted.name) {
+        let reason = format!("A member with other peer URLs is named {name} already.");
+        return Halt::refuse(reason, format!("Use another name, or plan to replace {name}."));
+    }
+    Ok(holders.first().copied())
+}
+
+/// Takes a wanted learner one stage closer to its vote.
+fn advance(state: &State, goal: &Membership, wanted: &Wanted, learner: &Member) -> Result<Move, Halt> {
+    let (id, is_etcd) = (learner.id, state.cluster.rules().is_etcd());
+    match state.is_up(id) {
+        Some(true) => {}
+        _ if !learner.is_started() || !is_etcd => return Ok(Move::Join(id, wanted.name.clone())),
+        Some(false) => return Ok(Move::Restart(id)),
+        None => {}
+    }
+    if !state.is_caught_up(id) {
+        return Ok(Move::Wait(Awaited::CatchUp(id)));
+    }
+    // A joint swap never has the extra voter, with which the loss of one zone can cost the quorum.
+    let leavers = goal.outgoing.iter().copied().filter(|&id| !is_etcd && state.cluster.member(id).is_some());
+    let swap = match leavers.min_by_key(|&id| state.seen.leader == Some(id)) {
+        Some(leader) if state.seen.leader == Some(leader) => hand_over(state, goal),
+        Some(leaver) => {
+            let changes = vec![Change::Promote { id }, Change::Remove { id: leaver }];
+            state.propose(Change::EnterJoint { changes }).ok()
+        }
+        None => None,
+    };
+    swap.map_or_else(|| state.propose(Change::Promote { id }), Ok)
+}
+
+/// To a voter that stays, or failing that to one that leaves later.
+fn hand_over(state: &State, goal: &Membership) -> Option<Move> {
+    let is_in_the_way = |id| state.cluster.member(id).is_some_and(|m| goal.wanted.iter().any(|w| w.shares_url(m)));
+    let leader_blocks = state.seen.leader.is_some_and(is_in_the_way);
+    let staying = state.live_voters().filter(|id| !goal.outgoing.contains(id));
+    let later = state.live_voters().filter(|&id| leader_blocks && !is_in_the_way(id));
+    state.hand_over(staying).or_else(|| state.hand_over(later))
+}
+
+/// etcd picks the ID and learns the name itself. A service gets both from us, the same each time.
+fn as_learner(state: &State, wanted: &Wanted) -> Member {
+    let cluster = &state.cluster;
+    let mut ids = (0..=i64::MAX).map(|salt| MemberId::derive(&wanted.peer_urls, "", Some(salt)));
+    let id = ids.find(|&id| cluster.member(id).is_none() && !cluster.is_removed(id) && state.seen.of(id).is_none());
+    let member = Member::new(id.unwrap_or_else(|| cluster.unused_id()), &wanted.peer_urls).learner();
+    if cluster.rules().is_etcd() { member } else { member.named(&wanted.name) }
+}

@@ -1,0 +1,216 @@
+//! The next move towards a version.
+
+use super::goal::PlanOptions;
+use super::state::{Awaited, Halt, Move, Next, State};
+use crate::inspect::advice::acceptance::sentence;
+use crate::inspect::advice::safety::{Subject, assess};
+use crate::inspect::advice::spelling::{Spelled, plain};
+use crate::inspect::advice::words::{Names, agree, line};
+use crate::value::release::{Behaviour, Release};
+use crate::{Change, MemberId, Result, Rules, Version};
+
+/// From etcd's upgrade and downgrade guides, as of August 2026. etcd itself enforces neither.
+const UPGRADE_FLOORS: [Version; 2] = [Version::new(3, 5, 32), Version::new(3, 6, 11)];
+const DOWNGRADE_FLOORS: [Version; 1] = [Version::new(3, 4, 32)];
+
+/// A version to reach, and the floors on the way.
+pub(super) struct Route {
+    goal: Spelled,
+    is_etcd: bool,
+    upgrade_floors: Vec<Version>,
+    downgrade_floors: Vec<Version>,
+}
+
+/// The binary for one round of swaps.
+struct Hop {
+    version: Version,
+    /// Whether a later patch of the line would do.
+    or_later: bool,
+}
+
+impl Route {
+    pub(super) fn new(goal: Spelled, rules: &Rules, options: &PlanOptions) -> Result<Self> {
+        let is_etcd = rules.is_etcd();
+        let floors = |given: &[String], defaults: &[Version]| -> Result<Vec<Version>> {
+            let given = given.iter().map(|text| Ok(Spelled::read(text)?.version));
+            given.chain(defaults.iter().filter(|_| is_etcd).cloned().map(Ok)).collect()
+        };
+        let upgrade_floors = floors(&options.upgrade_floors, &UPGRADE_FLOORS)?;
+        Ok(Self {
+            goal,
+            is_etcd,
+            upgrade_floors,
+            downgrade_floors: floors(&options.downgrade_floors, &DOWNGRADE_FLOORS)?,
+        })
+    }
+
+    pub(super) fn line(&self) -> Version {
+        self.goal.version.line()
+    }
+
+    /// A vendor's suffix does not make an etcd release another.
+    fn spelled(&self, version: &Version) -> Version {
+        if self.is_etcd { plain(version) } else { version.clone() }
+    }
+
+    fn is_met_by(&self, binary: &Version) -> bool {
+        self.goal.exact().map_or(binary.line() == self.line(), |exact| self.spelled(exact) == self.spelled(binary))
+    }
+
+    /// What to run on a line: the goal, or the floor for going on, or else the last release known.
+    fn hop(&self, line: &Version) -> Hop {
+        if let Some(exact) = self.goal.exact().filter(|exact| exact.line() == *line) {
+            return Hop { version: exact.clone(), or_later: false };
+        }
+        let known = Some(Release::last_checked(Some(line))).filter(|known| self.is_etcd && known.line() == *line);
+        let onward = floor(&self.upgrade_floors, line).filter(|floor| *line < self.line() && floor.patch() > 0);
+        let usual = known.max(floor(&self.downgrade_floors, line).cloned()).unwrap_or_else(|| line.clone());
+        Hop { version: onward.cloned().unwrap_or(usual), or_later: true }
+    }
+
+    pub(super) fn next(&self, state: &State) -> Next {
+        if let Some(restart) = gather(state)? {
+            return Ok(Some(restart));
+        }
+        let oldest = state.ids().filter_map(|id| state.binary(id)).min().map_or_else(|| self.line(), Version::line);
+        let current = state.cluster.version().map(Version::line);
+        let await_version = |version: &Version| Ok(Some(Move::Wait(Awaited::ClusterVersion(version.clone()))));
+        let goal = self.line();
+        self.check_reach(current.as_ref().unwrap_or(&oldest), &oldest)?;
+
+        if let Some(target) = state.cluster.downgrade_target() {
+            return self.downgrade(state, target).map(Some);
+        }
+        let Some(current) = current.filter(|current| *current >= oldest) else { return await_version(&oldest) };
+        let is_reported =
+            |id| state.seen.of(id).and_then(|seen| seen.cluster_version.as_ref()).is_none_or(|v| v.line() == current);
+        if !state.ids().all(is_reported) {
+            return await_version(&current);
+        }
+
+        if goal == current {
+            return self.roll(state, &current, |binary| !self.is_met_by(binary));
+        }
+        if goal > current {
+            // A member left below the line by an unfinished downgrade comes back to it first.
+            let floor = floor(&self.upgrade_floors, &current).unwrap_or(&current);
+            let is_short =
+                |binary: &Version| binary.line() < current || (binary.line() == current && plain(binary) < *floor);
+            if let Some(swap) = self.roll(state, &current, is_short)? {
+                return Ok(Some(swap));
+            }
+            let above = if self.is_etcd { current.line_above() } else { goal };
+            return self.roll(state, &above, |binary| binary.line() != above);
+        }
+
+        // The members of an unfinished upgrade roll back first.
+        if let Some(swap) = self.roll(state, &current, |binary| binary.line() > current)? {
+            return Ok(Some(swap));
+        }
+        let below = current.line_below().filter(|_| self.is_etcd).unwrap_or(goal);
+        if state
+            .cluster
+            .rules()
+            .clone()
+            .with_binary_version(current)
+            .is_ok_and(|r| r.has(Behaviour::LowersVersionFirst))
+        {
+            return state.propose(Change::EnableDowngrade { target: below }).map(Some);
+        }
+        // 3.5 follows its binaries down unasked. Enabling a downgrade would only keep its members from restarting.
+        let swap = self.roll(state, &below, |binary| binary.line() > below)?;
+        swap.map_or_else(|| await_version(&below), |swap| Ok(Some(swap)))
+    }
+
+    fn check_reach(&self, current: &Version, oldest: &Version) -> Result<(), Halt> {
+        let goal = &self.goal.version;
+        if let Some(error) = Rules::etcd(goal.clone()).err().filter(|_| self.is_etcd) {
+            return Halt::refuse(sentence(&error), "Choose a release from 3.4 on.");
+        }
+        if self.is_etcd && goal.major() != oldest.major() {
+            let reason = format!("etcd cannot change its major version, from {} to {}.", line(oldest), line(goal));
+            return Halt::refuse(reason, format!("Choose a release of etcd {}.", oldest.major()));
+        }
+        let floor = floor(&self.downgrade_floors, goal).filter(|_| goal.line() < *current);
+        match floor.filter(|&floor| self.goal.has_patch && plain(goal) < *floor) {
+            Some(floor) => {
+                let reason = format!("A downgrade to {} needs {floor} or later.", line(goal));
+                Halt::refuse(reason, format!("Downgrade to {floor} first."))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Finishes the downgrade that is enabled, or cancels it if the goal is above it.
+    fn downgrade(&self, state: &State, target: &Version) -> Result<Move, Halt> {
+        let is_above = |binary: &Version| binary.line() > *target;
+        let newer = state.live_voters().find(|&id| state.binary(id).is_some_and(is_above));
+        let rules = |binary: Version| state.cluster.rules().clone().with_binary_version(binary);
+        let has = |behaviour, binary| rules(binary).is_ok_and(|rules: Rules| rules.has(behaviour));
+        // 3.4 could never end it, and 3.5 does not need it.
+        let is_needless = !has(Behaviour::DowngradeApi, target.clone());
+        match newer.and_then(|id| Some((id, state.as_run_by(state.binary(id)?).ok()?))) {
+            Some((id, cluster)) if self.line() > *target || is_needless => {
+                return State { cluster, via: Some(id), ..state.clone() }.propose(Change::CancelDowngrade {});
+            }
+            None if is_needless => {
+                let reason = "A downgrade is recorded, and no voter runs a release that could end it.".into();
+                return Halt::refuse(reason, "Look again with the running members as the only source.");
+            }
+            _ => {}
+        }
+        let is_reported =
+            |id| state.seen.of(id).and_then(|seen| seen.cluster_version.as_ref()).is_none_or(|v| v == target);
+        if state.cluster.version() != Some(target) || state.storage_lags || !state.ids().all(is_reported) {
+            return Ok(Move::Wait(Awaited::ClusterVersion(target.clone())));
+        }
+        Ok(self.roll(state, target, is_above)?.unwrap_or(Move::Wait(Awaited::DowngradeEnd)))
+    }
+
+    /// The next move of a round that swaps each member that is due to this line: learners first, the leader last.
+    fn roll(&self, state: &State, line: &Version, is_due: impl Fn(&Version) -> bool) -> Next {
+        let is_voter = |id| state.cluster.configuration().is_voter(id);
+        let due = state.ids().filter(|&id| state.binary(id).is_some_and(&is_due));
+        let Some(id) = due.min_by_key(|&id| (is_voter(id), state.seen.leader == Some(id))) else { return Ok(None) };
+        if let Some(wait) = state.straggler() {
+            return Ok(Some(wait));
+        }
+        // Every member is up, so only a cluster of one or two voters loses its quorum here.
+        let outage = assess(&state.cluster, &state.seen, &Subject::Stop(vec![id])).safe != Some(true);
+        if state.seen.leader == Some(id) && !outage {
+            return Ok(state.hand_over(state.live_voters().filter(|&other| other != id)));
+        }
+        let is_risen = |line: Version| state.cluster.version().is_some_and(|current| line > *current);
+        let mut others = state.ids().filter(|&other| other != id).filter_map(|other| state.binary(other));
+        let ends_rollback = is_risen(line.clone()) && others.all(|binary| is_risen(binary.line()));
+        let Hop { version, or_later } = self.hop(line);
+        Ok(Some(Move::Swap { id, version, or_later, outage, ends_rollback }))
+    }
+}
+
+fn floor<'a>(floors: &'a [Version], line: &Version) -> Option<&'a Version> {
+    floors.iter().find(|floor| floor.line() == line.line())
+}
+
+/// The cluster version moves only while every member answers, so all must be up before the next is stopped.
+///
+/// What a stopped member ran cannot be seen. So it starts on what it has, and is never swapped on a guess.
+fn gather(state: &State) -> Next {
+    let cluster = &state.cluster;
+    let select =
+        |wanted: &dyn Fn(MemberId) -> bool| -> Vec<MemberId> { state.ids().filter(|&id| wanted(id)).collect() };
+    let is_nameless = |id| cluster.rules().is_etcd() && cluster.member(id).is_some_and(|member| !member.is_started());
+    let unstarted = select(&|id| is_nameless(id) && state.is_up(id) != Some(true));
+    if !unstarted.is_empty() {
+        let (who, has) = (cluster.labels(&unstarted), agree(&unstarted, "has", "have"));
+        let reason = format!("{who} {has} never started, and the cluster version waits for every member.");
+        return Halt::refuse(reason, format!("Start or remove {who} first."));
+    }
+    let unseen =
+        select(&|id| state.is_up(id).is_none() || (state.is_up(id) == Some(true) && state.binary(id).is_none()));
+    if !unseen.is_empty() {
+        let reason = format!("The health or the version of {} is unknown.", cluster.labels(&unseen));
+        return Halt::unknown(reason, "Add fresh output of `etcdctl endpoint status --cluster`, or say what is so.");
+    }
+    Ok(select(&|id| state.is_up(id) == Some(false)).first().map(|&id| Move::Restart(id)))
+}
