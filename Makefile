@@ -14,6 +14,7 @@ demo:
 test-rust: fixtures
 	cargo test --locked -p raft-roster -p roster-tests --all-features
 	cargo run --locked -q -p raft-roster --all-features --example cluster
+	cargo run --locked -q -p raft-roster --all-features --example replay
 	cargo build --locked -p raft-roster --no-default-features
 	.ci/wasm-cargo build --locked -p raft-roster --features sim --target wasm32-unknown-unknown
 
@@ -22,6 +23,13 @@ lint-rust:
 	cargo clippy --locked -p raft-roster -p roster-tests --all-features --all-targets -- -D warnings
 	cargo clippy --locked -p raft-roster --no-default-features -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked -p raft-roster --all-features --no-deps
+
+# The long runs.
+.PHONY: soak soak-faults
+soak: soak-faults
+
+soak-faults:
+	FAULT_SEEDS=$${FAULT_SEEDS:-100000} cargo test --locked --release -p raft-roster --features sim --test faults
 
 # The types and errors that the bindings generate their declarations from.
 schema:

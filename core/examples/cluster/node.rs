@@ -38,6 +38,8 @@ pub struct Node {
     last_request: u64,
     /// A snapshot older than this may lack a newcomer.
     oldest_snapshot: u64,
+    /// The log holds a version that is no longer the cluster's, at which an older binary would stop.
+    must_compact: bool,
 }
 
 impl Node {
@@ -75,6 +77,7 @@ impl Node {
             ticks: 0,
             last_request,
             oldest_snapshot: 0,
+            must_compact: false,
         };
         node.obey(node.machine.recovered())?;
         Ok(node)
@@ -150,6 +153,9 @@ impl Node {
         if self.raft.store().snapshot.get_metadata().index < self.oldest_snapshot {
             self.take_snapshot()?;
         }
+        if std::mem::take(&mut self.must_compact) {
+            self.raft.mut_store().compact()?;
+        }
         Ok(messages.into_iter().filter_map(|message| self.address(message)).collect())
     }
 
@@ -180,6 +186,7 @@ impl Node {
         self.removed |= outcome.removed_self;
         if outcome.needs_snapshot {
             self.oldest_snapshot = outcome.index;
+            self.must_compact |= matches!(outcome.change, Some(Change::SetVersion { .. }));
         }
         Ok(())
     }

@@ -175,3 +175,7 @@ impl fmt::Debug for Simulation {
         f.debug_struct("Simulation").field("run", &self.run).field("now_ms", &self.now_ms).finish_non_exhaustive()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/simulator.md")]
+struct Guide;
