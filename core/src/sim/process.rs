@@ -202,7 +202,7 @@ impl Process {
         self.persist(chance, |machine| machine.prepare(&entry).map(Some))?;
         if let (EntryKind::Foreign, Ok(serial)) = (entry.kind, <[u8; 8]>::try_from(committed.get_data())) {
             self.service.writes += 1;
-            self.service.checksum = crc32c::crc32c_append(self.service.checksum, &serial);
+            self.service.checksum = serial.into_iter().fold(self.service.checksum, fnv_step);
             self.report.acknowledged += u32::from(self.unacknowledged.remove(&u64::from_be_bytes(serial)));
         }
         Ok(())
@@ -302,4 +302,9 @@ fn split(snapshot: &Snapshot) -> (Service, &[u8]) {
     let Some((head, roster)) = snapshot.get_data().split_first_chunk() else { return Default::default() };
     let head = u64::from_be_bytes(*head);
     (Service { writes: (head >> 32) as u32, checksum: head as u32 }, roster)
+}
+
+/// One byte of an FNV-1a hash.
+fn fnv_step(hash: u32, byte: u8) -> u32 {
+    (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
 }
