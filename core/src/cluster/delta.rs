@@ -121,11 +121,9 @@ impl Cluster {
             }),
             Change::SetLabels { id, ref labels } => self.edit(delta, id, |member| member.labels.clone_from(labels)),
             Change::SetLearnerLimit { limit } => delta.max_learners = altered(&self.rules.max_learners(), limit),
-            Change::SetVersion { ref version } => {
-                delta.version = altered(&self.version, Some(version.clone())).flatten()
-            }
+            Change::SetVersion { ref version } => delta.version = rewritten(self.version(), version),
             Change::EnableDowngrade { ref target } => {
-                delta.downgrade = altered(&self.downgrade, Downgrade::Enabled(target.clone()));
+                delta.downgrade = rewritten(self.downgrade_target(), target).map(Downgrade::Enabled);
             }
             Change::CancelDowngrade {} => delta.downgrade = altered(&self.downgrade, Downgrade::Cancelled),
             // Validation refuses one joint change inside another.
@@ -170,4 +168,9 @@ impl Cluster {
 
 fn altered<T: PartialEq>(before: &T, after: T) -> Option<T> {
     (*before != after).then_some(after)
+}
+
+/// Equal versions can differ in their build, which is stored.
+fn rewritten(before: Option<&Version>, after: &Version) -> Option<Version> {
+    before.is_none_or(|before| !before.is_written_as(after)).then(|| after.clone())
 }

@@ -1,7 +1,7 @@
 //! Matching the members that a joiner lists to those of the running cluster.
 
 use std::collections::BTreeMap;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
 use crate::value::release::Behaviour;
 use crate::value::sort::{distinct, sorted};
@@ -95,7 +95,8 @@ fn resolve(rules: &Rules, mut url: Url, addresses: &Addresses, unresolved: &mut 
         return Some(url);
     }
     let (host, _) = url.host_and_port()?;
-    let address = match (host.parse::<IpAddr>(), addresses.get(host)) {
+    let (address, zone) = host.split_at(host.find("%25").filter(|_| host.contains(':')).unwrap_or(host.len()));
+    let address = match (address.parse::<IpAddr>(), addresses.get(host)) {
         _ if host == "localhost" => return Some(url),
         (Ok(_), _) if !rules.has(Behaviour::ResolvesLiterals) => return Some(url),
         (Ok(literal), _) => literal,
@@ -105,8 +106,15 @@ fn resolve(rules: &Rules, mut url: Url, addresses: &Addresses, unresolved: &mut 
             return Some(url);
         }
     };
-    url.host = SocketAddr::new(address.to_canonical(), port_number(&url)?).to_string();
+    url.host = join_host(address, zone, port_number(&url)?);
     Some(url)
+}
+
+fn join_host(address: IpAddr, zone: &str, port: impl std::fmt::Display) -> String {
+    match address.to_canonical() {
+        IpAddr::V4(address) => format!("{address}{zone}:{port}"),
+        IpAddr::V6(address) => format!("[{address}{zone}]:{port}"),
+    }
 }
 
 fn port_number(url: &Url) -> Option<u16> {
@@ -125,6 +133,6 @@ fn same(rules: &Rules, a: &[Url], b: &[Url]) -> bool {
 
 fn normalised(url: &Url) -> String {
     let literal = url.host_and_port().and_then(|(host, port)| Some((host.parse::<IpAddr>().ok()?, port)));
-    let host = literal.map_or_else(|| url.host.clone(), |(ip, port)| format!("[{}]:{port}", ip.to_canonical()));
-    format!("{}://{host}{}", url.scheme, url.path)
+    let host = literal.map_or_else(|| url.host.clone(), |(ip, port)| join_host(ip, "", port));
+    format!("{}://{host}{}", url.scheme, url.decoded_path().escape_ascii())
 }

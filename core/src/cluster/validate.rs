@@ -156,14 +156,14 @@ impl Cluster {
 
     /// Whether the cluster version may move to `target`, whatever the members run.
     pub(crate) fn validate_version(&self, target: &Version) -> Result<()> {
-        if *target != target.line() {
+        if !target.is_line() {
             return Err(Error::InvalidChange { reason: format!("{target} is not of the form major.minor.0") });
         }
         let Some(current) = self.version() else { return Ok(()) };
         let allowed = self.rules.is_valid_version_change(current, target)
             && match self.downgrade_target() {
                 _ if !self.rules.has(Behaviour::LowersVersionFirst) => true,
-                Some(downgrade) => target == downgrade,
+                Some(downgrade) => target == downgrade && target < current,
                 None => target > current,
             };
         if allowed {
@@ -175,7 +175,7 @@ impl Cluster {
 
     pub(crate) fn validate_downgrade(&self, target: &Version) -> Result<()> {
         let current = self.version().ok_or(Error::NoClusterVersion {})?;
-        if *target != target.line() || !self.rules.is_valid_downgrade(current, target) {
+        if !target.is_line() || !self.rules.is_valid_downgrade(current, target) {
             return Err(Error::InvalidDowngradeTarget { current: current.clone(), target: target.clone() });
         }
         match self.downgrade_target() {

@@ -5,7 +5,7 @@ use prost::Message;
 use super::carrier::{self, ChangeType};
 use super::decode_proto;
 use super::entry::Decoded;
-use super::go_json::{MemberJson, Object};
+use super::go_json::{GoStruct, MemberJson, Object, keys, lossy};
 use crate::cluster::delta::Details;
 use crate::value::release::Behaviour;
 use crate::{Change, Cluster, Dialect, Error, Member, MemberId, RaftAction, RequestId, Result, Rules};
@@ -34,7 +34,8 @@ pub(crate) fn decode_conf_change(cluster: &Cluster, data: &[u8], dialect: Dialec
         if change_type == ChangeType::Raft(RaftAction::Remove) {
             return Ok((Change::Remove { id }, Details::default()));
         }
-        let MemberJson { member, is_promote } = MemberJson::parse("ConfChange context", &context)?;
+        let keys = if change_type == ChangeType::Update { keys::MEMBER } else { keys::CONTEXT };
+        let MemberJson { member, is_promote } = MemberJson::blank(0).parse("ConfChange context", keys, &context)?;
         let details = Details { context_id: Some(member.id), ..Details::default() };
         Ok(match change_type {
             ChangeType::Update => (
@@ -42,7 +43,7 @@ pub(crate) fn decode_conf_change(cluster: &Cluster, data: &[u8], dialect: Dialec
                 Details { context_is_learner: Some(member.is_learner), ..details },
             ),
             ChangeType::Raft(action) => {
-                let member = Member { id, labels: Default::default(), ..member };
+                let member = Member { id, ..member };
                 let change = if is_promote { Change::Promote { id } } else { Change::Add { member } };
                 (change, Details { action: Some(action), ..details })
             }
@@ -125,6 +126,14 @@ struct V2Request {
     value: Vec<u8>,
 }
 
+impl V2Request {
+    /// The loose test by which etcd 3.7 tells what to drop.
+    fn is_metadata(&self) -> bool {
+        let path = String::from_utf8_lossy(&self.path);
+        self.method == b"PUT" && path.ends_with(if path.contains("/members/") { "/attributes" } else { "/version" })
+    }
+}
+
 /// Fields 5 to 7 and 9 to 16 of a v2 request, which etcd writes although they are zero.
 const V2_UNUSED_FIELDS: &[u8] = b"\x28\0\x32\0\x38\0\x48\0\x50\0\x58\0\x60\0\x68\0\x70\0\x78\0\x80\x01\0";
 const V2_VERSION_PATH: &str = "/0/version";
@@ -160,15 +169,23 @@ pub(crate) fn encode_request(rules: &Rules, change: &Change, request_id: Option<
 /// Reads a normal entry as the release does. Without one it reads what any release can, since a
 /// log outlives upgrades.
 pub(crate) fn decode_request(release: Option<&Rules>, data: &[u8]) -> Result<Option<Decoded>> {
+    let has = |behaviour| release.is_some_and(|rules| rules.has(behaviour));
     // There is no type tag. A bare v2 request is whatever fails to decode as a v3 one.
     let request = match V3Request::decode(data) {
         Ok(V3Request { v2: Some(request), .. }) => return decode_v2(release, request),
         Ok(request) => request,
-        Err(_) => return decode_v2(release, decode_proto("etcd request", data)?),
+        Err(_) => {
+            let request: V2Request = decode_proto("etcd request", data)?;
+            let is_dropped = has(Behaviour::DropsV2Metadata) && request.is_metadata();
+            return if is_dropped { Ok(None) } else { decode_v2(release, request) };
+        }
     };
     let request_id = Some(request.id).filter(|&id| id != 0).or(request.header.map(|header| header.id));
     let request_id = request_id.ok_or_else(|| Error::malformed("etcd request", "it has neither an ID nor a header"))?;
-    let text = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).into_owned();
+    let text = |bytes: &Vec<u8>| match std::str::from_utf8(bytes) {
+        Err(why) if has(Behaviour::RequiresUtf8) => Err(Error::malformed("member attributes", why)),
+        _ => Ok(lossy(bytes)),
+    };
     let change = match (request.version, request.attributes, request.downgrade) {
         (None, None, None) => return Ok(None),
         _ if release.is_some_and(|rules| !rules.has(Behaviour::ReadsV3Requests)) => {
@@ -176,9 +193,10 @@ pub(crate) fn decode_request(release: Option<&Rules>, data: &[u8]) -> Result<Opt
         }
         (Some(set), _, _) => Change::SetVersion { version: set.version.parse()? },
         (_, Some(SetAttributes { id, attributes }), _) => {
-            let Attributes { name, client_urls } = attributes.unwrap_or_default();
-            let client_urls = client_urls.iter().map(text).collect();
-            Change::UpdateAttributes { id: MemberId(id), name: text(&name), client_urls }
+            let Attributes { name, client_urls } =
+                attributes.ok_or_else(|| Error::malformed("member attributes", "they are missing"))?;
+            let client_urls = client_urls.iter().map(text).collect::<Result<_>>()?;
+            Change::UpdateAttributes { id: MemberId(id), name: text(&name)?, client_urls }
         }
         (_, _, Some(set)) if set.enabled => Change::EnableDowngrade { target: set.target.parse()? },
         (_, _, Some(_)) => Change::CancelDowngrade {},
@@ -189,11 +207,12 @@ pub(crate) fn decode_request(release: Option<&Rules>, data: &[u8]) -> Result<Opt
 fn decode_v2(release: Option<&Rules>, request: V2Request) -> Result<Option<Decoded>> {
     let refuses = |behaviour| release.is_some_and(|rules| rules.has(behaviour));
     let path = String::from_utf8_lossy(&request.path);
-    let member = path.strip_prefix("/0/members/").and_then(|rest| rest.strip_suffix("/attributes"));
-    let change = match (request.method.as_slice(), member.and_then(|id| id.parse().ok())) {
+    let change = match (request.method.as_slice(), attributes_owner(&path)) {
         _ if refuses(Behaviour::RefusesV2Requests) => return Err(Error::unsupported("v2 requests")),
         (b"PUT", Some(id)) => {
-            let Member { name, client_urls, .. } = MemberJson::parse("member attributes", &request.value)?.member;
+            let attributes = MemberJson::blank(id.parse::<MemberId>()?);
+            let Member { id, name, client_urls, .. } =
+                attributes.parse("member attributes", keys::ATTRIBUTES, &request.value)?.member;
             Change::UpdateAttributes { id, name, client_urls }
         }
         (b"PUT", None) if path == V2_VERSION_PATH => {
@@ -203,4 +222,15 @@ fn decode_v2(release: Option<&Rules>, request: V2Request) -> Result<Option<Decod
         _ => return Ok(None),
     };
     Ok(Some(Decoded::new(request.id, Ok(change))))
+}
+
+/// etcd looks for `/0/members/ID/attributes` anywhere in the path, and then takes the last directory as the ID.
+fn attributes_owner(path: &str) -> Option<&str> {
+    let is_id = |id: &str| id.len() <= 16 && id.parse::<MemberId>().is_ok();
+    let segments: Vec<&str> = path.split('/').collect();
+    let matches = segments
+        .get(1..)?
+        .windows(4)
+        .any(|window| matches!(window, ["0", "members", id, last] if is_id(id) && last.starts_with("attributes")));
+    segments.into_iter().rev().skip(1).find(|segment| !segment.is_empty()).filter(|_| matches)
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::ser::{Formatter, Serializer};
 
-use crate::{Error, Member, Result};
+use crate::{Error, Member, MemberId, Result};
+use keys::Keys;
 
 /// Writes an object field by field, in the order given.
 pub(crate) struct Object(Vec<u8>);
@@ -73,103 +74,148 @@ impl Formatter for GoEscapes {
     }
 }
 
-/// A member or any part of one, read as Go does: keys in any case, the last duplicate winning,
-/// unknown keys skipped, and `null` clearing a list but no other value.
+/// Text from a Go string, which need not be UTF-8. Go replaces each stray byte, where Rust replaces a run.
+pub(crate) fn lossy(bytes: &[u8]) -> String {
+    bytes.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &"\u{fffd}".repeat(chunk.invalid().len())).collect()
+}
+
+/// The keys of each Go struct that holds a member or a part of one. A key of another struct is skipped unread.
+pub(crate) mod keys {
+    pub(crate) type Keys = &'static [&'static str];
+
+    /// Of an add or a promotion.
+    pub(crate) const CONTEXT: Keys = &["id", "peerURLs", "isLearner", "name", "clientURLs", "isPromote"];
+    pub(crate) const MEMBER: Keys = &["id", "peerURLs", "isLearner", "name", "clientURLs"];
+    pub(crate) const SERVICE_MEMBER: Keys = &["id", "peerURLs", "isLearner", "name", "clientURLs", "labels"];
+    pub(crate) const RAFT_ATTRIBUTES: Keys = &["peerURLs", "isLearner"];
+    pub(crate) const ATTRIBUTES: Keys = &["name", "clientURLs"];
+}
+
+/// A struct read as Go does: keys in any case, the last duplicate winning, unknown keys skipped,
+/// and `null` clearing a list but no other value.
+pub(crate) trait GoStruct: Clone {
+    /// Reads the value of one of its keys.
+    fn read<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error>;
+
+    /// The same struct with the fields that `bytes` gives.
+    fn parse(self, what: &str, keys: Keys, bytes: &[u8]) -> Result<Self> {
+        let read = |mut fields: Self, text: &str| {
+            let mut input = serde_json::Deserializer::from_str(text);
+            input.deserialize_any(Fields(&mut fields, keys))?;
+            input.end().map(|()| fields)
+        };
+        match std::str::from_utf8(bytes).map(|text| read(self.clone(), text)) {
+            Ok(Ok(fields)) => Ok(fields),
+            _ => read(self, &without_lone_surrogates(&lossy(bytes))).map_err(|error| Error::malformed(what, error)),
+        }
+    }
+}
+
+/// Go reads the escape of half a surrogate pair as U+FFFD, and serde_json refuses it.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find('\\') {
+        mended.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let (length, replacement) = match (unit(rest), rest.get(6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, None),
+            (Some(0xd800..0xe000), _) => (6, Some("\u{fffd}")),
+            _ => (if rest.starts_with(r"\\") { 2 } else { 1 }, None),
+        };
+        mended.push_str(replacement.unwrap_or(&rest[..length]));
+        rest = &rest[length..];
+    }
+    mended + rest
+}
+
+struct Fields<'a, T>(&'a mut T, Keys);
+
+impl<'de, T: GoStruct> Visitor<'de> for Fields<'_, T> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key_seed(Key(self.1))? {
+            match key {
+                Some(key) => self.0.read(key, &mut map)?,
+                None => drop(map.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Finds which of these keys the next one is.
+struct Key(Keys);
+
+impl<'de> DeserializeSeed<'de> for Key {
+    type Value = Option<&'static str>;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
+        input.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Key {
+    type Value = Option<&'static str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
+        let find = |key: &str| self.0.iter().copied().find(|known| known.eq_ignore_ascii_case(key));
+        // The long s is the only other character that folds to a letter of our keys.
+        Ok(find(key).or_else(|| find(&key.replace('ſ', "s"))))
+    }
+}
+
+pub(crate) fn set<T>(place: &mut T, value: Option<T>) {
+    if let Some(value) = value {
+        *place = value;
+    }
+}
+
+/// A `null` in a list keeps what an earlier duplicate of the key had there.
+fn set_list(place: &mut Vec<String>, list: Option<Vec<Option<String>>>) {
+    let mut earlier = std::mem::take(place).into_iter();
+    *place = list.unwrap_or_default().into_iter().map(|item| item.or(earlier.next()).unwrap_or_default()).collect();
+}
+
+/// A member or any part of one.
+#[derive(Clone)]
 pub(crate) struct MemberJson {
     pub(crate) member: Member,
     pub(crate) is_promote: bool,
 }
 
 impl MemberJson {
-    pub(crate) fn parse(what: &str, bytes: &[u8]) -> Result<Self> {
-        let parsed = match std::str::from_utf8(bytes) {
-            Ok(text) => serde_json::from_str(text),
-            Err(_) => serde_json::from_str(&String::from_utf8_lossy(bytes)),
-        };
-        parsed.map_err(|error| Error::malformed(what, error))
+    /// What is left where the JSON says nothing.
+    pub(crate) fn blank(id: impl Into<MemberId>) -> Self {
+        Self { member: Member::new(id, [""; 0]), is_promote: false }
     }
 }
 
-impl<'de> Deserialize<'de> for MemberJson {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(Self { member: Member::new(0, [""; 0]), is_promote: false })
-    }
-}
-
-impl<'de> Visitor<'de> for MemberJson {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a member object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+impl GoStruct for MemberJson {
+    fn read<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
         let member = &mut self.member;
-        while let Some(key) = map.next_key()? {
-            match key {
-                Key::Id => set(&mut member.id.0, map.next_value()?),
-                Key::Name => set(&mut member.name, map.next_value()?),
-                Key::IsLearner => set(&mut member.is_learner, map.next_value()?),
-                Key::IsPromote => set(&mut self.is_promote, map.next_value()?),
-                Key::PeerUrls => member.peer_urls = strings(map.next_value()?),
-                Key::ClientUrls => member.client_urls = strings(map.next_value()?),
-                Key::Labels => set(&mut member.labels, map.next_value()?),
-                Key::Other => drop(map.next_value::<IgnoredAny>()?),
-            }
+        match key {
+            "id" => set(&mut member.id.0, map.next_value()?),
+            "peerURLs" => set_list(&mut member.peer_urls, map.next_value()?),
+            "isLearner" => set(&mut member.is_learner, map.next_value()?),
+            "name" => set(&mut member.name, map.next_value()?),
+            "clientURLs" => set_list(&mut member.client_urls, map.next_value()?),
+            "isPromote" => set(&mut self.is_promote, map.next_value()?),
+            _ => set(&mut member.labels, map.next_value()?),
         }
-        Ok(self)
-    }
-}
-
-fn set<T>(place: &mut T, value: Option<T>) {
-    if let Some(value) = value {
-        *place = value;
-    }
-}
-
-fn strings(list: Option<Vec<Option<String>>>) -> Vec<String> {
-    list.unwrap_or_default().into_iter().map(Option::unwrap_or_default).collect()
-}
-
-#[derive(Clone, Copy)]
-enum Key {
-    Id,
-    PeerUrls,
-    IsLearner,
-    Name,
-    ClientUrls,
-    IsPromote,
-    Labels,
-    Other,
-}
-
-impl<'de> Deserialize<'de> for Key {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_str(Self::Other)
-    }
-}
-
-impl Visitor<'_> for Key {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a key")
-    }
-
-    fn visit_str<E: serde::de::Error>(self, key: &str) -> Result<Self, E> {
-        const KEYS: [(&str, Key); 7] = [
-            ("id", Key::Id),
-            ("peerURLs", Key::PeerUrls),
-            ("isLearner", Key::IsLearner),
-            ("name", Key::Name),
-            ("clientURLs", Key::ClientUrls),
-            ("isPromote", Key::IsPromote),
-            ("labels", Key::Labels),
-        ];
-        // The long s is the only other character that folds to a letter of these keys.
-        if !key.is_ascii() && key.contains('ſ') {
-            return self.visit_str(&key.replace('ſ', "s"));
-        }
-        Ok(KEYS.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map_or(Self::Other, |&(_, key)| key))
+        Ok(())
     }
 }

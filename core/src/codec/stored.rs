@@ -1,8 +1,9 @@
 //! The layout of a replica's state in records: etcd's backend, plus a bucket of our own.
 
 use serde::Deserialize;
+use serde::de::MapAccess;
 
-use super::go_json::{MemberJson, Object};
+use super::go_json::{GoStruct, MemberJson, Object, keys, set};
 use crate::cluster::Downgrade;
 use crate::cluster::delta::Delta;
 use crate::value::sort::sorted;
@@ -201,7 +202,7 @@ impl Stored {
         check_format(&rules, &singles, records.iter().any(|record| own_place(record).is_some()))?;
 
         let in_bucket = |bucket| records.iter().filter(move |record| record.bucket == bucket);
-        let members = in_bucket(MEMBERS).map(read_member).collect::<Result<Vec<_>>>()?;
+        let members = in_bucket(MEMBERS).map(|record| read_member(&rules, record)).collect::<Result<Vec<_>>>()?;
         let mut cluster = Cluster::from_members(rules, members)?;
         for record in in_bucket(REMOVED) {
             cluster.removed.insert(record.key.parse().map_err(|why| damaged(record, why))?);
@@ -300,25 +301,36 @@ fn check_format(rules: &Rules, singles: &Singles, has_state: bool) -> Result<()>
     }
 }
 
-fn read_member(record: &Record) -> Result<Member> {
-    let member = MemberJson::parse("member", &record.value).map_err(|why| damaged(record, why))?.member;
-    match record.key.parse::<MemberId>() {
-        Ok(id) if id == member.id => Ok(member),
-        Ok(_) => Err(damaged(record, format!("it describes member {}", member.id))),
-        Err(why) => Err(damaged(record, why)),
+fn read_member(rules: &Rules, record: &Record) -> Result<Member> {
+    let id: MemberId = record.key.parse().map_err(|why| damaged(record, why))?;
+    let keys = if rules.is_etcd() { keys::MEMBER } else { keys::SERVICE_MEMBER };
+    match MemberJson::blank(id).parse("member", keys, &record.value).map_err(|why| damaged(record, why))?.member {
+        // Go reads it as a nil pointer.
+        _ if record.value.trim_ascii() == b"null" => Err(damaged(record, "it is null")),
+        member if member.id == id => Ok(member),
+        member => Err(damaged(record, format!("it describes member {}", member.id))),
     }
 }
 
 fn read_downgrade(value: &[u8]) -> Result<Downgrade> {
-    #[derive(Default, Deserialize)]
-    #[serde(default, rename_all = "kebab-case")]
+    #[derive(Clone, Default)]
     struct Json {
-        target_version: String,
+        target: String,
         enabled: bool,
     }
 
-    let json: Json = serde_json::from_slice(value).map_err(|why| Error::malformed("downgrade", why))?;
-    Ok(if json.enabled { Downgrade::Enabled(json.target_version.parse()?) } else { Downgrade::Cancelled })
+    impl GoStruct for Json {
+        fn read<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
+            match key {
+                "enabled" => set(&mut self.enabled, map.next_value()?),
+                _ => set(&mut self.target, map.next_value()?),
+            }
+            Ok(())
+        }
+    }
+
+    let json = Json::default().parse("downgrade", &["target-version", "enabled"], value)?;
+    Ok(if json.enabled { Downgrade::Enabled(json.target.parse()?) } else { Downgrade::Cancelled })
 }
 
 fn read_configuration(value: &[u8]) -> serde_json::Result<Configuration> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::go_json::{MemberJson, Object};
+use super::go_json::{GoStruct, MemberJson, Object, keys};
 use crate::{Cluster, Error, Member, MemberId, Result, Rules};
 
 const MEMBERS: &str = "members";
@@ -121,10 +121,14 @@ fn read_member(key: &str, node: &Node) -> Result<Member> {
     if let Some((name, _)) = node.children().find(|(name, _)| ![RAFT_ATTRIBUTES, ATTRIBUTES].contains(&name.as_str())) {
         return Err(Error::malformed("member", format!("it has the unknown part {name:?}")));
     }
-    let part = |name| node.child(name).map(|part| MemberJson::parse(name, part.value.as_bytes())).transpose();
-    let raft = part(RAFT_ATTRIBUTES)?.ok_or_else(|| Error::malformed("member", "it has no raftAttributes"))?.member;
+    let part = |name, keys| {
+        node.child(name).map(|part| MemberJson::blank(0).parse(name, keys, part.value.as_bytes())).transpose()
+    };
+    let raft = part(RAFT_ATTRIBUTES, keys::RAFT_ATTRIBUTES)?
+        .ok_or_else(|| Error::malformed("member", "it has no raftAttributes"))?
+        .member;
     let mut member = Member { is_learner: raft.is_learner, ..Member::new(id, raft.peer_urls) };
-    if let Some(MemberJson { member: published, .. }) = part(ATTRIBUTES)? {
+    if let Some(MemberJson { member: published, .. }) = part(ATTRIBUTES, keys::ATTRIBUTES)? {
         (member.name, member.client_urls) = (published.name, published.client_urls);
     }
     Ok(member)

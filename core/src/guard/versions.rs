@@ -22,7 +22,7 @@ impl Cluster {
         let lowest = lowest?;
         let next = match self.downgrade_target().filter(|_| self.rules.has(Behaviour::LowersVersionFirst)) {
             Some(target) if self.rules.is_etcd() && !self.rules.is_valid_downgrade(&lowest, target) => return None,
-            Some(target) => target.clone(),
+            Some(target) => target.line(),
             None => lowest,
         };
         self.validate_version(&next).ok().map(|()| next)
@@ -50,7 +50,7 @@ impl Cluster {
     pub fn etcd_capabilities(&self) -> &'static [&'static str] {
         // 3.4 knows 3.5 as well, whether or not it may run there.
         let newest = self.rules.binary_version().line().max(ETCD_FIRST_STORAGE);
-        let known = |version: &Version| *version == version.line() && (ETCD_MINIMUM..=newest).contains(version);
+        let known = |version: &Version| version.is_line() && (ETCD_MINIMUM..=newest).contains(version);
         if self.rules.is_etcd() && self.version().is_none_or(known) { &["auth", "v3rpc"] } else { &[] }
     }
 

@@ -53,6 +53,10 @@ pub(crate) enum Behaviour {
     RefusesV2Data,
     /// Every v2 request is fatal.
     RefusesV2Requests,
+    /// Except one that would set the version or attributes, which is dropped.
+    DropsV2Metadata,
+    /// A request with a string that is not UTF-8 is fatal.
+    RequiresUtf8,
     /// Protobuf fields that were never set are left out.
     OmitsUnsetFields,
 }
@@ -81,6 +85,8 @@ impl Behaviour {
             Self::WritesV3Requests =>        [NEVER, NEVER, 0,     0],
             Self::RefusesV2Data =>           [NEVER, NEVER, 0,     0],
             Self::RefusesV2Requests =>       [NEVER, NEVER, NEVER, 0],
+            Self::DropsV2Metadata =>         [NEVER, NEVER, NEVER, 4],
+            Self::RequiresUtf8 =>            [NEVER, NEVER, NEVER, 0],
             Self::OmitsUnsetFields =>        [NEVER, NEVER, NEVER, 0],
         }
     }

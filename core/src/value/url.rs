@@ -89,6 +89,10 @@ impl Url {
         Ok(url)
     }
 
+    pub(crate) fn decoded_path(&self) -> Vec<u8> {
+        unescape(&self.path, Part::Path).unwrap_or_default()
+    }
+
     pub(crate) fn is_unix(&self) -> bool {
         matches!(self.scheme.as_str(), "unix" | "unixs")
     }

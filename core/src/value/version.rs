@@ -1,6 +1,8 @@
 //! Version numbers, read as etcd reads them.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use crate::{Error, Result};
@@ -8,8 +10,8 @@ use crate::{Error, Result};
 /// A semantic version: of a binary, a cluster or a member's storage.
 ///
 /// It parses from `major.minor.patch` with an optional `-pre` and `+build`. As in etcd, leading
-/// zeros pass and a `v` prefix does not.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// zeros pass and a `v` prefix does not, and comparisons ignore the build.
+#[derive(Clone)]
 pub struct Version(semver::Version);
 
 impl Version {
@@ -47,12 +49,47 @@ impl Version {
         Self::new(self.major(), self.minor(), 0)
     }
 
+    /// Whether it is written exactly as a cluster version is.
+    pub(crate) fn is_line(&self) -> bool {
+        self.0 == self.line().0
+    }
+
+    pub(crate) fn is_written_as(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+
     pub(crate) fn line_above(&self) -> Self {
         Self::new(self.major(), self.minor().saturating_add(1), 0)
     }
 
     pub(crate) fn line_below(&self) -> Option<Self> {
         Some(Self::new(self.major(), self.minor().checked_sub(1)?, 0))
+    }
+}
+
+impl Ord for Version {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.cmp_precedence(&other.0)
+    }
+}
+
+impl PartialOrd for Version {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Version {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Version {}
+
+impl Hash for Version {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.major(), self.minor(), self.patch(), &self.0.pre).hash(state);
     }
 }
 

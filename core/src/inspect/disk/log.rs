@@ -201,7 +201,8 @@ fn concerns_membership(data: &[u8]) -> bool {
     const V2_PATH: u64 = 3;
     const MEMBERSHIP_REQUESTS: RangeInclusive<u64> = 1300..=1302;
 
-    let is_cluster_path = |v2| wire::bytes_field(v2, V2_PATH).is_some_and(|path| path.starts_with(b"/0/"));
+    let is_cluster_path =
+        |v2| wire::bytes_field(v2, V2_PATH).is_some_and(|path| path.windows(3).any(|at| at == b"/0/"));
     let is_ordinary = wire::fields(data, |field, value| match (field, value) {
         (V2_METHOD_OR_REQUEST, Value::Bytes(inner)) if is_cluster_path(data) || is_cluster_path(inner) => None,
         _ if MEMBERSHIP_REQUESTS.contains(&field) => None,
