@@ -46,6 +46,7 @@ clean:
 	rm -rf target dist
 
 include tests/etcd/etcd.mk
+include tests/etcd/oracle.mk
 include tests/scenarios/scenarios.mk
 include bindings-py/python.mk
 include bindings-wasm/javascript.mk

@@ -14,4 +14,5 @@ target/etcd/3.4/etcd target/etcd/3.4/etcdctl: tests/etcd/install-3.4.sh
 
 lint-etcd:
 	@unformatted=$$(gofmt -l tests/etcd) && test -z "$$unformatted" || { echo "gofmt: $$unformatted" >&2; exit 1; }
-	for line in $(ETCD_GO_LINES); do nice go -C tests/etcd/$$line vet ./... || exit; done
+	for line in $(ETCD_GO_LINES); do nice go -C tests/etcd/$$line vet ./... raft-roster/tests/etcd/oracle || exit; done
+	nice go -C tests/etcd/3.7 vet raft-roster/tests/etcd/oracle/modern

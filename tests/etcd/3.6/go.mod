@@ -44,7 +44,7 @@ require (
 	go.etcd.io/etcd/client/pkg/v3 v3.6.18 // indirect
 	go.etcd.io/etcd/client/v3 v3.6.18 // indirect
 	go.etcd.io/etcd/pkg/v3 v3.6.18 // indirect
-	go.etcd.io/raft/v3 v3.6.0 // indirect
+	go.etcd.io/raft/v3 v3.6.0
 	go.opentelemetry.io/auto/sdk v1.2.1 // indirect
 	go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc v0.59.0 // indirect
 	go.opentelemetry.io/otel v1.47.0 // indirect
@@ -67,6 +67,9 @@ require (
 	google.golang.org/grpc v1.83.2 // indirect
 	google.golang.org/protobuf v1.36.11 // indirect
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
+	raft-roster/tests/etcd/oracle v0.0.0
 	sigs.k8s.io/json v0.0.0-20211020170558-c049b76a60c6 // indirect
 	sigs.k8s.io/yaml v1.4.0 // indirect
 )
+
+replace raft-roster/tests/etcd/oracle => ../oracle
