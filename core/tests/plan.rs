@@ -55,6 +55,7 @@ fn a_lone_member_grows_through_a_learner() {
     assert!(plan.steps.iter().all(|step| step.votes.has_quorum == Some(true)));
     assert_eq!(outline(&planned("a b?", "3.6.14", "add b")), "start b");
     assert_eq!(outline(&planned("a* b", "3.6.14", "add b")), "");
+    assert_says(&planned("a*", "3.6.14", "replace a a").reasons, "only voter");
 }
 
 #[test]
@@ -76,6 +77,7 @@ fn the_leader_goes_last_and_hands_over_first() {
     let handover = &plan.steps[6];
     assert_eq!((handover.via, &handover.endpoints), (Some(id("b")), &vec![client_url("b")]));
     assert!(!plan.steps[7].endpoints.contains(&client_url("b")));
+    assert_eq!(planned("a*_ b c", "3.6.14", "remove a").steps[0].action, Action::MoveLeader);
     assert_eq!(outline(&planned("a* b c~", "3.6.14", "remove b")), "wait c, remove b, stop b");
 }
 
@@ -112,10 +114,11 @@ fn a_member_with_an_empty_disk_is_replaced_once() {
 }
 
 #[test]
-fn only_an_id_can_be_gone() {
+fn a_mistyped_member_is_not_taken_for_gone() {
     let remove = |member: &str| plan(&notation::evidence("a* b", "3.6.14"), &goal(member), &PlanOptions::default());
     assert_eq!(outline(&remove(&format!("remove {}", id("c"))).unwrap()), "");
-    for text in ["remove c", "remove 17755202860507257000"] {
+    assert_eq!(outline(&remove("replace c b").unwrap()), "");
+    for text in ["remove c", "replace c d", "remove 17755202860507257000"] {
         assert!(matches!(remove(text), Err(Error::NoSuchMember { .. })), "{text}");
     }
 }
@@ -272,6 +275,9 @@ fn a_stalled_downgrade_can_be_finished_or_cancelled() {
 fn no_member_is_stopped_while_another_is_down() {
     assert!(outline(&planned("a* b c!", "3.5.33", "version 3.6")).starts_with("start c, swap-binary"));
     assert!(outline(&planned("a b!", "3.5.33", "version 3.6")).starts_with("start b, swap-binary"));
+    let mut restarted = sources("a* b c", "3.5.33");
+    restarted["endpoints"][2]["leader"] = json!("0");
+    assert!(outline(&plan_with(&restarted, "version 3.6", json!({}))).starts_with("wait c, swap-binary"));
     assert_says(&planned("a* b c | d?", "3.5.33", "version 3.6").reasons, "never started");
     assert!(planned("a b! c!", "3.5.33", "version 3.6").recovery.is_some());
 }

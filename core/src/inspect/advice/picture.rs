@@ -74,6 +74,8 @@ pub(crate) struct Picture<'a> {
     pub(crate) removed_ids: Option<Vec<MemberId>>,
     pub(crate) leader: Option<MemberId>,
     pub(crate) via: Option<MemberId>,
+    /// The members that the options count as down.
+    pub(crate) planned_down: Vec<MemberId>,
     /// The release in the options.
     pub(crate) stated_release: Option<Spelled>,
     pub(crate) cluster_version: Option<Version>,
@@ -101,6 +103,7 @@ impl<'a> Picture<'a> {
             removed_ids: None,
             leader,
             via: None,
+            planned_down: Vec::new(),
             stated_release,
             cluster_version: None,
             downgrade_enabled: None,
@@ -248,6 +251,7 @@ impl<'a> Picture<'a> {
             let (who, count) = (self.labels(&down), agree(&down, "counts", "count"));
             self.assumptions.push(format!("{who} {count} as down, as asked."));
         }
+        self.planned_down = down;
         self.via = self.options.via.as_deref().map(|text| self.resolve(text)).transpose()?;
         Ok(())
     }

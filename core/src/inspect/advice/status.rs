@@ -168,7 +168,8 @@ impl Picture<'_> {
         if member.is_unstarted() {
             let urls = list(member.peer_urls.iter().flatten().map(|url| printable(url)));
             let weight = if member.is_learner == Some(false) { " It counts towards the quorum." } else { "" };
-            let advice = "Start it with --initial-cluster-state=existing, or remove it by its ID.";
+            let advice = "Start it with --initial-cluster-state=existing, or remove it by its ID. If you know it to be \
+                running, a backend from 3.5 has lost its name: restart it.";
             let message = format!("{who} was added at {urls} and has never started.{weight}");
             findings.push(finding(Code::UnstartedMember, message, advice));
         }

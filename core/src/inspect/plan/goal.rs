@@ -106,7 +106,18 @@ impl Goal {
             }
         }
         let is_wanted = |member: &Member| membership.wanted.iter().any(|wanted| wanted.shares_url(member));
+        let votes =
+            |wanted: &Wanted| cluster.voters().any(|voter| voter.name == wanted.name && wanted.shares_url(voter));
+        let is_gone = |text: &str| matches!(outgoing(directory, text), Err(Error::NoSuchMember { .. }));
         membership.outgoing = match &mut pinned {
+            // The newcomer's vote shows that the name was right, and that the goal is being repeated.
+            Self::Replace { member, .. }
+                if membership.wanted.iter().all(votes)
+                    && is_gone(member)
+                    && directory.rounded_to(&read_ids(member)).is_none() =>
+            {
+                Vec::new()
+            }
             Self::Remove { member } | Self::Replace { member, .. } => {
                 let id = outgoing(directory, member)?;
                 *member = if id.0 >> 44 == 0 { format!("0x{id}") } else { id.to_string() };

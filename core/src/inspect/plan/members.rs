@@ -27,7 +27,8 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
         return Ok(Some(Move::Stop(id)));
     }
     // These give no vote, and hold a learner slot or raise the quorum.
-    if let Some(idle) = outgoing.iter().find(|member| member.is_learner || state.is_up(member.id) != Some(true)) {
+    let is_silent = |id| state.is_up(id) != Some(true) && state.seen.leader != Some(id);
+    if let Some(idle) = outgoing.iter().find(|member| member.is_learner || is_silent(member.id)) {
         return remove(idle.id);
     }
     let learners = present.iter().filter(|(_, member)| member.is_learner);
@@ -43,6 +44,11 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
     let votes = state.votes();
     let has_spare = outgoing.len() > absent.len() && votes.up == votes.voters;
     match (leaver, newcomer) {
+        (Some(leaver), None) if votes.voters == 1 => {
+            let reason =
+                format!("{} is the only voter, and a cluster cannot be left with none.", cluster.label(leaver.id));
+            Halt::refuse(reason, "Add another member first, under a URL of its own.")
+        }
         (Some(leaver), _) if has_spare || newcomer.is_none() => match state.seen.leader {
             Some(leader) if leader == leaver.id => {
                 hand_over(state, goal).map_or_else(|| remove(leader), |m| Ok(Some(m)))
@@ -92,7 +98,7 @@ fn advance(state: &State, goal: &Membership, wanted: &Wanted, learner: &Member) 
     match state.is_up(id) {
         Some(true) => {}
         _ if !learner.is_started() || !is_etcd => return Ok(Move::Join(id, wanted.name.clone())),
-        Some(false) => return Ok(Move::Restart(id)),
+        Some(false) => return Ok(state.bring_back(id)),
         None => {}
     }
     if !state.is_caught_up(id) {

@@ -74,7 +74,7 @@ fn revive(state: &State, target: &Target) -> Option<Move> {
         state.cluster.voters().map(|m| m.id).filter(|&id| state.is_up(id) == Some(false)).collect();
     match (target, down.as_slice()) {
         (Target::Members(goal), _) => members::rescue(state, goal).filter(|_| state.live_voters().next().is_some()),
-        (Target::Version(_), &[id]) if state.cluster.member(id)?.is_started() => Some(Move::Restart(id)),
+        (Target::Version(_), &[id]) if state.cluster.member(id)?.is_started() => Some(state.bring_back(id)),
         (Target::Version(_), _) => None,
     }
 }

@@ -83,6 +83,7 @@ fn releases(picture: &Picture, goal: &Goal) -> (Version, Version) {
 fn state(picture: &Picture, cluster: &Cluster, target: &Target) -> State {
     let mut state = State::new(cluster, &picture.observations());
     state.via = picture.via;
+    state.running = picture.select(|member| member.raft_index.is_some() && !picture.planned_down.contains(&member.id));
     for report in picture.reports.fresh() {
         let Some(id) = picture.reports.subject(report, picture.list) else { continue };
         if picture.member(id).is_none() {

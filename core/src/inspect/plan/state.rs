@@ -69,6 +69,8 @@ pub(super) struct State {
     pub(super) via: Option<MemberId>,
     /// Whether a member's storage has yet to follow the cluster version down.
     pub(super) storage_lags: bool,
+    /// Members whose process answers, whether or not it is in touch with the rest.
+    pub(super) running: Vec<MemberId>,
 }
 
 impl State {
@@ -83,7 +85,13 @@ impl State {
         seen.pending_index = observations.pending_index;
         seen.leader = observations.leader.filter(|&id| seen.of(id).is_some_and(|leader| leader.up != Some(false)));
         let via = observations.asked.or(cluster.local_id());
-        Self { cluster: Cluster { local_id: None, ..cluster.clone() }, seen, via, storage_lags: false }
+        Self {
+            cluster: Cluster { local_id: None, ..cluster.clone() },
+            seen,
+            via,
+            storage_lags: false,
+            running: Vec::new(),
+        }
     }
 
     pub(super) fn is_up(&self, id: MemberId) -> Option<bool> {
@@ -126,6 +134,11 @@ impl State {
 
     pub(super) fn is_caught_up(&self, id: MemberId) -> bool {
         self.is_up(id) == Some(true) && require_caught_up(&View::new(&self.cluster, &self.paced()), id).is_ok()
+    }
+
+    /// A member that has just started answers before it has found the leader.
+    pub(super) fn bring_back(&self, id: MemberId) -> Move {
+        if self.running.contains(&id) { Move::Wait(Awaited::CatchUp(id)) } else { Move::Restart(id) }
     }
 
     pub(super) fn straggler(&self) -> Option<Move> {

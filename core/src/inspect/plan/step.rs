@@ -116,8 +116,7 @@ impl Writer<'_> {
             }
             Move::Propose(Change::Remove { .. }) => {
                 command = format!("{etcdctl} member remove {}", operand());
-                let patience = if is_etcd { " etcd refuses for 5 seconds after a member connects." } else { "" };
-                (format!("Remove {who}. Its data must never start again."), format!("It is not listed.{patience}"))
+                (format!("Remove {who}. Its data must never start again."), "It is not listed.".into())
             }
             Move::Propose(Change::EnableDowngrade { target }) => {
                 let to = line(target);
@@ -149,15 +148,19 @@ impl Writer<'_> {
                     "On its own machine, start {who} with an empty data directory. Add your usual flags for \
                     listening, clients, data and TLS to these."
                 );
-                (description, "It is listed as started.".into())
+                (description, "It is listed as started. For 5 seconds more etcd may refuse other changes.".into())
             }
             Move::Join(..) => (format!("Start {who}."), "It is up.".into()),
             Move::Restart(_) => {
                 let description = format!("Start {who} on its own data. If it is lost for good, replace it first.");
                 (description, "It answers, and follows the leader.".into())
             }
-            Move::Stop(_) => {
-                (format!("Stop {who} for good, and set its data aside."), "Its process has ended and stays so.".into())
+            Move::Stop(id) => {
+                let own = self.start.cluster.member(*id).map(|member| member.client_urls.as_slice());
+                if let Some(urls) = own.filter(|urls| !urls.is_empty()) {
+                    command = format!("{} endpoint status", self.etcdctl(urls));
+                }
+                (format!("Stop {who} for good, and set its data aside."), "It no longer answers.".into())
             }
             Move::Swap { version: binary, or_later, outage, ends_rollback, .. } => {
                 let later = if *or_later { format!(" or a later {}", line(binary)) } else { String::new() };

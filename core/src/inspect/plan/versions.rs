@@ -212,5 +212,5 @@ fn gather(state: &State) -> Next {
         let reason = format!("The health or the version of {} is unknown.", cluster.labels(&unseen));
         return Halt::unknown(reason, "Add fresh output of `etcdctl endpoint status --cluster`, or say what is so.");
     }
-    Ok(select(&|id| state.is_up(id) == Some(false)).first().map(|&id| Move::Restart(id)))
+    Ok(select(&|id| state.is_up(id) == Some(false)).first().map(|&id| state.bring_back(id)))
 }
