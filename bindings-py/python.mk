@@ -9,11 +9,11 @@ PY_MYPY := --config-file bindings-py/pyproject.toml
 MATURIN = $(PY_BIN)/maturin
 PYTEST = $(PY_BIN)/python -B -m pytest -q
 
-.PHONY: generate generate-python lint-python test-python test-python-install dist-python
+.PHONY: generate generate-python lint-python test-python test-python-install test-live dist-python
 
 generate: generate-python
 lint: lint-python
-test: test-python test-python-install
+test: test-python test-python-install test-live
 dist: dist-python
 
 $(PY_OUT)/venv/.ready: bindings-py/requirements-dev.txt
@@ -42,7 +42,11 @@ lint-python: $(PY_OUT)/.installed
 	cd $(PY_OUT) && $(PY_BIN)/python -m mypy.stubtest raft_roster._native
 
 test-python: $(PY_OUT)/.installed fixtures
-	$(PYTEST) bindings-py/tests --ignore bindings-py/tests/test_install.py
+	$(PYTEST) bindings-py/tests --ignore bindings-py/tests/test_install.py --ignore bindings-py/tests/live
+
+# Against real etcd on loopback. The tests mostly wait, so there are more workers than cores.
+test-live: $(PY_OUT)/.installed etcd-servers
+	$(PYTEST) -n 6 bindings-py/tests/live
 
 # PY_ARTEFACTS=dist tests those of `make dist`.
 PY_ARTEFACTS ?= $(PY_OUT)/dist

@@ -25,6 +25,17 @@ impl From<Core> for Cluster {
     }
 }
 
+/// A `Cluster` argument, as it was at the call.
+pub struct Copied(pub Core);
+
+impl FromPyObject<'_, '_> for Copied {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        value.cast::<Cluster>()?.get().cloned().map(Self)
+    }
+}
+
 impl Cluster {
     pub fn view_of(machine: Arc<Shared<Machine>>) -> Self {
         Self(Source::Live(machine))

@@ -6,6 +6,7 @@
 mod boundary;
 mod cluster;
 mod convert;
+mod inspect;
 mod machine;
 mod replay;
 mod storage;
@@ -21,6 +22,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<machine::Prepared>()?;
     module.add_class::<replay::Replay>()?;
     module.add_function(wrap_pyfunction!(storage::check_storage, module)?)?;
+    inspect::register(module)?;
     value::register(module)?;
     // Nothing imports this module whole, so its stub need not list every name twice.
     module.delattr("__all__")

@@ -1,10 +1,13 @@
 """What several test files use."""
 
+import sys
 from pathlib import Path
 
 import raft_roster as roster
 
 ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "target/fixtures"
+ROSTER = Path(sys.executable).with_name("roster")
 
 RULES = roster.Rules.service("1.0.0")
 SETTINGS = roster.Settings(RULES, roster.Dialect.ETCD, local_id=1)

@@ -2,16 +2,38 @@
 
 import doctest
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 
-from support import ROOT
+import pytest
+from support import FIXTURES, ROOT
 
 
-def test_manual(tmp_path, monkeypatch):
+@pytest.fixture
+def examples(tmp_path, monkeypatch):
+    """The files that the examples name. In `cluster.txt` one of three voters is down, and a learner never started."""
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "target/fixtures/3.7.5/rejected-changes/data-dir.m1", "m1.etcd")
+    shutil.copytree(FIXTURES / "3.7.5/rejected-changes/data-dir.m1", "m1.etcd")
+    outputs = ("member-list.simple.txt", "endpoint-status.json.stderr", "endpoint-status.json")
+    (tmp_path / "cluster.txt").write_text(
+        "".join((FIXTURES / "3.6.14/degraded" / name).read_text() for name in outputs)
+    )
+
+
+@pytest.mark.usefixtures("examples")
+@pytest.mark.parametrize("page", [ROOT / "docs/cli.md", *ROOT.glob("README.md")], ids=lambda page: page.name)
+def test_transcripts(roster, monkeypatch, page):
+    monkeypatch.setenv("COLUMNS", "100")
+    transcripts = re.findall(r"^```console\n\$ roster (.*?)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    assert transcripts or page.name == "README.md"
+    for command, shown in transcripts:
+        assert roster(*shlex.split(command)).out == shown
+
+
+@pytest.mark.usefixtures("examples")
+def test_manual():
     page = ROOT / "docs/python.md"
     # Blanking the fences ends each example's output, and keeps the line numbers.
     text = re.sub(r"^```.*", "", page.read_text(), flags=re.MULTILINE)

@@ -1,8 +1,60 @@
-"""Readers of etcd's files and output, and advice on what they show."""
+"""Readers of etcd's files and output, and advice on what they show.
+
+Readers give `Evidence`: `read_path` for files, `read_text` for a paste and `ask` for a live cluster.
+`status`, `check` and `check_join` judge it.
+"""
 
 from raft_roster.inspect import _types
+from raft_roster.inspect._advice import (
+    check,
+    check_cluster,
+    check_join,
+    joiner_flags,
+    observe,
+    render_flags,
+    status,
+)
+from raft_roster.inspect._live import Client, ClientError, ask
+from raft_roster.inspect._paths import read_path, read_path_history, read_path_settings
+from raft_roster.inspect._read import (
+    Files,
+    is_etcd_file,
+    merge_evidence,
+    merge_settings,
+    read_files,
+    read_history,
+    read_reply,
+    read_settings,
+    read_text,
+    request_parts,
+)
 from raft_roster.inspect._replay import Replay
 from raft_roster.inspect._types import *
 
-__all__ = ["Replay"]
+__all__ = [
+    "Client",
+    "ClientError",
+    "Files",
+    "Replay",
+    "ask",
+    "check",
+    "check_cluster",
+    "check_join",
+    "is_etcd_file",
+    "joiner_flags",
+    "merge_evidence",
+    "merge_settings",
+    "observe",
+    "read_files",
+    "read_history",
+    "read_path",
+    "read_path_history",
+    "read_path_settings",
+    "read_reply",
+    "read_settings",
+    "read_text",
+    "render_flags",
+    "request_parts",
+    "status",
+]
 __all__ += _types.__all__

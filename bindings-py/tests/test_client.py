@@ -1,0 +1,124 @@
+"""Where the live client sends what, against stand-ins on loopback. Real etcd is in live/."""
+
+import contextlib
+import http.server
+import json
+import threading
+
+import pytest
+
+from raft_roster import inspect
+
+LIST = "/v3/cluster/member/list"
+LOGIN = "/v3/auth/authenticate"
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        self.server.seen.append((self.path, self.headers.get("Authorization"), body))
+        with contextlib.suppress(OSError):
+            self.server.answer(self)
+
+    do_GET = do_POST
+
+    def reply(self, status, value, **headers):
+        self.send_response(status)
+        for name, text in headers.items():
+            self.send_header(name, text)
+        self.end_headers()
+        self.wfile.write(json.dumps(value).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def serve():
+    with contextlib.ExitStack() as stack:
+
+        def start(answer=lambda request: request.reply(404, "")):
+            server = stack.enter_context(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+            server.answer, server.seen, server.url = answer, [], f"http://127.0.0.1:{server.server_port}"
+            threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+            stack.callback(server.shutdown)
+            return server
+
+        yield start
+
+
+def listing(*urls):
+    members = [
+        {"ID": str(2**63 + id), "name": f"m{id}", "peerURLs": [url], "clientURLs": [url]}
+        for id, url in enumerate(urls, 1)
+    ]
+    answers = {LIST: {"header": {"cluster_id": str(2**63 + 77)}, "members": members}, LOGIN: {"token": "token.1"}}
+    return lambda request: request.reply(200 if request.path in answers else 404, answers.get(request.path))
+
+
+def test_credentials_go_only_to_listed_urls_of_the_same_scheme(serve):
+    same, other = serve(), serve()
+    named = serve(listing(same.url, other.url.replace("http", "https"), other.url.replace("//", "//user@")))
+    evidence = inspect.ask([named.url], user="root", password="secret", timeout=60)
+    assert {token for _, token, _ in same.seen} == {"token.1"}
+    assert {report.endpoint for report in evidence.endpoints} == {named.url, same.url}
+    assert (other.seen, len(evidence.notes)) == ([], 2)
+    assert "secret" not in evidence.to_json()
+
+    same.seen.clear()
+    inspect.ask([named.url], discover=False, timeout=60)
+    assert same.seen == []
+
+
+def test_no_redirect_and_no_proxy(serve, monkeypatch):
+    elsewhere = serve()
+    named = serve(lambda request: request.reply(307, "", Location=elsewhere.url + request.path))
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        for spelling in (name, name.upper()):
+            monkeypatch.setenv(spelling, "" if name == "no_proxy" else elsewhere.url)
+    evidence = inspect.ask([named.url], user="root", password="secret", timeout=60)
+    assert all("307" in report.errors[0] for report in evidence.endpoints)
+    assert elsewhere.seen == []
+
+
+def test_an_endless_reply_is_cut(serve):
+    def answer(request):
+        request.reply(200, "")
+        while True:
+            request.wfile.write(b" " * 65536)
+
+    evidence = inspect.ask([serve(answer).url], timeout=60)
+    assert all("more than" in report.errors[0] and report.answered is None for report in evidence.endpoints)
+
+
+def test_a_trickle_runs_out_of_time(serve):
+    over = threading.Event()
+
+    def answer(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nSlow: ")
+        while not over.wait(0.05):
+            request.wfile.write(b"z")
+
+    evidence = inspect.ask([serve(answer).url], timeout=0.5)
+    over.set()
+    assert {report.errors for report in evidence.endpoints} == {("no answer within 0.5 s",)}
+
+
+@pytest.mark.parametrize(("words", "code"), [("etcdserver: authentication failed", 2), ("you sent", 3)])
+def test_a_password_is_never_printed(serve, roster, words, code):
+    def answer(request):
+        request.reply(400, {"message": f"{words} {request.server.seen[-1][2] * (request.path == LOGIN)}"})
+
+    done = roster("status", "--endpoints", serve(answer).url, "--user", "root:secret", "--command-timeout=1m")
+    assert done.code == code
+    assert "secret" not in done.out + done.err
+
+
+def test_files_do_not_bring_in_the_cluster_of_the_environment(serve, roster, monkeypatch):
+    server = serve()
+    monkeypatch.setenv("ETCDCTL_ENDPOINTS", server.url)
+    monkeypatch.setenv("ETCDCTL_COMMAND_TIMEOUT", "1m")
+    roster("status", "--from", "-", stdin="8e9e05c52164694d, started, a, http://a:2380, http://a:2379, false")
+    assert server.seen == []
+    done = roster("status")
+    assert (done.code, "gateway may be off" in done.err) == (3, True)
