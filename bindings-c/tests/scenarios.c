@@ -104,9 +104,13 @@ static void expect_roles(const roster_cluster *cluster, roster_member_list expec
   roster_free(members);
 }
 
+static size_t skipped;
+
 static void run_requests(const struct requests_scenario *s) {
   if (!s->add && !s->downgrade.data && !s->change.kind) {
     CHECK(s->not_etcds_answer);
+    printf("skipped %s, which has no change to compare: %s\n", s->name, s->not_etcds_answer);
+    skipped++;
     return;
   }
   roster_cluster *cluster;
@@ -278,11 +282,12 @@ static void run_proposals(const struct proposals_scenario *s) {
 }
 
 #define RUN(file)                               \
+  skipped = 0;                                  \
   for (size_t i = 0; i < COUNT(file); i++) {    \
     current_case = file[i].name;                \
     run_##file(&file[i]);                       \
   }                                             \
-  printf("%zu scenarios of " #file " pass\n", COUNT(file))
+  printf("%zu scenarios of " #file " pass, %zu skipped\n", COUNT(file) - skipped, skipped)
 
 int main(void) {
   RUN(ids);
