@@ -34,18 +34,20 @@ c-prefix:
 
 lint-c:
 	$(C_HEADER) | cmp -s - bindings-c/include/roster.h || { echo "roster.h is stale: run make generate-c" >&2; exit 1; }
-	cargo clippy --locked -p roster-c -p roster-c-header -- -D warnings
+	cargo clippy --locked -p roster-c -p roster-c-header --all-targets -- -D warnings
 	$(CC) -std=c99 $(C_WARNINGS) -fsyntax-only -xc bindings-c/include/roster.h
 	$(CXX) -std=c++11 $(C_WARNINGS) -fsyntax-only -xc++ bindings-c/include/roster.h
 
 test-c: c-prefix fixtures
+	cargo test --locked -q -p roster-c
 	python3 bindings-c/tests/transcribe.py tests/scenarios >$(C_OUT)/scenarios.inc
-	for name in scenarios api; do \
+	for name in scenarios api inspect; do \
 		$(C_TEST) -Wno-overlength-strings -o $(C_OUT)/$$name bindings-c/tests/$$name.c bindings-c/tests/support.c \
 			$(C_LIBRARY) && $(C_OUT)/$$name || exit; \
 	done
-	sed -n '/^```c$$/,/^```$$/{/^```/!p;}' docs/c.md >$(C_OUT)/docs.c
-	for source in $(C_OUT)/docs.c bindings-c/examples/quickstart.c; do \
+	rm -f $(C_OUT)/docs*.c
+	awk '/^```/ { file = /^```c$$/ ? "$(C_OUT)/docs" NR ".c" : ""; next } file { print >file }' docs/c.md
+	for source in $(C_OUT)/docs*.c bindings-c/examples/quickstart.c; do \
 		$(C_TEST) -o $(C_OUT)/example $$source $(C_LIBRARY) && $(C_OUT)/example || exit; \
 	done
 

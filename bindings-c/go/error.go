@@ -25,7 +25,7 @@ func (e *Error) Error() string { return e.Message }
 // Is reports whether target is this error's code.
 func (e *Error) Is(target error) bool { return target == error(e.Code) }
 
-// Unwrap gives the storage's own error, for [ErrStorage].
+// Unwrap gives the error of a [Storage] or [Files], for [ErrStorage].
 func (e *Error) Unwrap() error { return e.cause }
 
 // ErrorCode is an [Error] without its details.

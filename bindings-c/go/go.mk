@@ -26,7 +26,7 @@ lint-go: c-prefix
 test-go: c-prefix fixtures
 	for module in $(GO_MODULES); do $(GO_ENV) go -C $$module test -race -count=1 ./... || exit; done
 
-test-go-install: c-prefix
+test-go-install: c-prefix fixtures
 	sh bindings-c/go/install_test.sh "$(C_ARTEFACTS)"
 
 bench-go: C_PREFIX := $(CURDIR)/$(C_OUT)/release

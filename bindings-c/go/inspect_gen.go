@@ -97,7 +97,8 @@ type EndpointReport struct {
 	// Why it failed, or the errors and alarms that it reported.
 	Errors []string `json:"errors,omitzero"`
 	// The leader that it follows; zero if it says that it has none.
-	Leader MemberID `json:"leader,omitzero"`
+	// Nil means unknown.
+	Leader *MemberID `json:"leader,omitzero"`
 	// Whether it is a learner.
 	IsLearner *bool `json:"is_learner,omitzero"`
 	// Its Raft term.
@@ -1023,79 +1024,6 @@ type Unreadable struct {
 	// The same in a sentence.
 	Message string `json:"message"`
 }
-
-// Migration: The tool's settings, and what it finds.
-type Migration struct {
-	// The content of version.txt, such as 3.5.12/etcd3, if there is one.
-	VersionFile *string `json:"version_file,omitzero"`
-	// Whether the data directory holds anything besides that file.
-	HasData bool `json:"has_data,omitzero"`
-	// TARGET_VERSION, such as 3.5.14 or the image tag 3.5.14-0.
-	TargetVersion string `json:"target_version"`
-	// TARGET_STORAGE: etcd2 or etcd3.
-	TargetStorage string `json:"target_storage"`
-	// The releases in the image, oldest first.
-	BundledVersions []string `json:"bundled_versions"`
-}
-
-// MarshalJSON implements [json.Marshaler].
-func (v Migration) MarshalJSON() ([]byte, error) {
-	type plain Migration
-	if v.BundledVersions == nil {
-		v.BundledVersions = []string{}
-	}
-	return json.Marshal(plain(v))
-}
-
-// MigrationPlan: What the tool does, or why it gives up.
-type MigrationPlan struct {
-	// Fine or blocked.
-	Answer Answer `json:"answer"`
-	// The steps; none if it is blocked.
-	Steps []MigrationStep `json:"steps"`
-	// The tool's refusal, or why it would crash or never end.
-	Refusal *string `json:"refusal,omitzero"`
-}
-
-// MarshalJSON implements [json.Marshaler].
-func (v MigrationPlan) MarshalJSON() ([]byte, error) {
-	type plain MigrationPlan
-	if v.Steps == nil {
-		v.Steps = []MigrationStep{}
-	}
-	return json.Marshal(plain(v))
-}
-
-// MigrationStep: One thing that the tool does.
-type MigrationStep struct {
-	// What it does.
-	Action MigrationAction `json:"action"`
-	// The release that it does it with.
-	Version Version `json:"version"`
-	// The step in a sentence.
-	Description string `json:"description"`
-}
-
-// MigrationAction: What a step of a migration does.
-type MigrationAction string
-
-// The values of [MigrationAction].
-const (
-	// Starts a bundled etcd on the data.
-	MigrationActionStart MigrationAction = "start"
-	// Puts the key etcd_version until that succeeds.
-	MigrationActionProbe MigrationAction = "probe"
-	// Stops that etcd.
-	MigrationActionStop MigrationAction = "stop"
-	// Saves a snapshot.
-	MigrationActionSnapshot MigrationAction = "snapshot"
-	// Moves the data directory to <dir>.bak.
-	MigrationActionBackup MigrationAction = "backup"
-	// Restores the snapshot, which derives every ID afresh.
-	MigrationActionRestore MigrationAction = "restore"
-	// Writes version.txt.
-	MigrationActionWriteVersionFile MigrationAction = "write-version-file"
-)
 
 // Reply: One request to one endpoint, and how it ended.
 type Reply struct {

@@ -1,17 +1,18 @@
 #!/bin/sh
-# Usage: install_test.sh PREFIX. Runs the quickstart and the example in the docs from a module outside the checkout.
+# Usage: install_test.sh PREFIX. Runs the quickstart and the examples in the docs from a module outside the checkout.
 set -eu
 source=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp -R "$1" "$scratch/prefix"
 cp -R "$source" "$scratch/roster"
-mkdir -p "$scratch/app/docs"
+mkdir -p "$scratch/app/docs1" "$scratch/app/docs2"
 cd "$scratch/app"
 export PKG_CONFIG_PATH="$scratch/prefix/lib/pkgconfig"
 
 cp "$source/examples/quickstart/main.go" .
-sed -n '/^```go$/,/^```$/{/^```/!p;}' "$source/../../docs/go.md" >docs/main.go
+awk '/^```/ { file = /^```go$/ ? "docs" ++n "/main.go" : ""; next } file { print >file }' "$source/../../docs/go.md"
+cp -R "$source/../../target/fixtures/3.6.14/learner/data-dir.m1" default.etcd
 go mod init app
 go mod edit -replace raft-roster/roster=../roster
 go mod tidy
@@ -21,5 +22,7 @@ if grep bbolt go.mod; then exit 1; fi
 go run . default=http://localhost:2380 etcd-cluster >output
 grep -q '^cluster cdf818194e3a8c32$' output
 grep -q '^reopened with 2 members, 1 of them learning$' output
-go run ./docs | grep -q '^not now: '
+go run ./docs1 | grep -q '^not now: '
+go run ./docs2 >output
+sed -n 's|.*Println.*// ||p' docs2/main.go | diff - output
 echo "the installed Go package works"

@@ -92,12 +92,16 @@ func rosterGoWrite(userData unsafe.Pointer, batch C.roster_write_list, reply *C.
 	return callBack(userData, reply, func(storage Storage, _ *args) error { return storage.Write(goWrites(&batch)) })
 }
 
-// callBack runs a method of the storage. No panic may unwind through the library's frames.
-func callBack(userData unsafe.Pointer, reply *C.roster_reply, method func(Storage, *args) error) (status C.int) {
+func callBack(userData unsafe.Pointer, reply *C.roster_reply, method func(Storage, *args) error) C.int {
 	b := (*cgo.Handle)(userData).Value().(*bridge)
+	return b.callbacks.run(reply, func(a *args) error { return method(b.storage, a) })
+}
+
+// run runs the host's code for a callback. No panic may unwind through the library's frames.
+func (c *callbacks) run(reply *C.roster_reply, body func(*args) error) (status C.int) {
 	var a args
 	var err error
-	b.callbacks.enter()
+	c.enter()
 	defer func() {
 		switch value := recover().(type) {
 		case nil:
@@ -106,15 +110,15 @@ func callBack(userData unsafe.Pointer, reply *C.roster_reply, method func(Storag
 		default:
 			err = fmt.Errorf("panic: %v", value)
 		}
-		if b.callbacks.cause = err; err != nil {
+		if c.cause = err; err != nil {
 			// Unlike a call of Error, Sprint survives a nil pointer in the interface.
 			C.roster_reply_fail(reply, cStr(&a, strings.ToValidUTF8(fmt.Sprint(err), "\uFFFD")))
 			status = 1
 		}
-		b.callbacks.thread.Store(0)
+		c.thread.Store(0)
 		a.pins.Unpin()
 	}()
-	err = method(b.storage, &a)
+	err = body(&a)
 	return 0
 }
 

@@ -162,7 +162,7 @@ typedef struct roster_prepared roster_prepared;
 // membership entries. A log that no longer starts at entry 1 needs a base, or its events are not judged.
 typedef struct roster_replay roster_replay;
 
-// Takes what a storage callback has to say. It lasts until the callback returns.
+// Takes what a callback has to say. It lasts until the callback returns.
 typedef struct roster_reply roster_reply;
 
 // The two sets of rules.
@@ -500,6 +500,23 @@ typedef struct roster_fate {
   // Why it was rejected, or NULL.
   const struct roster_error *error;
 } roster_fate;
+
+// Read-only access to one file, or to all files under a directory, for the length of one call.
+//
+// The callbacks run and fail as those of a `roster_storage` do. Long reads come as calls of at most
+// 256 KiB, from which you can show progress, or which you can fail to cancel.
+typedef struct roster_files {
+  void *user_data;
+  // Passes each file to `roster_reply_file`.
+  int (*list)(void *user_data, struct roster_reply *reply);
+  // Fills all of `buffer` from a listed file, or fails. The range lies within the listed length.
+  int (*read_at)(void *user_data,
+                 struct roster_str path,
+                 uint64_t offset,
+                 uint8_t *buffer,
+                 size_t len,
+                 struct roster_reply *reply);
+} roster_files;
 
 // An ID, in `number`.
 #define ROSTER_FIELD_ID 1
@@ -1090,6 +1107,150 @@ struct roster_error *roster_replay_feed(struct roster_replay *replay, struct ros
 struct roster_error *roster_replay_finish(struct roster_replay *replay,
                                           struct roster_json **history,
                                           struct roster_cluster **cluster);
+
+// Adds a file and its length in bytes to what `list` gives. An invalid path fails the listing.
+//
+// Paths are relative to the directory, with `/` between their parts. Those more than three parts
+// deep may be left out. A lone file may have any path, even an empty one.
+void roster_reply_file(struct roster_reply *reply, struct roster_str path, uint64_t length);
+
+// Whether a file that starts with these bytes is for `roster_inspect_read_files`. The first 64 are enough.
+struct roster_error *roster_inspect_is_etcd_file(struct roster_bytes leading, bool *out);
+
+// Gives the `Evidence` in a snapshot, a `db`, a `.snap` file or a WAL file; or in a data directory,
+// its `member`, or the `wal` or `snap` in that. `source` names it in the result and in errors.
+struct roster_error *roster_inspect_read_files(struct roster_str source,
+                                               const struct roster_files *files,
+                                               struct roster_json **out);
+
+// Replays the WAL among these files. `rules`, which may be NULL, and the results are those of
+// `roster_replay_new` and `roster_replay_finish`.
+struct roster_error *roster_inspect_read_history(struct roster_str source,
+                                                 const struct roster_files *files,
+                                                 const struct roster_rules *rules,
+                                                 struct roster_json **history,
+                                                 struct roster_cluster **cluster);
+
+// Gives the `Evidence` in every output of etcd's that the text holds, recognising each by its
+// content. `source` names the text in the result and in errors.
+struct roster_error *roster_inspect_read_text(struct roster_str source,
+                                              struct roster_bytes bytes,
+                                              struct roster_json **out);
+
+// The path to ask for a `Request`, such as "member_list".
+struct roster_error *roster_request_path(struct roster_str request, struct roster_str **out);
+
+// The body to POST for a `Request`, or NULL for a GET.
+struct roster_error *roster_request_body(struct roster_str request, struct roster_str **out);
+
+// Gives the `Evidence` in a live `Reply`. An answer that is not etcd's becomes a report with an error.
+struct roster_error *roster_inspect_read_reply(struct roster_json reply, struct roster_json **out);
+
+// Gives the `Evidence` of two sources as one.
+struct roster_error *roster_evidence_merge(struct roster_json evidence,
+                                           struct roster_json other,
+                                           struct roster_json **out);
+
+// Gives the `StatusReport` on some `Evidence`. The `AdviceOptions` may be absent.
+struct roster_error *roster_inspect_status(struct roster_json evidence,
+                                           struct roster_json options,
+                                           struct roster_json **out);
+
+// Gives the `Verdict` on a `Question` about the etcd cluster that the `Evidence` shows. A refusal
+// is a verdict, not an error. The `AdviceOptions` may be absent.
+struct roster_error *roster_inspect_check(struct roster_json evidence,
+                                          struct roster_json question,
+                                          struct roster_json options,
+                                          struct roster_json **out);
+
+// Gives the `Verdict` on a `Question` about a cluster under either set of rules.
+struct roster_error *roster_inspect_check_cluster(const struct roster_cluster *cluster,
+                                                  struct roster_json observations,
+                                                  struct roster_json question,
+                                                  struct roster_json **out);
+
+// Gives the `Evidence` as a cluster under its release's rules, with the `Observations` of its members.
+// An unknown role or release is ROSTER_ERROR_NOT_OBSERVED. The `AdviceOptions` may be absent.
+struct roster_error *roster_inspect_observe(struct roster_json evidence,
+                                            struct roster_json options,
+                                            struct roster_cluster **cluster,
+                                            struct roster_json **observations);
+
+// Every `FindingCode`, such as "zombie-member".
+struct roster_error *roster_finding_code_all(struct roster_str_list **out);
+
+// The `Severity` of findings with this code, such as "blocking".
+struct roster_error *roster_finding_code_severity(struct roster_str code, struct roster_str **out);
+
+// Gives the `JoinSettings` in an environment file, a systemd unit, a script or pasted command
+// line, etcd's YAML configuration, or a pod manifest.
+struct roster_error *roster_inspect_read_settings(struct roster_str source,
+                                                  struct roster_bytes bytes,
+                                                  struct roster_json **out);
+
+// Gives the `JoinSettings` of a command line that is already split into words.
+struct roster_error *roster_join_settings_from_args(struct roster_str_list args, struct roster_json **out);
+
+// Gives two `JoinSettings` for the same process as one. The values of `other` win.
+struct roster_error *roster_join_settings_merge(struct roster_json settings,
+                                                struct roster_json other,
+                                                struct roster_json **out);
+
+// Gives the `JoinVerdict` on a member with these `JoinSettings` and an empty data directory.
+// The `JoinOptions` may be absent.
+struct roster_error *roster_inspect_check_join(struct roster_json evidence,
+                                               struct roster_json settings,
+                                               struct roster_json options,
+                                               struct roster_json **out);
+
+// Gives the flags with which member `id`, already added, joins as `name`: an object whose keys
+// have no dashes in front.
+struct roster_error *roster_inspect_joiner_flags(const struct roster_cluster *cluster,
+                                                 roster_id id,
+                                                 struct roster_str name,
+                                                 struct roster_json **out);
+
+// Writes such flags as "args", "env" or "yaml", so that each value reaches etcd unchanged.
+struct roster_error *roster_inspect_render_flags(struct roster_json flags,
+                                                 struct roster_str format,
+                                                 struct roster_str **out);
+
+// Gives the `Plan` that takes the etcd cluster in the `Evidence` to a `Goal`. A goal that cannot be
+// reached safely gives a plan that says why, not an error. The `PlanOptions` may be absent.
+struct roster_error *roster_inspect_plan(struct roster_json evidence,
+                                         struct roster_json goal,
+                                         struct roster_json options,
+                                         struct roster_json **out);
+
+// `roster_inspect_plan`, with only the step that is due now. Carry it out, look again, and call
+// this with the plan's `goal`.
+struct roster_error *roster_inspect_next_step(struct roster_json evidence,
+                                              struct roster_json goal,
+                                              struct roster_json options,
+                                              struct roster_json **out);
+
+// `roster_inspect_plan`, for a cluster under either set of rules.
+struct roster_error *roster_inspect_plan_cluster(const struct roster_cluster *cluster,
+                                                 struct roster_json observations,
+                                                 struct roster_json goal,
+                                                 struct roster_json options,
+                                                 struct roster_json **out);
+
+// `roster_inspect_plan_cluster`, with only the step that is due now.
+struct roster_error *roster_inspect_next_cluster_step(const struct roster_cluster *cluster,
+                                                      struct roster_json observations,
+                                                      struct roster_json goal,
+                                                      struct roster_json options,
+                                                      struct roster_json **out);
+
+// Whether to pause, look at the cluster again and take the next step, after etcd answered a step
+// with this error. Never resend without looking: the request may have taken effect.
+struct roster_error *roster_inspect_should_wait_out(struct roster_str etcd_error, bool *out);
+
+// Gives the `EncodingAgreement` between an array of the members' `Encodings` and the versions still stored.
+struct roster_error *roster_inspect_check_encodings(struct roster_json reports,
+                                                    struct roster_str_list stored_versions,
+                                                    struct roster_json **out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use raft_roster::{Cluster, ClusterId, Machine, MemberId, Result};
+use serde::Serialize;
 
 use crate::change::roster_change;
-use crate::convert::{Guarded, Import, invalid, numbered, roster_id};
+use crate::convert::{Guarded, Import, invalid, numbered, roster_id, roster_json};
 use crate::entry::{DIALECTS, roster_dialect, roster_entry};
 use crate::error::roster_error;
 use crate::ffi::{List, Mut, Out, Owned, Ref, answer, attempt, roster_bytes, roster_str};
@@ -23,6 +24,23 @@ impl roster_cluster {
     /// A handle that C owns.
     pub fn owned(cluster: Cluster) -> Owned<Self> {
         Owned::handle(Self::Own(Box::new(Guarded::new(cluster))))
+    }
+
+    /// The body of an exported function that gives JSON and perhaps a cluster. It writes both or neither.
+    pub fn answer_beside<T: Serialize>(
+        json: Out<Owned<roster_json>>,
+        cluster: Out<Owned<Self>>,
+        body: impl FnOnce() -> Result<(Option<Cluster>, T)>,
+    ) -> Owned<roster_error> {
+        answer(json, || {
+            let mut json = Owned::NULL;
+            cluster.fill(|| {
+                let (cluster, value) = body()?;
+                json = roster_json::of(&value)?;
+                Ok(cluster.map_or(Owned::NULL, Self::owned))
+            })?;
+            Ok(json)
+        })
     }
 
     fn write(&self, body: impl FnOnce(&mut Cluster) -> Result<()>) -> Result<()> {

@@ -138,6 +138,11 @@ impl roster_str {
     pub fn optional_version(&self, what: &str) -> Result<Option<Version>> {
         self.optional(what)?.map(str::parse).transpose()
     }
+
+    /// The value of an enumeration that JSON spells like this.
+    pub fn variant<T: DeserializeOwned>(&self, what: &str) -> Result<T> {
+        serde_json::from_value(self.get(what)?.into()).map_err(|error| invalid(format!("{what}: {error}")))
+    }
 }
 
 impl roster_json {
@@ -145,6 +150,11 @@ impl roster_json {
     pub fn of(value: &impl Serialize) -> Result<Owned<Self>> {
         let text = serde_json::to_string(value).map_err(|error| Error::Internal { reason: error.to_string() })?;
         Ok(Owned::new(|arena| Self { version: ROSTER_JSON_VERSION, text: arena.text(&text) }))
+    }
+
+    /// Reads the value, which is the default if the text is absent.
+    pub fn read_or_default<T: DeserializeOwned + Default>(&self, what: &str) -> Result<T> {
+        if self.text.optional(what)?.is_some() { self.read(what) } else { Ok(T::default()) }
     }
 
     /// Reads the value.
@@ -199,6 +209,12 @@ pub fn number_of<T: PartialEq>(table: &[(u32, T)], value: &T) -> u32 {
 pub fn numbered<T: Copy>(table: &[(u32, T)], number: u32, what: &str) -> Result<T> {
     let row = table.iter().find(|(known, _)| *known == number);
     row.map(|(_, value)| *value).ok_or_else(|| invalid(format!("{what} has the unknown value {number}")))
+}
+
+/// How JSON spells a value of an enumeration.
+pub fn name_of(variant: &impl Serialize) -> Result<String> {
+    let name = serde_json::to_value(variant).and_then(serde_json::from_value);
+    name.map_err(|error| Error::Internal { reason: error.to_string() })
 }
 
 /// An ID, unless it is 0.

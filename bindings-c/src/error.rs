@@ -36,11 +36,11 @@ pub struct roster_field {
 #[repr(C)]
 pub struct roster_error {
     /// One of the ROSTER_ERROR_ values.
-    code: u32,
+    pub(crate) code: u32,
     /// The name of the code, such as "IdRemoved".
     name: roster_str,
     /// What happened, for people. Its wording may change.
-    message: roster_str,
+    pub(crate) message: roster_str,
     /// What etcd says in the same case, or absent.
     etcd_text: roster_str,
     /// Whether the same request may succeed later.

@@ -12,6 +12,7 @@ use raft_roster::{Error, Result};
 
 use crate::convert::{Export, invalid};
 use crate::error::roster_error;
+use crate::files::roster_files;
 use crate::storage::{roster_reply, roster_storage, roster_write};
 
 /// UTF-8 text. Text from the library is followed by a NUL, and may also hold one.
@@ -254,6 +255,23 @@ impl roster_storage {
     }
 }
 
+impl roster_files {
+    /// Calls the host's `list`.
+    pub fn call_list(&self, reply: &roster_reply) -> Result<c_int> {
+        let list = self.list.ok_or_else(|| null("files.list"))?;
+        // SAFETY: the host vouches for its callback and user data.
+        Ok(unsafe { list(self.user_data, Mut(ptr::from_ref(reply).cast_mut())) })
+    }
+
+    /// Calls the host's `read_at`.
+    pub fn call_read_at(&self, path: &str, offset: u64, buffer: &mut [u8], reply: &roster_reply) -> Result<c_int> {
+        let read_at = self.read_at.ok_or_else(|| null("files.read_at"))?;
+        let (arena, reply) = (Arena::default(), Mut(ptr::from_ref(reply).cast_mut()));
+        // SAFETY: the host vouches for its callback and user data.
+        Ok(unsafe { read_at(self.user_data, arena.text(path), offset, buffer.as_mut_ptr(), buffer.len(), reply) })
+    }
+}
+
 /// # Safety
 ///
 /// `items` must be NULL, or valid for `len` items throughout `'a`.
@@ -269,4 +287,45 @@ unsafe fn array<'a, T>(items: *const T, len: usize, what: &str) -> Result<&'a [T
 
 fn null(what: &str) -> Error {
     invalid(format!("{what} is NULL"))
+}
+
+#[cfg(test)]
+mod tests {
+    use raft_roster::ErrorCode;
+
+    use super::*;
+    use crate::convert::Guarded;
+
+    type Body = fn() -> u64;
+
+    /// Built as every exported function is. A panic that reached its frame would abort the process.
+    extern "C" fn exported(handle: Mut<Guarded<Body>>, out: Out<u64>) -> Owned<roster_error> {
+        answer(out, || handle.get("handle")?.write(|body| Ok(body())))
+    }
+
+    fn internal_error_of(handle: &mut Guarded<Body>) -> String {
+        let mut result = 7;
+        let owned = exported(Mut(handle), Out(&raw mut result));
+        // SAFETY: NULL, or ours until it is freed below.
+        let error = unsafe { owned.0.as_ref() }.unwrap();
+        assert_eq!((error.code, result), (ErrorCode::Internal.number().into(), 7));
+        let message = error.message.get("message").unwrap().to_owned();
+        // SAFETY: it came from the library, and is not used again.
+        unsafe { roster_free(owned.0.cast()) };
+        message
+    }
+
+    #[test]
+    fn a_panic_becomes_an_error_and_retires_its_handle() {
+        let panics: [(Body, &str); 3] = [
+            (|| panic!("plain text"), "plain text"),
+            (|| Vec::new().remove(0), "removal index"),
+            (|| std::panic::panic_any(1), "panic"),
+        ];
+        for (body, reason) in panics {
+            let mut handle = Guarded::new(body);
+            assert!(internal_error_of(&mut handle).contains(reason));
+            assert!(internal_error_of(&mut handle).contains("an earlier call on this object panicked"));
+        }
+    }
 }

@@ -71,14 +71,9 @@ pub extern "C" fn roster_replay_finish(
     history: Out<Owned<roster_json>>,
     cluster: Out<Owned<roster_cluster>>,
 ) -> Owned<roster_error> {
-    answer(history, || {
-        let mut json = Owned::NULL;
-        cluster.fill(|| {
-            let replay = replay.get("replay")?.unfinished.write(|replay| replay.take().ok_or(Error::Closed {}))?;
-            let history = replay.finish()?;
-            json = roster_json::of(&history)?;
-            Ok(history.cluster.map_or(Owned::NULL, roster_cluster::owned))
-        })?;
-        Ok(json)
+    roster_cluster::answer_beside(history, cluster, || {
+        let replay = replay.get("replay")?.unfinished.write(|replay| replay.take().ok_or(Error::Closed {}))?;
+        let mut history = replay.finish()?;
+        Ok((history.cluster.take(), history))
     })
 }

@@ -28,10 +28,11 @@ pub struct roster_write {
     is_delete: bool,
 }
 
-/// Takes what a storage callback has to say. It lasts until the callback returns.
+/// Takes what a callback has to say. It lasts until the callback returns.
 #[derive(Default)]
 pub struct roster_reply {
     records: RefCell<Vec<Record>>,
+    pub(crate) files: RefCell<Vec<(String, u64)>>,
     failure: RefCell<Option<String>>,
 }
 
@@ -71,9 +72,15 @@ impl fmt::Display for CallbackError {
 impl std::error::Error for CallbackError {}
 
 impl roster_reply {
-    fn finish(self, status: c_int) -> Result<Vec<Record>, StorageError> {
-        match self.failure.into_inner() {
-            None if status == 0 => Ok(self.records.into_inner()),
+    /// Fails the callback, whatever it returns.
+    pub fn fail(&self, message: String) {
+        self.failure.replace(Some(message));
+    }
+
+    /// Whether the callback, which returned `status`, succeeded.
+    pub fn check(&self, status: c_int) -> Result<(), StorageError> {
+        match self.failure.take() {
+            None if status == 0 => Ok(()),
             message => Err(CallbackError { status, message }.into()),
         }
     }
@@ -82,14 +89,13 @@ impl roster_reply {
 impl Storage for roster_storage {
     fn load(&mut self) -> Result<Vec<Record>, StorageError> {
         let reply = roster_reply::default();
-        let status = self.call_load(&reply)?;
-        reply.finish(status)
+        reply.check(self.call_load(&reply)?)?;
+        Ok(reply.records.into_inner())
     }
 
     fn write(&mut self, batch: &[Write]) -> Result<(), StorageError> {
         let (arena, reply) = (Arena::default(), roster_reply::default());
-        let status = self.call_write(batch.export(&arena), &reply)?;
-        reply.finish(status).map(drop)
+        reply.check(self.call_write(batch.export(&arena), &reply)?)
     }
 }
 
@@ -138,7 +144,7 @@ pub extern "C" fn roster_reply_records(reply: Mut<roster_reply>, records: List<r
     let Ok(reply) = reply.get("reply") else { return };
     match records.import("records") {
         Ok(records) => reply.records.borrow_mut().extend(records),
-        Err(error) => drop(reply.failure.replace(Some(error.to_string()))),
+        Err(error) => reply.fail(error.to_string()),
     }
 }
 
@@ -146,7 +152,7 @@ pub extern "C" fn roster_reply_records(reply: Mut<roster_reply>, records: List<r
 #[unsafe(no_mangle)]
 pub extern "C" fn roster_reply_fail(reply: Mut<roster_reply>, message: roster_str) {
     let Ok(reply) = reply.get("reply") else { return };
-    reply.failure.replace(Some(message.import("the failure's message").unwrap_or_else(|error| error.to_string())));
+    reply.fail(message.import("the failure's message").unwrap_or_else(|error| error.to_string()));
 }
 
 /// Tests that an empty store keeps what it is given, and leaves it empty again. It cannot test

@@ -14,6 +14,9 @@ type types struct {
 	out      strings.Builder
 }
 
+// zeroIsKnown has the optional IDs whose zero is not the same as their absence.
+var zeroIsKnown = map[string]bool{"EndpointReport.Leader": true}
+
 func newTypes(defs ordered) *types {
 	handwritten := map[string]bool{"MemberId": true, "ClusterId": true, "RequestId": true, "Version": true, "Error": true}
 	t := &types{defs: map[string]*schema{}, declared: handwritten}
@@ -28,7 +31,8 @@ func (t *types) printf(format string, args ...any) { fmt.Fprintf(&t.out, format,
 func (t *types) declare(defs ordered) string {
 	t.out.Reset()
 	for _, def := range defs {
-		if t.declared[def.name] {
+		// The steps of Kubernetes' migrate tool are for Rust and Python only.
+		if t.declared[def.name] || strings.HasPrefix(def.name, "Migration") {
 			continue
 		}
 		t.declared[def.name] = true
@@ -93,6 +97,9 @@ func (t *types) structure(name, kind string, s *schema, fields ordered) {
 		isScalar := field.Type == "integer" || field.Type == "boolean"
 		if value := string(field.Default); isScalar && value != "" && value != "0" && value != "false" {
 			goType, doc = "*"+goType, doc+"\nNil means "+value+"."
+		}
+		if zeroIsKnown[name+"."+fieldName] {
+			goType, doc = "*"+goType, doc+"\nNil means unknown."
 		}
 		declarations += fmt.Sprintf("%s%s %s `json:\"%s%s\"`\n", comment(doc), fieldName, goType, field.name, options)
 		if decoder := t.decoder(field.schema); decoder != "" {
