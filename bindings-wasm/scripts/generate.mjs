@@ -37,11 +37,13 @@ function errors(rows) {
 }
 
 const core = { name: "core", definitions: schema("core").$defs, from: "." };
+// The steps of Kubernetes' migrate tool are for Rust and Python only.
+const inspect = Object.entries(schema("inspect").$defs).filter(([name]) => !name.startsWith("Migration"));
 const folders = {
   "src/generated": {
     "errors.ts": errors(schema("errors")),
     ...declarations("core", core.definitions, { runtime: "..", bases: [] }),
-    ...declarations("inspect", schema("inspect").$defs, { runtime: "..", bases: [core] }),
+    ...declarations("inspect", Object.fromEntries(inspect), { runtime: "..", bases: [core] }),
   },
 };
 

@@ -51,9 +51,13 @@ export function whole(value: unknown, path: string, least = 0, most = Number.MAX
 }
 
 export function bytes(value: unknown, path: string): Uint8Array {
+  return withinLimit(bytesOfAnyLength(value, path));
+}
+
+export function bytesOfAnyLength(value: unknown, path: string): Uint8Array {
   // `instanceof` would refuse an array from another frame or context.
   if (!ArrayBuffer.isView(value) || tagOf(value) !== "Uint8Array") throw mismatch(path, "a Uint8Array", value);
-  return withinLimit(value as Uint8Array);
+  return value as Uint8Array;
 }
 
 export function array(value: unknown, path: string): unknown[] {

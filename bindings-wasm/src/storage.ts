@@ -68,7 +68,7 @@ export function run<T>(steps: Steps<T>): T {
   while (!step.done) {
     let result: unknown;
     try {
-      result = refusePromise(step.value());
+      result = refusePromise(step.value(), "open asynchronous storage with AsyncMachine");
     } catch (error) {
       step = steps.throw(error);
       continue;
@@ -93,11 +93,11 @@ export async function runAsync<T>(steps: Steps<T>): Promise<T> {
   return step.value;
 }
 
-function refusePromise(result: unknown): unknown {
+export function refusePromise(result: unknown, advice: string): unknown {
   if (typeof (result as Partial<PromiseLike<unknown>> | null)?.then !== "function") return result;
   // The caller gets the error below, and a second one from the promise would end a Node process.
   Promise.resolve(result).catch(() => {});
-  throw new TypeError("it returned a promise; open asynchronous storage with AsyncMachine");
+  throw new TypeError(`it returned a promise; ${advice}`);
 }
 
 /**

@@ -10,7 +10,7 @@ import {
   RosterError,
   Rules,
 } from "raft-roster";
-import { type EventStatus, Replay } from "raft-roster/inspect";
+import { check, type EventStatus, Evidence, Files, plan, Replay, readFiles } from "raft-roster/inspect";
 
 const settings = { rules: Rules.service("1.0.0"), dialect: "raft_rs" } as const;
 using machine = Machine.open(settings, new MemoryStorage());
@@ -25,6 +25,12 @@ export const learners: MemberId[] = RosterError.is(outcome.rejection, "TooManyLe
 const history = new Replay(settings.rules).finish();
 export const statuses: EventStatus[] = history.events.map((event) => event.status);
 export const replayed: Cluster | null = history.cluster;
+
+const evidence: Evidence = Evidence.merge(readFiles("db", Files.of(new Uint8Array())), {});
+export const safe: boolean | null = check(evidence, { kind: "add", peerUrls: ["http://d:2380"] }).safe;
+export const resumed = plan(evidence, plan(evidence, { kind: "version", version: "3.6" }).goal);
+// @ts-expect-error: files answer at once
+readFiles("db", { list: async () => [], readAt: () => new Uint8Array() });
 
 const slow = { load: async () => [], write: async () => {} };
 export const reloaded: Promise<Outcome> = AsyncMachine.open(settings, slow).then((opened) => opened.reload());

@@ -257,36 +257,6 @@ export const MemberStatus: c.Codec<types.MemberStatus> = c.struct({
   errors: ["errors", c.list(c.string)],
 });
 
-export const Migration: c.Codec<types.Migration> = c.struct({
-  versionFile: ["version_file", c.nullable(c.string), null],
-  hasData: ["has_data", c.boolean, false],
-  targetVersion: ["target_version", c.string],
-  targetStorage: ["target_storage", c.string],
-  bundledVersions: ["bundled_versions", c.list(c.string)],
-});
-
-export const MigrationAction: c.Codec<types.MigrationAction> = c.oneOf([
-  "start",
-  "probe",
-  "stop",
-  "snapshot",
-  "backup",
-  "restore",
-  "write-version-file",
-]);
-
-export const MigrationPlan: c.Codec<types.MigrationPlan> = c.struct({
-  answer: ["answer", c.lazy(() => Answer)],
-  steps: ["steps", c.list(c.lazy(() => MigrationStep))],
-  refusal: ["refusal", c.nullable(c.string), null],
-});
-
-export const MigrationStep: c.Codec<types.MigrationStep> = c.struct({
-  action: ["action", c.lazy(() => MigrationAction)],
-  version: ["version", core.Version],
-  description: ["description", c.string],
-});
-
 export const Note: c.Codec<types.Note> = c.struct({
   source: ["source", c.string],
   message: ["message", c.string],

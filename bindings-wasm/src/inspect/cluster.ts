@@ -1,7 +1,7 @@
 // The two modules share no memory, so a cluster goes between them as its rules and its records.
 
 import { Cluster, type ClusterView, requireCluster } from "../cluster.js";
-import { bytes } from "../codec.js";
+import { bytes, type Codec } from "../codec.js";
 import * as core from "../generated/core-codecs.js";
 import type { RulesInput } from "../generated/core-types.js";
 import { call, read } from "../native.js";
@@ -16,12 +16,23 @@ export function send(cluster: ClusterView): wasm.Cluster {
 }
 
 /** Moves a cluster out of this module. */
-export function receive(cluster: wasm.Cluster): Cluster {
+function receive(cluster: wasm.Cluster): Cluster {
   try {
     const rules = read(core.Rules, () => cluster.rules());
     return Cluster.fromRecords(rules, call(() => cluster.records()) as StoredRecord[]);
   } finally {
     cluster.free();
+  }
+}
+
+/** Moves a value, and the cluster that came with it, out of this module. */
+export function unpack<T>(codec: Codec<T>, both: wasm.WithCluster): [T, Cluster | null] {
+  try {
+    const value = read(codec, () => both.take_json());
+    const cluster = both.take_cluster();
+    return [value, cluster ? receive(cluster) : null];
+  } finally {
+    both.free();
   }
 }
 

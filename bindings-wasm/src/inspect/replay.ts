@@ -4,8 +4,8 @@ import * as core from "../generated/core-codecs.js";
 import type { RulesInput } from "../generated/core-types.js";
 import * as codecs from "../generated/inspect-codecs.js";
 import type * as types from "../generated/inspect-types.js";
-import { call, Handle, read } from "../native.js";
-import { receive, send } from "./cluster.js";
+import { call, Handle } from "../native.js";
+import { send, unpack } from "./cluster.js";
 import * as wasm from "./module.js";
 
 /** Every membership and version change in one member's write-ahead log. */
@@ -75,11 +75,7 @@ export class Replay {
   }
 }
 
-function takeHistory(history: wasm.History): History {
-  try {
-    const cluster = history.take_cluster();
-    return { ...read(codecs.History, () => history.json()), cluster: cluster ? receive(cluster) : null };
-  } finally {
-    history.free();
-  }
+export function takeHistory(both: wasm.WithCluster): History {
+  const [history, cluster] = unpack(codecs.History, both);
+  return { ...history, cluster };
 }

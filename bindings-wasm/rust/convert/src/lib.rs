@@ -2,7 +2,7 @@
 //!
 //! IDs and versions cross as text, bytes as `Uint8Array`s, and other values as the core's JSON.
 //! `src/codec.ts` checks each argument first, so a module never reads an object of the user's and
-//! never calls the user's code.
+//! never calls the user's code, but for the guarded reads of `Files`.
 
 use std::str::FromStr;
 

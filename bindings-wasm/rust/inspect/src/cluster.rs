@@ -29,3 +29,27 @@ impl Cluster {
         self.0.to_v2_store()
     }
 }
+
+/// Two results: JSON, and perhaps a cluster.
+#[wasm_bindgen]
+pub struct WithCluster {
+    pub(crate) json: String,
+    pub(crate) cluster: Option<roster::Cluster>,
+}
+
+impl WithCluster {
+    pub(crate) fn of_history(history: roster::inspect::History) -> Result<Self> {
+        Ok(Self { json: to_json(&history)?, cluster: history.cluster })
+    }
+}
+
+#[wasm_bindgen]
+impl WithCluster {
+    pub fn take_json(&mut self) -> String {
+        std::mem::take(&mut self.json)
+    }
+
+    pub fn take_cluster(&mut self) -> Option<Cluster> {
+        self.cluster.take().map(Cluster)
+    }
+}

@@ -1,10 +1,10 @@
 //! The WAL reader.
 
 use raft_roster::inspect;
-use roster_wasm_convert::{Result, from_json, to_json};
+use roster_wasm_convert::{Result, from_json};
 use wasm_bindgen::prelude::*;
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, WithCluster};
 
 #[wasm_bindgen]
 pub struct Replay(inspect::Replay);
@@ -32,21 +32,7 @@ impl Replay {
         Ok(self.0.feed(bytes)?)
     }
 
-    pub fn finish(self) -> Result<History> {
-        Ok(History(self.0.finish()?))
-    }
-}
-
-#[wasm_bindgen]
-pub struct History(inspect::History);
-
-#[wasm_bindgen]
-impl History {
-    pub fn json(&self) -> Result {
-        to_json(&self.0)
-    }
-
-    pub fn take_cluster(&mut self) -> Option<Cluster> {
-        self.0.cluster.take().map(Cluster)
+    pub fn finish(self) -> Result<WithCluster> {
+        WithCluster::of_history(self.0.finish()?)
     }
 }
