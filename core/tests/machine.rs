@@ -324,3 +324,13 @@ fn the_contract_test_finds_faulty_stores() {
     let mut sound = MemoryStorage::new();
     assert_eq!((check_storage(&mut sound), sound), (Ok(()), MemoryStorage::new()));
 }
+
+#[test]
+fn a_rejected_proposal_stays_rejected_when_the_limit_is_raised() {
+    let mut replica = a_service();
+    let doubled = replica.propose(add(member(4).learner()));
+    for limit in [0, 1] {
+        let _ = replica.make(Change::SetLearnerLimit { limit });
+        assert_eq!(replica.commit(&doubled).status, Status::Rejected);
+    }
+}

@@ -21,6 +21,8 @@ pub(super) enum Scope {
 impl Scope {
     pub(super) fn of(change: &Change) -> Self {
         match change {
+            // Else a doubled add that the limit had rejected could take effect once it is raised.
+            Change::SetLearnerLimit { .. } => Self::Configuration,
             _ if change.reconfigures() => Self::Configuration,
             _ if change.concerns_version() => Self::Version,
             _ => Self::Attributes,
@@ -132,7 +134,9 @@ impl Machine {
             (delta.cluster_id, delta.max_learners) = (Some(id), Some(limit));
         }
         match decoded.change.as_ref().map(Scope::of) {
-            Ok(Scope::Configuration) if !delta.members.is_empty() || delta.configuration.is_some() => {
+            Ok(Scope::Configuration)
+                if !delta.members.is_empty() || delta.configuration.is_some() || delta.max_learners.is_some() =>
+            {
                 progress.configuration_index = progress.index;
             }
             Ok(Scope::Version) => progress.version_index = progress.index,
