@@ -52,3 +52,7 @@ pub use value::id::{ClusterId, MemberId, RequestId};
 pub use value::member::Member;
 pub use value::rules::{Rules, RulesKind};
 pub use value::version::Version;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
