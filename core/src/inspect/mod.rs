@@ -17,6 +17,8 @@ pub use advice::picture::MemberStatus;
 pub use advice::status::{StatusReport, status};
 pub use advice::votes::Votes;
 pub use advice::worlds::observe;
+#[cfg(feature = "sim")]
+pub(crate) use advice::{acceptance::sentence, picture::Picture, words::Names};
 pub use disk::{Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history};
 pub use evidence::{ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};
 pub use join::{

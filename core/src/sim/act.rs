@@ -17,6 +17,14 @@ impl Simulation {
         self.check_leader(action)
     }
 
+    /// The answer that [`force`](Self::force) would get now.
+    #[cfg(feature = "inspect")]
+    pub(super) fn check_possible(&self, action: &Action) -> Result<()> {
+        self.run.check_next(self.taken, action)?;
+        self.check_sense(action)?;
+        self.check_leader(action)
+    }
+
     /// Takes an action now, in place of any that the run had for later.
     ///
     /// A refused action is still part of the run and its timeline, unless it is past the run's limits.

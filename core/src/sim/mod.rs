@@ -22,6 +22,8 @@
 //! ```
 
 mod act;
+#[cfg(feature = "inspect")]
+mod advice;
 mod chance;
 mod clock;
 mod disk;
@@ -35,6 +37,8 @@ mod view;
 
 use std::fmt;
 
+#[cfg(feature = "inspect")]
+pub use advice::{Judgement, Outlook, Rehearsal, due_action, rehearse};
 pub use run::{Action, Faults, GivenMember, Run, Setup, TimedAction};
 pub use timeline::{Event, EventKind, Request};
 pub use view::{Link, LogEntry, MessageKind, MessageView, NodeDetail, NodeState, NodeView, RecordView, Role, View};

@@ -13,7 +13,7 @@ const LONGEST_HOLD_MS: u32 = 2000;
 /// The age at time 0 of the connections that exist then.
 const ESTABLISHED_MS: i64 = 60_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Network {
     /// By time of arrival and serial number, with the time of sending.
     pub(super) in_flight: BTreeMap<(u32, u32), (u32, Box<Message>)>,

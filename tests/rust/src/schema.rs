@@ -51,6 +51,8 @@ fn sim_types(schemas: &mut SchemaGenerator) {
     schemas.subschema_for::<roster::sim::NodeDetail>();
     schemas.subschema_for::<roster::sim::Event>();
     schemas.subschema_for::<roster::sim::Request>();
+    schemas.subschema_for::<roster::sim::Judgement>();
+    schemas.subschema_for::<roster::sim::Rehearsal>();
 }
 
 fn types(list: fn(&mut SchemaGenerator)) -> Value {

@@ -1,0 +1,129 @@
+//! The verdict on an action, before it is taken.
+
+use serde::Serialize;
+
+use crate::inspect::{Question, Verdict, check_cluster, sentence};
+use crate::sim::{Action, Simulation};
+use crate::{Error, MemberId};
+
+/// What an action would come to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Judgement {
+    /// The answer in a word.
+    pub outlook: Outlook,
+    /// Why, in sentences. They hold users' names for nodes, so show them as text.
+    pub reasons: Vec<String>,
+    /// What to do instead, or first.
+    pub instead: Vec<String>,
+    /// etcd's own text for its refusal.
+    pub etcd_error: Option<String>,
+}
+
+/// Whether an action would be taken, and whether it should be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Outlook {
+    /// It would be taken, and does no harm.
+    Safe,
+    /// It would be taken, and too little is known to call it safe.
+    Unknown,
+    /// It would be taken, and does harm.
+    Unsafe,
+    /// A guard refuses it, unless it is forced.
+    Refused,
+    /// Not even force would get it done.
+    Impossible,
+}
+
+impl Simulation {
+    /// What [`act`](Self::act) would answer now, and whether that is safe. Nothing changes.
+    pub fn judge(&self, action: &Action) -> Judgement {
+        if let Err(error) = self.check_possible(action) {
+            return Judgement::new(Outlook::Impossible, plainly(&error));
+        }
+        let verdict = self
+            .question(action)
+            .and_then(|question| check_cluster(self.cluster(), &self.observations(), &question).ok());
+        let is_explained = verdict.as_ref().is_some_and(|verdict| verdict.etcd_accepts == Some(false));
+        let mut judgement = verdict.map_or_else(|| self.judge_unasked(action), Judgement::of_verdict);
+
+        if let Action::WipeDisk { id } = *action
+            && self.cluster().member(id).is_some_and(|member| member.is_started())
+        {
+            judgement.outlook = Outlook::Unsafe;
+            let who = self.timeline.label(id);
+            judgement.reasons.insert(0, format!("{who} forgets its log and its votes, so it can never rejoin."));
+            judgement.instead.insert(0, format!("Remove {who} first."));
+        }
+        match self.check(action) {
+            Ok(()) => judgement.etcd_error = None,
+            Err(error) => {
+                judgement.outlook = Outlook::Refused;
+                if !is_explained {
+                    judgement.reasons.insert(0, plainly(&error));
+                }
+            }
+        }
+        judgement
+    }
+
+    /// The same thing as an operator would ask it of a real cluster.
+    fn question(&self, action: &Action) -> Option<Question> {
+        match *action {
+            Action::Request { ref change, .. } => Some(Question::Propose { change: change.clone() }),
+            Action::Crash { id } | Action::Restart { id } | Action::WipeDisk { id } | Action::SwapBinary { id, .. } => {
+                let is_running = self.nodes[self.position(id).ok()?].process().is_some();
+                is_running.then(|| Question::Stop { members: vec![format!("0x{id}")] })
+            }
+            _ => None,
+        }
+    }
+
+    fn judge_unasked(&self, action: &Action) -> Judgement {
+        let mut network = self.network.clone();
+        match *action {
+            Action::Partition { ref groups } => network.partition(groups),
+            Action::Cut { from, to } => network.cut(from, to),
+            Action::Request { .. } => return Judgement::new(Outlook::Unknown, "No verdict could be reached."),
+            Action::SetFaults { faults } if faults != Default::default() => {
+                return Judgement::new(Outlook::Unknown, "Chance decides what is lost.");
+            }
+            _ => return Judgement::new(Outlook::Safe, "It takes no vote away."),
+        }
+        let is_running = |id| self.position(id).is_ok_and(|at| self.nodes[at].process().is_some());
+        let configuration = self.latest.0.configuration();
+        let keeps_quorum = |id: MemberId| {
+            let reaches = |peer| is_running(peer) && network.connects(id, peer);
+            is_running(id) && configuration.is_voter(id) && configuration.failure_tolerance(reaches).is_some()
+        };
+        if !self.nodes.iter().any(|node| keeps_quorum(node.id())) {
+            return Judgement::new(Outlook::Unsafe, "No voter would reach a quorum.");
+        }
+        match self.leader().filter(|leader| !keeps_quorum(leader.id())) {
+            Some(_) => Judgement::new(Outlook::Safe, "The leader would be cut off, and a quorum would elect another."),
+            None => Judgement::new(Outlook::Safe, "A quorum would stay in touch."),
+        }
+    }
+}
+
+impl Judgement {
+    fn new(outlook: Outlook, reason: impl Into<String>) -> Self {
+        Self { outlook, reasons: vec![reason.into()], instead: Vec::new(), etcd_error: None }
+    }
+
+    fn of_verdict(Verdict { safe, reasons, instead, etcd_error, .. }: Verdict) -> Self {
+        let outlook = safe.map_or(Outlook::Unknown, |safe| if safe { Outlook::Safe } else { Outlook::Unsafe });
+        Self { outlook, reasons, instead, etcd_error }
+    }
+}
+
+fn plainly(error: &Error) -> String {
+    match error {
+        Error::NotLeader {} => "There is no leader to take it.".into(),
+        Error::InvalidArgument { reason } => format!("As it stands, {reason}."),
+        _ => sentence(error),
+    }
+}

@@ -1,0 +1,10 @@
+//! Where the simulator meets [`inspect`](crate::inspect): verdicts on actions, plans carried out, and
+//! real clusters to rehearse on.
+
+mod follow;
+mod judge;
+mod rehearse;
+
+pub use follow::due_action;
+pub use judge::{Judgement, Outlook};
+pub use rehearse::{Rehearsal, rehearse};

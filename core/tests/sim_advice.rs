@@ -1,0 +1,133 @@
+//! Verdicts on a simulation's actions, plans carried out in one, and rehearsals of recorded clusters.
+
+mod common;
+
+use raft_roster::inspect::{AdviceOptions, Answer, Goal, PlanOptions, plan_cluster, read_files, read_text};
+use raft_roster::sim::{Action, EventKind, NodeState, Outlook, Setup, Simulation, due_action, rehearse};
+use raft_roster::{Change, ErrorCode, MemberId, Result, Rules};
+
+const N1: MemberId = MemberId(1);
+const N2: MemberId = MemberId(2);
+const N3: MemberId = MemberId(3);
+
+fn etcd(founders: u32) -> Result<Simulation> {
+    Simulation::new(Setup::new(Rules::etcd("3.5.33".parse()?)?, founders))
+}
+
+fn service(founders: u32) -> Result<Simulation> {
+    Simulation::new(Setup::new(Rules::service("1.0.0".parse()?), founders))
+}
+
+fn takes_writes(sim: &mut Simulation) -> Result<bool> {
+    sim.advance_to(sim.now_ms() + 6000)?;
+    let before = sim.view().writes_acknowledged;
+    let _ = sim.act(Action::Write { count: 1 });
+    sim.advance_to(sim.now_ms() + 1000)?;
+    Ok(sim.view().writes_acknowledged > before)
+}
+
+#[test]
+fn a_judgement_foretells_what_raft_then_does() -> Result<()> {
+    let mut outlooks = Vec::new();
+    for (start, founders, down) in [etcd, service].into_iter().flat_map(|start| {
+        [(1, None), (2, None), (3, None), (3, Some(N3)), (4, Some(N3)), (2, Some(N2))].map(|(n, down)| (start, n, down))
+    }) {
+        let mut base = start(founders)?;
+        down.iter().try_for_each(|&id| base.act(Action::Crash { id }))?;
+        base.advance_to(6000)?;
+        for action in [
+            Change::Add { member: base.next_member() }.into(),
+            Change::Add { member: base.next_member().learner() }.into(),
+            Change::Remove { id: N2 }.into(),
+            Action::Crash { id: N1 },
+            Action::Partition { groups: vec![vec![N1]] },
+            Action::Cut { from: N2, to: N1 },
+        ] {
+            let mut sim = Simulation::replay(base.run().clone(), base.now_ms())?;
+            let judgement = sim.judge(&action);
+            let case = format!("{:?}, {action:?}: {judgement:?}", sim.run());
+            assert!(!judgement.reasons.is_empty(), "{case}");
+            match judgement.outlook {
+                Outlook::Impossible => assert!(sim.force(action).is_err(), "{case}"),
+                Outlook::Refused => assert!(sim.act(action.clone()).is_err() && sim.force(action).is_ok(), "{case}"),
+                outlook => {
+                    sim.act(action)?;
+                    assert_eq!(takes_writes(&mut sim)?, outlook == Outlook::Safe, "{case}");
+                }
+            }
+            outlooks.push(judgement.outlook);
+        }
+    }
+    for outlook in [Outlook::Safe, Outlook::Unsafe, Outlook::Refused, Outlook::Impossible] {
+        assert!(outlooks.contains(&outlook), "{outlook:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_wiped_disk_is_unsafe_though_the_quorum_holds() -> Result<()> {
+    assert_eq!(etcd(5)?.judge(&Action::WipeDisk { id: N3 }).outlook, Outlook::Unsafe);
+    Ok(())
+}
+
+#[test]
+fn following_the_due_actions_reaches_the_goal_and_keeps_the_quorum() -> Result<()> {
+    let replace = || Goal::Replace { member: "n1".into(), newcomer: "new=http://new:2380".into() };
+    let version = |version: &str| Goal::Version { version: version.into() };
+    for (mut sim, new, old) in [(etcd(3)?, "3.6.14", "3.5.33"), (service(3)?, "2.0.0", "1.0.0")] {
+        for (mut goal, runs) in [(replace(), old), (version(new), new), (version(old), old)] {
+            loop {
+                let plan = plan_cluster(sim.cluster(), &sim.observations(), &goal, &PlanOptions::default())?;
+                if plan.answer == Answer::Fine && plan.steps.is_empty() {
+                    break;
+                }
+                assert!(sim.now_ms() < 120_000, "{plan:#?}");
+                due_action(&plan, &sim.observations()).into_iter().try_for_each(|action| sim.act(action))?;
+                sim.advance_to(sim.now_ms() + 700)?;
+                goal = plan.goal;
+            }
+            let running = sim.view().nodes.into_iter().filter(|node| node.state == NodeState::Running);
+            let running: Vec<String> = running.map(|node| format!("{} {}", node.name, node.binary_version)).collect();
+            assert_eq!(running, ["n2", "n3", "new"].map(|name| format!("{name} {runs}")));
+            assert_eq!(sim.view().cluster_version, Some(runs.parse::<raft_roster::Version>()?.line()));
+        }
+        assert!(sim.events().iter().all(|event| event.kind != EventKind::QuorumLost));
+    }
+    Ok(())
+}
+
+#[test]
+fn every_recorded_snapshot_can_be_rehearsed() -> Result<()> {
+    let mut rehearsed = 0;
+    for folder in common::scenarios() {
+        let Ok(bytes) = std::fs::read(folder.join("snapshot.db")) else { continue };
+        let evidence = read_files("snapshot", &mut vec![(String::new(), bytes)])?;
+        let rehearsal = rehearse(&evidence, &AdviceOptions::default())?;
+        assert!(rehearsal.assumptions.iter().any(|text| text.contains("health")), "{folder:?}");
+        let sim = Simulation::new(rehearsal.setup)?;
+        let ids: Vec<MemberId> = sim.view().nodes.iter().map(|node| node.id).collect();
+        assert_eq!(ids, Vec::from_iter(evidence.lists[0].members.iter().map(|member| member.id)), "{folder:?}");
+        rehearsed += 1;
+    }
+    assert!(rehearsed > 30, "{rehearsed}");
+    Ok(())
+}
+
+#[test]
+fn a_rehearsal_has_the_health_and_release_that_were_pasted() -> Result<()> {
+    let folder = common::fixtures().join("3.6.14/degraded");
+    let paste = ["member-list.json", "endpoint-status.json", "endpoint-status.json.stderr"]
+        .map(|file| std::fs::read_to_string(folder.join(file)).unwrap());
+    let rehearsal = rehearse(&read_text("paste", paste.join("\n").as_bytes())?, &AdviceOptions::default())?;
+    let view = Simulation::new(rehearsal.setup)?.view();
+    let count = |state| view.nodes.iter().filter(|node| node.state == state).count();
+    assert_eq!([NodeState::Running, NodeState::Stopped, NodeState::NotStarted].map(count), [2, 1, 1]);
+    assert_eq!(view.failure_tolerance, Some(0));
+    assert!(view.nodes.iter().all(|node| node.binary_version.to_string() == "3.6.14"));
+
+    let ten: String =
+        (1..=10).map(|n| format!("{n:016x}, started, m{n}, http://m{n}:1, http://m{n}:2, false\n")).collect();
+    let refusal = rehearse(&read_text("paste", ten.as_bytes())?, &AdviceOptions::default()).unwrap_err();
+    assert_eq!(refusal.code(), ErrorCode::LimitExceeded);
+    Ok(())
+}
