@@ -52,3 +52,4 @@ include bindings-py/python.mk
 include bindings-wasm/javascript.mk
 include bindings-c/c.mk
 include bindings-c/go/go.mk
+include bindings-wasm/visualizer/visualizer.mk

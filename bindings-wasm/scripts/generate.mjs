@@ -39,12 +39,17 @@ function errors(rows) {
 const core = { name: "core", definitions: schema("core").$defs, from: "." };
 // The steps of Kubernetes' migrate tool are for Rust and Python only.
 const inspect = Object.entries(schema("inspect").$defs).filter(([name]) => !name.startsWith("Migration"));
+const runtime = "../../../src";
 const folders = {
   "src/generated": {
     "errors.ts": errors(schema("errors")),
     ...declarations("core", core.definitions, { runtime: "..", bases: [] }),
     ...declarations("inspect", Object.fromEntries(inspect), { runtime: "..", bases: [core] }),
   },
+  "visualizer/src/generated": declarations("sim", schema("sim").$defs, {
+    runtime,
+    bases: [{ ...core, from: `${runtime}/generated` }],
+  }),
 };
 
 for (const [folder, files] of Object.entries(folders)) {

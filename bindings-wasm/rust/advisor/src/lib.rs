@@ -1,0 +1,46 @@
+//! The WebAssembly module with which the visualizer reads a real cluster and plans. It is loaded on
+//! demand, and only converts: see `roster-wasm-convert`.
+#![allow(missing_docs, reason = "each operation is the one of the same name in raft_roster")]
+
+use raft_roster::{Cluster, Observations, inspect, sim};
+use roster_wasm_convert::{JsRecord, Result, from_js_records, from_json, to_json};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct Evidence(inspect::Evidence);
+
+#[wasm_bindgen]
+impl Evidence {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds one of etcd's files, or text.
+    pub fn read(&mut self, source: &str, bytes: Vec<u8>) -> Result<()> {
+        self.0.merge(if inspect::is_etcd_file(&bytes) {
+            inspect::read_files(source, &mut vec![(source.to_owned(), bytes)])?
+        } else {
+            inspect::read_text(source, &bytes)?
+        });
+        Ok(())
+    }
+
+    pub fn status(&self, options: &str) -> Result {
+        to_json(&inspect::status(&self.0, &from_json(options)?)?)
+    }
+
+    pub fn rehearse(&self, options: &str) -> Result {
+        to_json(&sim::rehearse(&self.0, &from_json(options)?)?)
+    }
+}
+
+/// The plan for a simulated cluster, and the action that is due, as a pair.
+#[wasm_bindgen]
+pub fn plan(rules: &str, records: Vec<JsRecord>, observations: &str, goal: &str) -> Result {
+    let cluster = Cluster::from_records(from_json(rules)?, &from_js_records(records))?;
+    let observations: Observations = from_json(observations)?;
+    let plan = inspect::plan_cluster(&cluster, &observations, &from_json(goal)?, &Default::default())?;
+    to_json(&(&plan, sim::due_action(&plan, &observations)))
+}

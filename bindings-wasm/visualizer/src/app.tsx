@@ -1,0 +1,62 @@
+import { useEffect } from "preact/hooks";
+import { Header } from "./header.js";
+import { useSession } from "./hooks.js";
+import { Icon } from "./icons.js";
+import type { Session } from "./model/session.js";
+import { Panel } from "./panels/panel.js";
+import { Events } from "./stage/events.js";
+import { Stage } from "./stage/stage.js";
+import { Status } from "./stage/status.js";
+import { Transport } from "./stage/transport.js";
+
+const KEYS: Record<string, (session: Session) => void> = {
+  " ": (session) => session.show({ isPlaying: !session.isPlaying }),
+  ArrowLeft: (session) => session.move((player) => player.stepBack()),
+  ArrowRight: (session) => session.move((player) => player.stepForward()),
+  Escape: (session) => session.show({ selected: null, notice: null }),
+};
+
+export function App({ isEmbedded }: { isEmbedded: boolean }) {
+  const session = useSession();
+  useEffect(() => {
+    const press = (event: KeyboardEvent) => {
+      // A control keeps the keys that it has a use for.
+      const keepers =
+        event.key === " " ? "input, select, textarea, button, summary" : "input, select, textarea, [role=tab]";
+      const isKept = event.key !== "Escape" && (event.target as Element).closest(keepers);
+      const command = KEYS[event.key];
+      if (!command || isKept || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      command(session);
+    };
+    addEventListener("keydown", press);
+    return () => removeEventListener("keydown", press);
+  }, [session]);
+
+  const { notice } = session;
+  return (
+    <div class={isEmbedded ? "app embedded" : "app"}>
+      {!isEmbedded && <Header />}
+      <main>
+        <section class="theatre" aria-label="The cluster">
+          <Status />
+          <Stage />
+          <Transport />
+        </section>
+        {!isEmbedded && <Panel />}
+        <Events />
+        <div class="notices" role="alert">
+          {notice && (
+            <p class={notice.isError ? "notice error" : "notice"}>
+              <Icon name={notice.isError ? "warning" : "link"} />
+              <span>{notice.text}</span>
+              <button type="button" class="quiet" aria-label="Dismiss" onClick={() => session.show({ notice: null })}>
+                <Icon name="cross" />
+              </button>
+            </p>
+          )}
+        </div>
+      </main>
+    </div>
+  );
+}

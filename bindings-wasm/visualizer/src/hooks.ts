@@ -1,0 +1,20 @@
+import { createContext } from "preact";
+import { useContext, useLayoutEffect, useReducer } from "preact/hooks";
+import type { Session, Topic } from "./model/session.js";
+
+export const SessionContext = createContext<Session | null>(null);
+
+/** The session. The component is drawn again whenever it announces the topic. */
+export function useSession(topic: Topic = "change"): Session {
+  const session = useContext(SessionContext) as Session;
+  const [, redraw] = useReducer<number, unknown>((count) => count + 1, 0);
+  useLayoutEffect(() => {
+    session.addEventListener(topic, redraw);
+    return () => session.removeEventListener(topic, redraw);
+  }, [session, topic]);
+  return session;
+}
+
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+
+export const prefersStillness = (): boolean => reducedMotion.matches;

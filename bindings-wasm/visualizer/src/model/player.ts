@@ -1,0 +1,112 @@
+// A run with a play head. Going back is replaying from the start, so no state is ever copied.
+
+import { Simulation, STEP_MS } from "./simulation.js";
+import type { ActionInput, Event, MemberId, Run, View } from "./types.js";
+
+/** Rewinding replays the whole run, so its length bounds how long the page can be busy. */
+export const LONGEST_RUN_MS = 600_000;
+
+/** Simulated time over real time. At `auto` it follows what is happening. */
+export type Speed = "auto" | number;
+
+const AUTO = { idle: 0.05, busy: 0.12, waiting: 3 };
+/** Long enough after an action for an election, and for etcd to trust a new connection. */
+const AFTERMATH_MS = 6000;
+
+export class Player {
+  sim: Simulation;
+  run: Run;
+  view: View;
+  /** The play head, which unlike the simulator's clock moves smoothly. */
+  clockMs: number;
+  /** The furthest that the run has been played. */
+  endMs: number;
+  /** All that happens up to `endMs`. */
+  events: Event[];
+  /** How many of those have happened by now. */
+  past: number;
+
+  /** Throws if the core refuses the run. */
+  constructor(run: string, atMs: number, endMs: number) {
+    this.sim = new Simulation(run, endMs);
+    this.run = this.sim.run();
+    this.view = this.sim.view();
+    this.events = this.sim.events(0);
+    this.past = this.events.length;
+    this.clockMs = this.endMs = this.view.nowMs;
+    this.seek(atMs);
+  }
+
+  seek(toMs: number): void {
+    this.clockMs = Math.min(Math.max(toMs, 0), LONGEST_RUN_MS);
+    const stepMs = Math.floor(this.clockMs / STEP_MS) * STEP_MS;
+    if (stepMs === this.view.nowMs) return;
+    if (stepMs > this.view.nowMs) {
+      this.sim.advanceTo(stepMs);
+    } else {
+      const earlier = new Simulation(this.sim.encodedRun(), stepMs);
+      this.sim.free();
+      [this.sim, this.past] = [earlier, 0];
+    }
+    this.#look();
+  }
+
+  /** Takes an action now, in place of the rest of the run. */
+  act(action: ActionInput, force: boolean): void {
+    // There must be a moment before it to go back to.
+    if (this.view.nowMs === 0) this.seek(STEP_MS);
+    try {
+      this.sim.act(action, force);
+    } finally {
+      this.run = this.sim.run();
+      this.events = this.events.slice(0, this.past);
+      this.endMs = this.view.nowMs;
+      this.#look();
+    }
+  }
+
+  /** Lets real time pass, up to `limitMs` of the run. */
+  play(realMs: number, speed: Speed, limitMs: number): void {
+    let left = realMs;
+    while (left > 0 && this.clockMs < limitMs) {
+      const rate = this.rate(speed);
+      // At `auto` each step may change the rate, and a fast one must not skip past a message.
+      const untilMs = Math.min(limitMs, speed === "auto" ? this.view.nowMs + STEP_MS : limitMs);
+      const needed = (untilMs - this.clockMs) / rate;
+      this.seek(needed <= left ? untilMs : this.clockMs + left * rate);
+      left -= needed;
+    }
+  }
+
+  rate(speed: Speed): number {
+    if (speed !== "auto") return speed;
+    const runs = (id: MemberId) => this.view.nodes.some((node) => node.id === id && node.state === "running");
+    if (this.view.messages.some(({ kind, to }) => !kind.startsWith("heartbeat") && runs(to))) return AUTO.busy;
+    const last = this.run.actions.findLast(({ atMs }) => atMs <= this.view.nowMs);
+    return last && this.view.nowMs - last.atMs < AFTERMATH_MS ? AUTO.waiting : AUTO.idle;
+  }
+
+  stepBack(): void {
+    this.seek(this.events.findLast(({ atMs }) => atMs < this.view.nowMs)?.atMs ?? 0);
+  }
+
+  /** Goes on to the next event, or gives up waiting for one. */
+  stepForward(): void {
+    const past = this.past;
+    const limitMs = Math.min(this.events[past]?.atMs ?? this.view.nowMs + AFTERMATH_MS, LONGEST_RUN_MS);
+    if (past < this.events.length) this.seek(limitMs);
+    while (this.past === past && this.view.nowMs < limitMs) this.seek(this.view.nowMs + STEP_MS);
+  }
+
+  name(id: MemberId): string {
+    return this.view.nodes.find((node) => node.id === id)?.name ?? id;
+  }
+
+  #look(): void {
+    this.view = this.sim.view();
+    this.endMs = Math.max(this.endMs, this.view.nowMs);
+    const fresh = this.sim.events(this.past);
+    if (this.past + fresh.length > this.events.length) this.events = [...this.events.slice(0, this.past), ...fresh];
+    this.past += fresh.length;
+  }
+}

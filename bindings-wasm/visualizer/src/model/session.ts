@@ -1,0 +1,190 @@
+// All that the page holds: the run, how it is being played, and what the person is looking at.
+
+import { LESSONS, type Lesson, runOf, stopsOf } from "./lessons.js";
+import { fromFragment, parseSaved, type Saved } from "./link.js";
+import { Pilot } from "./pilot.js";
+import { LONGEST_RUN_MS, Player, type Speed } from "./player.js";
+import { encodeRun, messageOf } from "./simulation.js";
+import type { ActionInput, GoalInput, MemberId, SetupInput } from "./types.js";
+
+export type Tab = "learn" | "change" | "plan" | "load";
+/** The stage is drawn on every `frame`. Words and verdicts follow at the calmer rate of `change`. */
+export type Topic = "frame" | "change";
+
+const FIRST_CLUSTER: SetupInput = { rules: { kind: "etcd", binaryVersion: "3.6.14" }, founders: 5 };
+const STORAGE_KEY = "raft-roster.v1";
+const CHANGE_EVERY_MS = 300;
+/** After a stall the run carries on where it was, without a leap. */
+const LONGEST_FRAME_MS = 100;
+
+export const complaint = (what: string, thrown: unknown) => ({ text: `${what}: ${messageOf(thrown)}.`, isError: true });
+
+export class Session extends EventTarget {
+  player = new Player(encodeRun({ setup: FIRST_CLUSTER }), 0, 0);
+  lesson: Lesson | null = null;
+  pilot: Pilot | null = null;
+  isPlaying = true;
+  speed: Speed = "auto";
+  tab: Tab = "learn";
+  selected: MemberId | null = null;
+  notice: { text: string; isError: boolean } | null = null;
+  /** Counts the runs that have been loaded, so that forms can start afresh with each. */
+  generation = 0;
+  #sinceChangeMs = 0;
+
+  /** Makes a change and shows it. If it throws, the person is told that `what` failed. */
+  update(change: () => void, what = "That did not work"): void {
+    try {
+      change();
+    } catch (thrown) {
+      this.notice = complaint(what, thrown);
+    }
+    this.#sinceChangeMs = 0;
+    for (const topic of ["frame", "change"] satisfies Topic[]) this.dispatchEvent(new Event(topic));
+  }
+
+  show(state: Partial<Pick<Session, "tab" | "selected" | "notice" | "speed" | "isPlaying" | "pilot">>): void {
+    this.update(() => Object.assign(this, state));
+  }
+
+  tick(realMs: number): void {
+    if (!this.isPlaying) return;
+    const { player } = this;
+    const past = player.past;
+    const limitMs = this.nextStop() ?? LONGEST_RUN_MS;
+    player.play(Math.min(realMs, LONGEST_FRAME_MS), this.speed, limitMs);
+    this.isPlaying = player.clockMs < limitMs;
+    this.#sinceChangeMs += realMs;
+    if (player.clockMs >= LONGEST_RUN_MS) {
+      this.show({
+        notice: { text: "The run has reached its greatest length. Rewind, or start another.", isError: false },
+      });
+    } else if (!this.isPlaying || player.past !== past || this.#sinceChangeMs >= CHANGE_EVERY_MS) {
+      this.update(() => this.pilot?.fly(), "The planner cannot go on");
+    } else {
+      this.dispatchEvent(new Event("frame"));
+    }
+  }
+
+  /** Where the lesson next waits for the reader. */
+  nextStop(): number | undefined {
+    return this.lesson ? stopsOf(this.lesson).find((ms) => ms > this.player.clockMs) : undefined;
+  }
+
+  /** Moves the play head by hand, which pauses. */
+  move(how: (player: Player) => void): void {
+    this.update(() => {
+      this.isPlaying = false;
+      how(this.player);
+    });
+  }
+
+  act(action: ActionInput, force: boolean): void {
+    this.update(() => {
+      // A lesson waits by pausing. Someone who leaves it wants to see what their action does.
+      this.isPlaying ||= this.lesson !== null;
+      [this.lesson, this.notice] = [null, null];
+      this.pilot?.branch();
+      this.player.act(action, force);
+    });
+  }
+
+  async plan(goal: GoalInput): Promise<void> {
+    try {
+      const advisor = await import("./advisor.js");
+      await advisor.load();
+      this.show({ pilot: new Pilot(advisor.advise, this.player, goal), notice: null });
+    } catch (thrown) {
+      this.show({ notice: complaint("No plan can be made", thrown) });
+    }
+  }
+
+  fly(): void {
+    this.update(() => {
+      if (this.pilot) this.pilot.isFlying = true;
+      [this.lesson, this.isPlaying] = [null, true];
+      this.pilot?.fly();
+    });
+  }
+
+  start(setup: SetupInput): void {
+    this.update(() => {
+      this.#load({ run: encodeRun({ setup }), atMs: 0, endMs: 0, lesson: null });
+      [this.isPlaying, this.tab] = [true, "change"];
+    }, "That cluster cannot be simulated");
+  }
+
+  teach(lesson: Lesson): void {
+    const [atMs = 0] = stopsOf(lesson);
+    this.update(() => this.#load({ run: runOf(lesson), atMs, endMs: atMs, lesson: lesson.id }));
+  }
+
+  /** Keeps the cluster as the lesson has left it so far, and drops the rest of the script. */
+  leaveLesson(): void {
+    const { run, view } = this.player;
+    const actions = run.actions.filter(({ atMs }) => atMs <= view.nowMs);
+    this.update(() => {
+      this.#load({ run: encodeRun({ ...run, actions }), atMs: view.nowMs, endMs: view.nowMs, lesson: null });
+      [this.isPlaying, this.tab] = [true, "learn"];
+    });
+  }
+
+  saved(): Saved {
+    const { sim, view, endMs } = this.player;
+    return { run: sim.encodedRun(), atMs: view.nowMs, endMs, lesson: this.lesson?.id ?? null };
+  }
+
+  async open(fragment: string): Promise<void> {
+    const what = "That link cannot be opened";
+    try {
+      const saved = await fromFragment(fragment);
+      this.update(() => {
+        this.#load(saved);
+        this.notice = {
+          text: "This is the moment that was shared. Play on, or rewind to see how it came about.",
+          isError: false,
+        };
+      }, what);
+    } catch (thrown) {
+      this.show({ notice: complaint(what, thrown) });
+    }
+  }
+
+  /** The tab's own storage, so that a pasted cluster is forgotten when the tab is closed. */
+  store(): void {
+    try {
+      sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...this.saved(), isPlaying: this.isPlaying }));
+    } catch {
+      // A browser may deny storage to an embedded page, which works without it.
+    }
+  }
+
+  restore(): void {
+    try {
+      const stored = sessionStorage.getItem(STORAGE_KEY);
+      if (stored === null) return;
+      this.#load(parseSaved(stored));
+      this.isPlaying = JSON.parse(stored).isPlaying === true;
+    } catch {
+      // With no storage, or none that this page can read, the first cluster stays.
+    }
+  }
+
+  /** Changes nothing unless the whole run is accepted. */
+  #load({ run, atMs, endMs, lesson: id }: Saved): void {
+    const player = new Player(run, atMs, endMs);
+    this.player.sim.free();
+    this.player = player;
+    this.lesson = LESSONS.find((lesson) => lesson.id === id && isRunOf(lesson, player)) ?? null;
+    this.tab = this.lesson || player.run.actions.length === 0 ? "learn" : "change";
+    [this.isPlaying, this.selected, this.notice, this.pilot] = [false, null, null, null];
+    this.generation += 1;
+  }
+}
+
+/** A link may name a lesson and hold another run, which the lesson's words would misdescribe. */
+function isRunOf(lesson: Lesson, player: Player): boolean {
+  const own = new Player(runOf(lesson), 0, 0);
+  own.sim.free();
+  return JSON.stringify(own.run) === JSON.stringify(player.run);
+}

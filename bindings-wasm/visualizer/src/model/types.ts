@@ -1,0 +1,5 @@
+// The core's values, under one roof.
+
+export type { ChangeInput, Member, MemberId, Rules, RulesKind } from "../../../src/generated/core-types.js";
+export type { Finding, GoalInput, Plan, StatusReport } from "../../../src/generated/inspect-types.js";
+export type * from "../generated/sim-types.js";

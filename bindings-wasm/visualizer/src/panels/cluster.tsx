@@ -1,0 +1,155 @@
+// What can be done to the cluster as a whole.
+
+import { useState } from "preact/hooks";
+import { useSession } from "../hooks.js";
+import type { ActionInput, ChangeInput, MemberId } from "../model/types.js";
+import { count, line, standingInWords } from "../words.js";
+import { Choice, TextField, VERSIONS } from "./fields.js";
+import { ActionRow } from "./verdict.js";
+
+export const request = (change: ChangeInput): ActionInput => ({ kind: "request", change });
+
+export function ClusterActions() {
+  const session = useSession();
+  const { sim, view, run } = session.player;
+  const member = sim.nextMember();
+  return (
+    <>
+      <h2>Change the cluster</h2>
+      <p class="lede">Open an action to see why it is safe or not. Select a node to crash, promote or remove it.</p>
+      <ul class="roll" aria-label="Nodes">
+        {view.nodes.map((node) => (
+          <li key={node.id}>
+            <button
+              type="button"
+              class="pill"
+              title={standingInWords(node)}
+              onClick={() => session.show({ selected: node.id })}
+            >
+              {node.isRemoved ? <s>{node.name}</s> : node.name}
+            </button>
+          </li>
+        ))}
+      </ul>
+
+      <h3>Members</h3>
+      <ActionRow title="Add a learner" action={request({ kind: "add", member: { ...member, isLearner: true } })} />
+      <ActionRow title="Add a voter" action={request({ kind: "add", member })} />
+      {run.setup.rules.kind === "service" && <Joint />}
+
+      <h3>Network</h3>
+      <Partition />
+      <Cut />
+      <Loss />
+      <ActionRow title="Heal every split and cut" action={{ kind: "heal" }} />
+
+      <h3>Log · {count(view.writesAcknowledged, "write")} acknowledged</h3>
+      <Write />
+      <ActionRow title="Compact every log" action={{ kind: "compact" }} />
+
+      <h3>Version</h3>
+      <Downgrade key={view.clusterVersion} />
+      <ActionRow title="Cancel the downgrade" action={request({ kind: "cancel_downgrade" })} />
+    </>
+  );
+}
+
+function Joint() {
+  const { player } = useSession();
+  const [chosen, setChosen] = useState<Record<MemberId, string>>({});
+  const members = player.sim.members();
+  const changes = members.flatMap(({ id }): ChangeInput[] => {
+    const kind = chosen[id];
+    return kind === "promote" || kind === "demote" || kind === "remove" ? [{ kind, id }] : [];
+  });
+  return (
+    <ActionRow title="Change several jointly" action={request({ kind: "enter_joint", changes })}>
+      <div class="fields">
+        {members.map(({ id }) => (
+          <Choice
+            key={id}
+            label={player.name(id)}
+            value={chosen[id] ?? "keep"}
+            options={["keep", "promote", "demote", "remove"].map((kind) => [kind, kind])}
+            onChange={(kind) => setChosen({ ...chosen, [id]: kind })}
+          />
+        ))}
+      </div>
+    </ActionRow>
+  );
+}
+
+function Partition() {
+  const nodes = useSession().player.view.nodes.filter((node) => !node.isRemoved || node.state === "running");
+  const [chosen, setChosen] = useState<Record<MemberId, string>>({});
+  const sides = [..."ABCDEFGHI"].slice(0, Math.max(nodes.length, 2));
+  const sideOf = (id: MemberId) => chosen[id] ?? (id === nodes[0]?.id ? "B" : "A");
+  const ids = nodes.map(({ id }) => id);
+  // Side A is whoever is left, newcomers included.
+  const groups = sides.slice(1).map((side) => ids.filter((id) => sideOf(id) === side));
+  return (
+    <ActionRow title="Split the network" action={{ kind: "partition", groups: groups.filter((ids) => ids.length) }}>
+      <div class="fields">
+        {nodes.map(({ id, name }) => (
+          <Choice
+            key={id}
+            label={name}
+            value={sideOf(id)}
+            options={sides.map((side) => [side, `Side ${side}`])}
+            onChange={(side) => setChosen({ ...chosen, [id]: side })}
+          />
+        ))}
+      </div>
+    </ActionRow>
+  );
+}
+
+function Cut() {
+  const { nodes } = useSession().player.view;
+  const [from, setFrom] = useState(nodes[0]?.id ?? "");
+  const [to, setTo] = useState(nodes.at(-1)?.id ?? "");
+  const options = nodes.map(({ id, name }) => [id, name] as const);
+  return (
+    <ActionRow title="Cut one direction" action={{ kind: "cut", from, to }}>
+      <div class="fields">
+        <Choice label="From" value={from} options={options} onChange={setFrom} />
+        <Choice label="To" value={to} options={options} onChange={setTo} />
+      </div>
+    </ActionRow>
+  );
+}
+
+function Loss() {
+  const { faults } = useSession().player.view;
+  const [percent, setPercent] = useState("10");
+  const options = ["0", "10", "25", "50"].map((percent) => [percent, `${percent}%`] as const);
+  return (
+    <ActionRow
+      title={faults.lostPercent ? `Lose messages (now ${faults.lostPercent}%)` : "Lose messages"}
+      action={{ kind: "set_faults", faults: { ...faults, lostPercent: Number(percent) } }}
+    >
+      <Choice label="Share that is lost" value={percent} options={options} onChange={setPercent} />
+    </ActionRow>
+  );
+}
+
+function Write() {
+  const [writes, setWrites] = useState("1");
+  const options = ["1", "10", "100", "1000"].map((writes) => [writes, writes] as const);
+  return (
+    <ActionRow title="Write" action={{ kind: "write", count: Number(writes) }}>
+      <Choice label="How many" value={writes} options={options} onChange={setWrites} />
+    </ActionRow>
+  );
+}
+
+function Downgrade() {
+  const { run, view } = useSession().player;
+  const offers = VERSIONS[run.setup.rules.kind].map((version) => `${line(version)}.0`);
+  const [target, setTarget] = useState(offers[Math.max(offers.indexOf(view.clusterVersion ?? "") - 1, 0)] ?? "");
+  return (
+    <ActionRow title="Enable a downgrade" action={request({ kind: "enable_downgrade", target })}>
+      <TextField label="Target" value={target} offers={offers} onChange={setTarget} />
+    </ActionRow>
+  );
+}

@@ -1,0 +1,83 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { prefersStillness, useSession } from "../hooks.js";
+import type { Tab } from "../model/session.js";
+import { ClusterActions } from "./cluster.js";
+import { Learn } from "./learn.js";
+import { Load } from "./load.js";
+import { NodePanel } from "./node.js";
+import { Planner } from "./plan.js";
+
+const TABS: [Tab, string][] = [
+  ["learn", "Learn"],
+  ["change", "Change"],
+  ["plan", "Plan"],
+  ["load", "Your cluster"],
+];
+
+export function Panel() {
+  const session = useSession();
+  const { tab, generation } = session;
+  const node = session.player.view.nodes.find(({ id }) => id === session.selected);
+  const files = useDroppedFiles(() => session.show({ tab: "load" }));
+
+  const body = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => body.current?.scrollTo(0, 0), [tab, node?.id, generation]);
+  // On a phone the panel is below the stage, where a new run would go unseen.
+  useEffect(() => scrollTo({ top: 0, behavior: prefersStillness() ? "auto" : "smooth" }), [generation]);
+
+  const turn = (event: KeyboardEvent) => {
+    const by = { ArrowLeft: TABS.length - 1, ArrowRight: 1 }[event.key];
+    const [next] = (by && TABS[(TABS.findIndex(([name]) => name === tab) + by) % TABS.length]) || [];
+    if (!next) return;
+    session.show({ tab: next });
+    document.getElementById(`tab-${next}`)?.focus();
+  };
+
+  return (
+    <section class="panel" aria-label="Controls">
+      <div role="tablist" onKeyDown={turn}>
+        {TABS.map(([name, title]) => (
+          <button
+            key={name}
+            id={`tab-${name}`}
+            type="button"
+            role="tab"
+            aria-selected={name === tab}
+            tabIndex={name === tab ? 0 : -1}
+            onClick={() => session.show({ tab: name })}
+          >
+            {title}
+          </button>
+        ))}
+      </div>
+      <div ref={body} role="tabpanel" aria-labelledby={`tab-${tab}`}>
+        {tab === "learn" && <Learn />}
+        {tab === "change" && (node ? <NodePanel key={node.id} node={node} /> : <ClusterActions key={generation} />)}
+        {tab === "plan" && <Planner key={generation} />}
+        {/* It stays in the page, so that a paste and its findings outlast a look at another tab. */}
+        <div hidden={tab !== "load"}>
+          <Load dropped={files} />
+        </div>
+      </div>
+    </section>
+  );
+}
+
+/** The files that were last dropped anywhere on the page. */
+function useDroppedFiles(onDrop: () => void): readonly File[] {
+  const [files, setFiles] = useState<readonly File[]>([]);
+  useEffect(() => {
+    const accept = (event: DragEvent) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      if (event.type !== "drop") return;
+      setFiles([...event.dataTransfer.files]);
+      onDrop();
+    };
+    const ending = new AbortController();
+    addEventListener("dragover", accept, ending);
+    addEventListener("drop", accept, ending);
+    return () => ending.abort();
+  }, []);
+  return files;
+}

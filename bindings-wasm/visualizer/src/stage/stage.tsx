@@ -1,0 +1,150 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { prefersStillness, useSession } from "../hooks.js";
+import type { MemberId, MessageKind, MessageView, NodeView, View } from "../model/types.js";
+import { between, castOf, isCut, islandsOf, type Point, seatsOf, useGlide } from "./layout.js";
+import { Node } from "./node.js";
+
+type Seats = Map<MemberId, Point>;
+
+/** Each sort of message has a shape of its own. A reply is the same shape, hollow. */
+const SHAPES = {
+  heartbeat: "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
+  entries: "M-4-6h8q2 0 2 2v8q0 2-2 2h-8q-2 0-2-2v-8q0-2 2-2z",
+  vote: "M0-8l8 8-8 8-8-8z",
+  snapshot: "M-9 0l4.5-8h9l4.5 8-4.5 8h-9z",
+};
+const SORTS: Record<MessageKind, keyof typeof SHAPES> = {
+  heartbeat: "heartbeat",
+  heartbeat_reply: "heartbeat",
+  append: "entries",
+  append_reply: "entries",
+  proposal: "entries",
+  vote: "vote",
+  vote_reply: "vote",
+  hand_over: "vote",
+  snapshot: "snapshot",
+};
+
+export function Stage() {
+  const frame = useRef<HTMLDivElement>(null);
+  const [size, setSize] = useState<Point | null>(null);
+  useLayoutEffect(() => {
+    const element = frame.current as HTMLDivElement;
+    const measure = () => setSize({ x: element.clientWidth, y: element.clientHeight });
+    const observer = new ResizeObserver(measure);
+    observer.observe(element);
+    measure();
+    return () => observer.disconnect();
+  }, []);
+  return (
+    <>
+      <div class="stage" ref={frame}>
+        {size && <Scene width={size.x} height={size.y} />}
+      </div>
+      <Legend />
+    </>
+  );
+}
+
+function Scene({ width, height }: { width: number; height: number }) {
+  const session = useSession("frame");
+  const { view, clockMs } = session.player;
+  const cast = castOf(view);
+  const islands = islandsOf(view, cast);
+  const seats = useGlide(seatsOf(islands.flat(), width, height));
+  const { voters, votersOutgoing } = view.configuration;
+  const order = islands.flat();
+
+  // At speed, heartbeats would only flicker.
+  const isFast = session.isPlaying && session.player.rate(session.speed) > 0.5;
+  const isShown = ({ kind }: MessageView) => !(isFast && SORTS[kind] === "heartbeat");
+  const messages = session.isPlaying && prefersStillness() ? [] : view.messages.filter(isShown);
+  return (
+    <div class={cast.length > 6 ? "scene crowded" : "scene"}>
+      <svg width={width} height={height} aria-hidden="true">
+        {islands.length > 1 && islands.map((ids) => <Hull key={ids[0]} sort="island" ids={ids} seats={seats} />)}
+        {votersOutgoing.length > 0 && (
+          <>
+            <Hull sort="old" ids={order.filter((id) => votersOutgoing.includes(id))} seats={seats} />
+            <Hull sort="new" ids={order.filter((id) => voters.includes(id))} seats={seats} />
+          </>
+        )}
+        {cast.flatMap((a, at) =>
+          cast.slice(at + 1).map((b) => <Wire key={`${a.id}-${b.id}`} view={view} a={a} b={b} seats={seats} />),
+        )}
+        {messages.map((message) => (
+          <Message key={message.serial} message={message} clockMs={clockMs} seats={seats} />
+        ))}
+      </svg>
+      {cast.map((node) => {
+        const seat = seats.get(node.id) as Point;
+        return (
+          <Node
+            key={node.id}
+            node={node}
+            view={view}
+            seat={seat}
+            isLabelAbove={cast.length > 2 && seat.y < height / 2 - 10}
+            isSelected={session.selected === node.id}
+            onSelect={() => session.show({ selected: session.selected === node.id ? null : node.id, tab: "change" })}
+          />
+        );
+      })}
+    </div>
+  );
+}
+
+/** A soft shape around some nodes, which must come in their order on the ring. */
+function Hull({ sort, ids, seats }: { sort: string; ids: MemberId[]; seats: Seats }) {
+  const corners = ids.flatMap((id) => seats.get(id) ?? []).map(({ x, y }) => `${x} ${y}`);
+  return <path class={`hull ${sort}`} d={`M${corners.join("L")}l0 0z`} />;
+}
+
+function Wire({ view, a, b, seats }: { view: View; a: NodeView; b: NodeView; seats: Seats }) {
+  const [from, to] = [seats.get(a.id), seats.get(b.id)];
+  if (!from || !to || [a, b].some((node) => node.isRemoved && node.state !== "running")) return null;
+  const isLive = a.state === "running" && b.state === "running";
+  const isLed = a.leader === b.id || b.leader === a.id;
+  const cut = isCut(view, a.id, b.id) || isCut(view, b.id, a.id);
+  const middle = between(from, to, 0.5);
+  return (
+    <g class={`wire ${cut ? "cut" : !isLive ? "dead" : isLed ? "led" : ""}`}>
+      <line x1={from.x} y1={from.y} x2={to.x} y2={to.y} />
+      {cut && <path d={`M${middle.x - 4} ${middle.y - 4}l8 8m0-8l-8 8`} />}
+    </g>
+  );
+}
+
+function Message({ message, clockMs, seats }: { message: MessageView; clockMs: number; seats: Seats }) {
+  const [from, to] = [seats.get(message.from), seats.get(message.to)];
+  if (!from || !to) return null;
+  const share = Math.min((clockMs - message.sentMs) / (message.arrivesMs - message.sentMs), 1);
+  const [head, tail] = [between(from, to, share), between(from, to, Math.max(share - 0.14, 0))];
+  const sort = SORTS[message.kind];
+  return (
+    <g class={`message ${sort} ${message.kind.endsWith("reply") ? "reply" : ""}`}>
+      <line class="trail" x1={tail.x} y1={tail.y} x2={head.x} y2={head.y} />
+      <path d={SHAPES[sort] + (message.isRefusal ? "M-7 7L7-7" : "")} transform={`translate(${head.x} ${head.y})`} />
+    </g>
+  );
+}
+
+function Legend() {
+  const entry = (sort: keyof typeof SHAPES, words: string, extra = "") => (
+    <li>
+      <svg class={`message ${sort} ${extra}`} viewBox="-11 -11 22 22" aria-hidden="true">
+        <path d={SHAPES[sort]} />
+      </svg>
+      {words}
+    </li>
+  );
+  return (
+    <ul class="legend" aria-label="Messages">
+      {entry("heartbeat", "Heartbeat")}
+      {entry("entries", "Entries")}
+      {entry("vote", "Vote")}
+      {entry("snapshot", "Snapshot")}
+      {entry("entries", "Reply", "reply")}
+    </ul>
+  );
+}

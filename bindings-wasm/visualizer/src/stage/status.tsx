@@ -1,0 +1,62 @@
+import { useSession } from "../hooks.js";
+import { Icon } from "../icons.js";
+import type { MemberId, View } from "../model/types.js";
+import { count, line } from "../words.js";
+
+export function Status() {
+  const { player } = useSession();
+  const { view } = player;
+  const { failureTolerance: spare, configuration, quorum, quorumOutgoing } = view;
+  const [tone, icon, headline] =
+    spare === null
+      ? (["bad", "refused", "No quorum"] as const)
+      : spare === 0
+        ? (["wary", "warning", "Survives no failure"] as const)
+        : (["good", "check", `Survives ${count(spare, "failure")}`] as const);
+  const lead = view.leader === null ? "Nobody leads" : `${player.name(view.leader)} leads`;
+  const version = view.clusterVersion === null ? "undecided" : line(view.clusterVersion);
+  return (
+    <div class="status">
+      <div>
+        <h2 class={tone} aria-live="polite">
+          <Icon name={icon} />
+          {headline}
+        </h2>
+        <p>
+          {lead} · {player.run.setup.rules.kind} rules · cluster version {version}
+          {view.downgradeTarget !== null && `, downgrading to ${line(view.downgradeTarget)}`}
+        </p>
+      </div>
+      <div class="tallies">
+        {quorumOutgoing !== null && (
+          <Tally title="Old voters" voters={configuration.votersOutgoing} quorum={quorumOutgoing} view={view} />
+        )}
+        <Tally
+          title={quorumOutgoing === null ? "Quorum" : "New voters"}
+          voters={configuration.voters}
+          quorum={quorum}
+          view={view}
+        />
+      </div>
+    </div>
+  );
+}
+
+function Tally({ title, voters, quorum, view }: { title: string; voters: MemberId[]; quorum: number; view: View }) {
+  const running = view.nodes.filter(({ id, state }) => voters.includes(id) && state === "running").length;
+  return (
+    <p class="tally">
+      <span>
+        {title}{" "}
+        <b>
+          {quorum} of {voters.length}
+        </b>
+      </span>
+      <span class="pips" role="img" aria-label={`${running} running`}>
+        {voters.map((id, at) => (
+          <i key={id} class={`${at < running ? "up" : ""} ${at + 1 === quorum ? "needed" : ""}`} />
+        ))}
+      </span>
+    </p>
+  );
+}

@@ -1,0 +1,33 @@
+VISUALIZER := $(JS)/visualizer
+VISUALIZER_OUT := target/visualizer
+
+.PHONY: visualizer visualizer-wasm visualizer-site lint-visualizer test-visualizer bench-visualizer dist-visualizer
+
+lint: lint-visualizer
+test: test-visualizer
+dist: dist-visualizer
+
+visualizer: visualizer-site
+	$(JS_BIN)/vite preview $(VISUALIZER)
+
+visualizer-wasm:
+	$(call wasm-module,simulator,$(VISUALIZER_OUT)/wasm)
+	$(call wasm-module,advisor,$(VISUALIZER_OUT)/wasm)
+
+visualizer-site: visualizer-wasm $(JS_TOOLS)
+	$(JS_BIN)/vite build $(VISUALIZER)
+
+# lint-javascript covers the crates and runs biome. The page's types need those of the modules.
+lint-visualizer: visualizer-wasm $(JS_TOOLS)
+	$(JS_BIN)/tsc -p $(VISUALIZER)
+
+test-visualizer: visualizer-site chromium fixtures
+	cargo build --locked -p roster-tests --bin trace
+	node --test --test-reporter=spec $(VISUALIZER)/tests/*.test.mjs
+
+bench-visualizer: visualizer-site chromium
+	node $(VISUALIZER)/tests/bench.mjs
+
+dist-visualizer: visualizer-site
+	rm -rf dist/visualizer && mkdir -p dist
+	cp -R $(VISUALIZER_OUT)/site dist/visualizer
