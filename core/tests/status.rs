@@ -291,3 +291,17 @@ fn the_manual_lists_every_finding_with_its_severity() {
         assert!(manual.contains(&row), "{row}");
     }
 }
+
+#[test]
+fn a_live_leader_outweighs_voters_that_the_host_cannot_reach() {
+    let through_a_tunnel = |cluster| {
+        let mut sources = sources(cluster, "3.6.14");
+        sources["endpoints"].as_array_mut().unwrap().iter_mut().for_each(|report| report["age_ms"] = json!(5));
+        report(sources)
+    };
+    let report = through_a_tunnel("a* b! c!");
+    assert_eq!((report.answer, health(&report, "a b c")), (Answer::Unknown, vec![Some(true), None, None]));
+    assert!(!codes(&report).contains(&Code::QuorumLost));
+    assert!(codes(&through_a_tunnel("a b! c!")).contains(&Code::QuorumLost));
+    assert_eq!(health(&through_a_tunnel("a* b c!"), "a b c"), [Some(true), Some(true), Some(false)]);
+}

@@ -11,7 +11,7 @@ use super::spelling::Spelled;
 use super::words::{Names, agree};
 use crate::inspect::{AdviceOptions, EndpointReport, Evidence, ListedMember, MemberList, Origin};
 use crate::value::limits::{self, Limit};
-use crate::{Error, MemberId, Observations, Result, Rules, Version};
+use crate::{Error, MemberId, Observations, Result, Rules, Version, quorum};
 
 const LISTS: Limit = Limit::new("member lists in the evidence", 256);
 const LISTED: Limit = Limit::new("members in all lists together", 4096);
@@ -152,6 +152,7 @@ impl<'a> Picture<'a> {
             self.members.push(self.describe(id, self.list.and_then(|list| lists::find(list, id)), about));
         }
         self.judge_unheard(&unheard);
+        self.doubt_silence(&subjects);
         if subjects.iter().any(|(_, report)| report.age_ms.is_none()) {
             self.assumptions.push("Health read from a file counts as current.".into());
         }
@@ -209,6 +210,22 @@ impl<'a> Picture<'a> {
         if !assumed.is_empty() {
             let (who, count) = (self.labels(&assumed), agree(&assumed, "counts", "count"));
             self.assumptions.push(format!("With no health data, {who} {count} as up, as asked."));
+        }
+    }
+
+    /// A voter has a leader only while there is a quorum, give or take an election timeout. If that takes voters
+    /// that the host cannot reach, as through a tunnel, to report the quorum lost would invite a needless recovery.
+    fn doubt_silence(&mut self, subjects: &[(MemberId, &EndpointReport)]) {
+        let voters = || self.members.iter().filter(|member| member.is_learner == Some(false));
+        let is_led = subjects.iter().any(|&(id, report)| {
+            let is_live = report.age_ms.is_some() && self.reports.is_fresh(report);
+            is_live && self.leader.is_some() && report.leader == self.leader && voters().any(|voter| voter.id == id)
+        });
+        let is_short = voters().filter(|member| member.up != Some(false)).count() < quorum(voters().count());
+        let is_silent =
+            |id| unanimous(subjects.iter().filter(|s| s.0 == id).map(|s| s.1.answered)) == Some(Some(false));
+        if is_led && is_short {
+            self.members.iter_mut().filter(|member| is_silent(member.id)).for_each(|member| member.up = None);
         }
     }
 

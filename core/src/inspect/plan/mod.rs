@@ -27,10 +27,11 @@ pub use step::{Action, Step};
 use self::goal::Target;
 use self::run::{Ending, run};
 use self::state::{Halt, State};
+use super::advice::lists::TRUSTS_BACKEND;
 use super::advice::picture::Picture;
 use super::advice::words::count;
 use super::{Answer, Disk, Evidence, Finding, Severity, Votes};
-use crate::{Cluster, Observations, Result};
+use crate::{Cluster, Observations, Result, Version};
 
 /// The steps to a goal, or why there are none.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -175,6 +176,12 @@ impl Plan {
             is_live_voter && matches!(step.action, Action::Remove | Action::SwapBinary)
         };
         let is_version = matches!(target, Target::Version(_));
+        let is_past_v2 = |version: Option<&Version>| version.is_some_and(|version| version.line() >= TRUSTS_BACKEND);
+        let leaves_v2 = |step: &Step| {
+            step.action == Action::SwapBinary
+                && is_past_v2(step.version.as_ref())
+                && !is_past_v2(step.member_id.and_then(|id| state.binary(id)))
+        };
         let assumed = [
             (
                 state.seen.leader.is_none() && self.steps.iter().any(takes_voter),
@@ -182,6 +189,12 @@ impl Plan {
             ),
             (is_version && has(Action::Start), "A member that is down comes back on the oldest version running."),
             (has(Action::SwapBinary), "You have a fresh backup."),
+            (
+                state.cluster.rules().is_etcd() && self.steps.iter().any(leaves_v2),
+                "No member's log holds a v2 request since its last snapshot, or 3.6 panics on it. Each /health probe \
+                of 3.4, or of 3.5 with --enable-v2, leaves one. Run `etcdutl check v2store` while the member is \
+                stopped; a spell on 3.5 without v2 and with a low --snapshot-count clears the log.",
+            ),
             (
                 state.cluster.rules().is_etcd() && (has(Action::EnableDowngrade) || has(Action::CancelDowngrade)),
                 "Your etcdctl is 3.6 or later, which has the downgrade commands.",
