@@ -9,11 +9,12 @@ PY_MYPY := --config-file bindings-py/pyproject.toml
 MATURIN = $(PY_BIN)/maturin
 PYTEST = $(PY_BIN)/python -B -m pytest -q
 
-.PHONY: generate generate-python lint-python test-python test-python-install test-live dist-python
+.PHONY: generate generate-python lint-python test-python test-python-install test-live soak soak-live dist-python
 
 generate: generate-python
 lint: lint-python
 test: test-python test-python-install test-live
+soak: soak-live
 dist: dist-python
 
 $(PY_OUT)/venv/.ready: bindings-py/requirements-dev.txt
@@ -46,7 +47,11 @@ test-python: $(PY_OUT)/.installed fixtures
 
 # Against real etcd on loopback. The tests mostly wait, so there are more workers than cores.
 test-live: $(PY_OUT)/.installed etcd-servers
-	$(PYTEST) -n 6 bindings-py/tests/live
+	$(PYTEST) -n 6 bindings-py/tests/live -m "not soak"
+
+# The same changes on every line of etcd, and the longest routes between them.
+soak-live: $(PY_OUT)/.installed etcd-servers
+	$(PYTEST) -n 4 bindings-py/tests/live -m soak
 
 # PY_ARTEFACTS=dist tests those of `make dist`.
 PY_ARTEFACTS ?= $(PY_OUT)/dist

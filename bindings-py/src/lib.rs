@@ -8,6 +8,7 @@ mod cluster;
 mod convert;
 mod inspect;
 mod machine;
+mod plan;
 mod replay;
 mod storage;
 mod value;
@@ -23,6 +24,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<replay::Replay>()?;
     module.add_function(wrap_pyfunction!(storage::check_storage, module)?)?;
     inspect::register(module)?;
+    plan::register(module)?;
     value::register(module)?;
     // Nothing imports this module whole, so its stub need not list every name twice.
     module.delattr("__all__")

@@ -122,3 +122,86 @@ def test_files_do_not_bring_in_the_cluster_of_the_environment(serve, roster, mon
     assert server.seen == []
     done = roster("status")
     assert (done.code, "gateway may be off" in done.err) == (3, True)
+
+
+class Scripted:
+    """A lone voter and a learner that never started. `on_remove` answers the request to remove that."""
+
+    LEARNER = 0xF66726EE3788D811
+
+    def __init__(self, serve, on_remove):
+        self.cluster_id, self.has_learner, self.on_remove = 2**63 + 77, True, on_remove
+        self.server = serve(self.answer)
+
+    def answer(self, request):
+        header = {"cluster_id": str(self.cluster_id), "member_id": str(2**63 + 1)}
+        voter = {"ID": header["member_id"], "name": "a", "peerURLs": ["http://127.0.0.1:1"]}
+        learner = {"ID": str(self.LEARNER), "peerURLs": ["http://127.0.0.1:2"], "isLearner": True}
+        answers = {
+            LIST: {
+                "header": header,
+                "members": [voter | {"clientURLs": [self.server.url]}, learner][: 1 + self.has_learner],
+            },
+            "/v3/maintenance/status": {"header": header, "version": "3.6.14", "leader": voter["ID"], "raftIndex": "9"},
+            "/version": {"etcdserver": "3.6.14", "etcdcluster": "3.6.0"},
+        }
+        if request.path in answers:
+            request.reply(200, answers[request.path])
+        else:
+            self.on_remove(self, request)
+
+    @property
+    def removals(self):
+        return [json.loads(body) for path, _, body in self.server.seen if path.endswith("/remove")]
+
+    def apply(self, **settings):
+        client = inspect.Client([self.server.url], timeout=60)
+        return inspect.apply(client, inspect.GoalRemove(f"{self.LEARNER:x}"), **settings)
+
+
+@pytest.mark.parametrize("answer", [None, "etcdserver: request timed out"])
+def test_a_request_that_took_effect_unanswered_is_not_sent_again(serve, answer):
+    def on_remove(etcd, request):
+        etcd.has_learner = False
+        if answer:
+            request.reply(503, {"message": answer})
+
+    etcd = Scripted(serve, on_remove)
+    assert etcd.apply().steps == ()
+    assert etcd.removals == [{"ID": str(etcd.LEARNER)}]
+
+
+def test_an_error_that_passes_is_waited_out(serve):
+    def on_remove(etcd, request):
+        etcd.has_learner = len(etcd.removals) < 3
+        request.reply(*((503, {"message": "etcdserver: unhealthy cluster"}) if etcd.has_learner else (200, {})))
+
+    news = []
+    Scripted(serve, on_remove).apply(on_progress=news.append)
+    assert [(it.stage, it.detail) for it in news] == [
+        ("due", ""),
+        ("waiting", "etcdserver: unhealthy cluster"),
+        ("accepted", ""),
+    ]
+
+
+def test_any_other_error_stops_it(serve):
+    etcd = Scripted(serve, lambda _, request: request.reply(403, {"message": "etcdserver: permission denied"}))
+    with pytest.raises(inspect.ApplyError, match="permission denied"):
+        etcd.apply()
+    assert len(etcd.removals) == 1
+
+
+def test_another_cluster_at_the_endpoint_stops_it(serve):
+    etcd = Scripted(serve, None)
+    with pytest.raises(inspect.ApplyError, match="now answer for cluster"):
+        etcd.apply(on_progress=lambda _: setattr(etcd, "cluster_id", 2**63 + 99))
+    assert etcd.removals == []
+
+
+def test_apply_takes_no_health_from_a_file(serve, roster):
+    etcd = Scripted(serve, None)
+    done = roster(
+        "apply", "remove", "a", "--yes", "--endpoints", etcd.server.url, "--from=-", stdin='{"health":"true"}'
+    )
+    assert (done.code, "go stale" in done.err, etcd.removals) == (2, True, [])

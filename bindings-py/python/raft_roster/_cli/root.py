@@ -6,17 +6,19 @@ import click
 
 import raft_roster
 from raft_roster._cli import BAD_INPUT
+from raft_roster._cli.apply import apply
 from raft_roster._cli.check import check
 from raft_roster._cli.history import history
 from raft_roster._cli.ids import ids
 from raft_roster._cli.join import join
 from raft_roster._cli.options import Group
 from raft_roster._cli.page import Page
+from raft_roster._cli.plan import plan
 from raft_roster._cli.status import status
 from raft_roster.inspect import ClientError
 
 
-@click.group(cls=Group, commands=[status, check, join, history, ids])
+@click.group(cls=Group, commands=[status, check, plan, apply, join, history, ids])
 @click.version_option(raft_roster.__version__, message="%(prog)s %(version)s")
 def roster() -> None:
     """Read an etcd cluster, and say what is wrong and what is safe.

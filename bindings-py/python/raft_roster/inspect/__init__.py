@@ -1,7 +1,7 @@
 """Readers of etcd's files and output, and advice on what they show.
 
 Readers give `Evidence`: `read_path` for files, `read_text` for a paste and `ask` for a live cluster.
-`status`, `check` and `check_join` judge it.
+`status`, `check` and `check_join` judge it, `plan` finds the way to a goal, and `apply` goes it.
 """
 
 from raft_roster.inspect import _types
@@ -14,8 +14,18 @@ from raft_roster.inspect._advice import (
     render_flags,
     status,
 )
+from raft_roster.inspect._apply import ApplyError, Progress, Stage, apply
 from raft_roster.inspect._live import Client, ClientError, ask
 from raft_roster.inspect._paths import read_path, read_path_history, read_path_settings
+from raft_roster.inspect._plan import (
+    check_encodings,
+    next_cluster_step,
+    next_step,
+    plan,
+    plan_cluster,
+    plan_migration,
+    should_wait_out,
+)
 from raft_roster.inspect._read import (
     Files,
     is_etcd_file,
@@ -32,19 +42,29 @@ from raft_roster.inspect._replay import Replay
 from raft_roster.inspect._types import *
 
 __all__ = [
+    "ApplyError",
     "Client",
     "ClientError",
     "Files",
+    "Progress",
     "Replay",
+    "Stage",
+    "apply",
     "ask",
     "check",
     "check_cluster",
+    "check_encodings",
     "check_join",
     "is_etcd_file",
     "joiner_flags",
     "merge_evidence",
     "merge_settings",
+    "next_cluster_step",
+    "next_step",
     "observe",
+    "plan",
+    "plan_cluster",
+    "plan_migration",
     "read_files",
     "read_history",
     "read_path",
@@ -55,6 +75,7 @@ __all__ = [
     "read_text",
     "render_flags",
     "request_parts",
+    "should_wait_out",
     "status",
 ]
 __all__ += _types.__all__

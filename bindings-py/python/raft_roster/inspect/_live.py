@@ -11,15 +11,16 @@ from typing import Any, final
 from raft_roster._codec import shape_of
 from raft_roster._scalars import invalid
 from raft_roster.errors import InvalidArgumentError
+from raft_roster.inspect._gateway import LOG_IN, error_in, fields_in, is_unauthorized
 from raft_roster.inspect._jobs import Jobs
 from raft_roster.inspect._read import merge_evidence, read_reply, request_parts
-from raft_roster.inspect._types import Evidence, Note, Reply, Request, Response, ResponseFailed, ResponseHttp
+from raft_roster.inspect._types import Evidence, Note, Reply, Request, Response, ResponseFailed
 
-_REQUESTS = (Request.MEMBER_LIST, Request.STATUS, Request.VERSION, Request.HEALTH)
+# Not /health: on 3.4, and on 3.5 with --enable-v2, it writes an entry to the log on which 3.6 would later panic.
+_REQUESTS = (Request.MEMBER_LIST, Request.STATUS, Request.VERSION)
 _MAX_ENDPOINTS = 48
 # Answers that waited this long for a slow endpoint are asked for again.
 _REFRESH_SECONDS = 2
-_UNAUTHORIZED = 401
 
 
 class ClientError(Exception):
@@ -85,7 +86,7 @@ class Client:
         return tuple(dict.fromkeys(self._named + self._listed))[:_MAX_ENDPOINTS]
 
     def ask(self) -> Evidence:
-        """Asks every member at once for its member list, status, version and health.
+        """Asks every member at once for its member list, status and version.
 
         A member that does not answer is part of the evidence. A wrong password raises `ClientError`.
         """
@@ -93,7 +94,7 @@ class Client:
         notes = [] if had_token else self._log_in()
         visits, unasked = self._visit(self.endpoints)
         # A token expires, and a member that has restarted has forgotten it.
-        if had_token and any(_is_unauthorized(r) for visit in visits.values() for r in visit.responses.values()):
+        if had_token and any(is_unauthorized(r) for visit in visits.values() for r in visit.responses.values()):
             notes = self._log_in()
             visits, unasked = self._visit(self.endpoints)
         early = [url for url, visit in visits.items() if time.monotonic() - visit.ended > _REFRESH_SECONDS]
@@ -154,11 +155,11 @@ class Client:
             return []
         jobs: Jobs[str, Response] = Jobs(self._timeout)
         for url in self.endpoints:
-            jobs.start(url, functools.partial(self._exchange, url, "/v3/auth/authenticate", self._login, None))
+            jobs.start(url, functools.partial(self._exchange, url, LOG_IN, self._login, None))
         notes, refusal = [], None
         for url, response in jobs:
-            error = _error(response or self._http.timed_out(self._timeout)) or "no token came"
-            token = _fields(response).get("token")
+            error = error_in(response or self._http.timed_out(self._timeout)) or "no token came"
+            token = fields_in(response).get("token")
             if isinstance(token, str) and token.isascii() and token.isprintable():
                 self._token = token
                 return []
@@ -172,6 +173,12 @@ class Client:
             raise ClientError(refusal)
         return notes
 
+    def _send(self, endpoint: str, path: str, body: Mapping[str, object]) -> Response:
+        """For `apply`, to an endpoint that has just answered."""
+        jobs: Jobs[str, Response] = Jobs(self._timeout)
+        jobs.start(path, functools.partial(self._exchange, endpoint, path, json.dumps(body), self._token))
+        return dict(jobs)[path] or self._http.timed_out(self._timeout)
+
     def _exchange(self, endpoint: str, path: str, body: str | None, token: str | None) -> Response:
         return self._http.exchange(endpoint + path, body, token, self._context, self._timeout)
 
@@ -179,23 +186,3 @@ class Client:
 def ask(endpoints: Iterable[str], **options: Any) -> Evidence:
     """Asks a live cluster once. The options are those of `Client`."""
     return Client(endpoints, **options).ask()
-
-
-def _is_unauthorized(response: Response) -> bool:
-    return isinstance(response, ResponseHttp) and response.status == _UNAUTHORIZED
-
-
-def _fields(response: Response | None) -> Mapping[str, object]:
-    try:
-        value = json.loads(response.body) if isinstance(response, ResponseHttp) else None
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
-def _error(response: Response) -> str | None:
-    """The words for a failure, which are etcd's own if it answered."""
-    if isinstance(response, ResponseHttp):
-        said = _fields(response).get("message") or f"HTTP {response.status}: {response.body.strip()[:200]}"
-        return None if response.status == 200 else str(said)
-    return response.error if isinstance(response, ResponseFailed) else None
