@@ -76,7 +76,7 @@ impl Cluster {
     }
 
     pub(crate) fn delta(&self, command: Command) -> Result<Delta> {
-        self.validate_command(command)?;
+        self.validate_records(command)?;
         let configuration = command.raft_change().map(|change| self.configuration.after(&change)).transpose()?;
         let mut delta = Delta { configuration, ..Delta::default() };
         for change in command.change.parts() {

@@ -14,6 +14,12 @@ impl Cluster {
     }
 
     pub(crate) fn validate_command(&self, command: Command) -> Result<()> {
+        self.validate_records(command)?;
+        self.keep_a_voter(command)
+    }
+
+    /// All but what working out Raft's next configuration would show.
+    pub(super) fn validate_records(&self, command: Command) -> Result<()> {
         let Command { change, details } = command;
         self.require_support(change)?;
         if self.configuration.is_joint() && change.reconfigures() && *change != (Change::LeaveJoint {}) {
@@ -23,10 +29,7 @@ impl Cluster {
         if details.context_id.is_some_and(|id| Some(id) != change.member_id()) {
             return Err(Error::InvalidChange { reason: "its context names another member".into() });
         }
-        if !self.rules.is_etcd() {
-            self.limit_learners(change.parts())?;
-        }
-        self.keep_a_voter(command)
+        if self.rules.is_etcd() { Ok(()) } else { self.limit_learners(change.parts()) }
     }
 
     pub(crate) fn require_support(&self, change: &Change) -> Result<()> {

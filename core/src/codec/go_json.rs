@@ -13,7 +13,7 @@ pub(crate) struct Object(Vec<u8>);
 
 impl Object {
     pub(crate) fn new() -> Self {
-        Self(Vec::with_capacity(128))
+        Self(Vec::with_capacity(256))
     }
 
     /// The form of a member in contexts and in the backend. Only a service has labels.
@@ -63,6 +63,10 @@ struct GoEscapes;
 
 impl Formatter for GoEscapes {
     fn write_string_fragment<W: std::io::Write + ?Sized>(&mut self, out: &mut W, text: &str) -> std::io::Result<()> {
+        // 0xe2 starts both separators.
+        if !text.bytes().any(|byte| matches!(byte, b'<' | b'>' | b'&' | 0xe2)) {
+            return out.write_all(text.as_bytes());
+        }
         let mut written = 0;
         for (at, special) in text.char_indices().filter(|(_, c)| matches!(c, '<' | '>' | '&' | '\u{2028}' | '\u{2029}'))
         {
@@ -172,7 +176,7 @@ impl Visitor<'_> for Key {
     }
 
     fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        let find = |key: &str| self.0.iter().copied().find(|known| known.eq_ignore_ascii_case(key));
+        let find = |key: &str| self.0.iter().copied().find(|&known| known == key || known.eq_ignore_ascii_case(key));
         // The long s is the only other character that folds to a letter of our keys.
         Ok(find(key).or_else(|| find(&key.replace('ſ', "s"))))
     }
