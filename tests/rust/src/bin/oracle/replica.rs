@@ -278,6 +278,10 @@ impl Replica<'_> {
         self.machine = match Machine::open(self.machine.settings().clone(), &mut self.storage) {
             Ok(machine) => machine,
             Err(_) if theirs["crash"].is_string() => return self.part_ways(Intended::Crash),
+            // 3.5 checks its binary against the snapshot's version, and then against each that it replays.
+            Err(Error::BinaryTooOld { .. }) if self.etcd.minor() == 5 && self.replays_a_version() => {
+                return self.part_ways(Intended::Replay);
+            }
             Err(error) => return differ("restarting", error, &theirs),
         };
         self.peers.clear();
@@ -302,6 +306,10 @@ impl Replica<'_> {
             }
             Err(difference) => Err(format!("{difference}\n  crash: {}", theirs["crash"]).into()),
         }
+    }
+
+    fn replays_a_version(&self) -> bool {
+        self.log[self.snapshot..].iter().any(|(_, outcome)| matches!(outcome.change, Some(Change::SetVersion { .. })))
     }
 
     /// etcd runs replayed entries again, against a state that is partly from before them and partly from after.
