@@ -53,3 +53,4 @@ include bindings-wasm/javascript.mk
 include bindings-c/c.mk
 include bindings-c/go/go.mk
 include bindings-wasm/visualizer/visualizer.mk
+include tests/bench/bench.mk

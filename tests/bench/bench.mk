@@ -1,0 +1,29 @@
+# Us against etcd's Go code, on the same work. See docs/performance.md. Included after the Go package's file.
+
+.PHONY: bench bench-scale bench-workers test-bench lint-bench
+
+BENCH := target/release/roster-bench
+
+test: test-bench
+lint: lint-bench
+
+bench-workers: C_PREFIX := $(CURDIR)/$(C_OUT)/release
+bench-workers:
+	cargo build --locked --release -p roster-bench -p roster-c
+	sh bindings-c/install.sh target/release "$(C_PREFIX)"
+	$(GO_ENV) go -C tests/bench/go build -o "$(CURDIR)/target/bench-go"
+
+# ROWS="validate cycle" runs only those.
+bench: bench-workers
+	$(BENCH) usual target/bench-go target/bench.json $(ROWS)
+
+bench-scale: bench-workers
+	$(BENCH) scale target/bench-go target/bench-scale.json $(ROWS)
+
+test-bench:
+	cargo test --locked -p roster-bench
+
+lint-bench: c-prefix
+	cargo clippy --locked -p roster-bench --all-targets -- -D warnings
+	@unformatted=$$(gofmt -l tests/bench) && test -z "$$unformatted" || { echo "gofmt: $$unformatted" >&2; exit 1; }
+	$(GO_ENV) go -C tests/bench/go vet
