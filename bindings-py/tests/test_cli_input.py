@@ -162,6 +162,18 @@ def test_names_stay_text(roster, tmp_path, monkeypatch):
     assert name in [member["name"] for member in done.json["members"]]
 
 
+def test_a_long_read_shows_progress_on_a_terminal(roster, monkeypatch):
+    monkeypatch.setattr("raft_roster._cli.sources._QUIET_SECONDS", -1)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "300")
+    command = ["status", "--json", "--from", SCENARIO / "data-dir.m1"]
+    assert roster(*command).err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    done = roster(*command)
+    assert "data-dir.m1: 0 MB" in done.err
+    assert len(done.json["members"]) == 4
+
+
 def test_a_narrow_terminal_cuts_nothing(roster, monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
     shown = roster("status", "--from", "-", stdin=paste("a* b c!")).out

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -89,8 +88,8 @@ class _Opened:
         """A pipe cannot be read at random, and may be too large for memory. An endless one is not etcd's."""
         copy = self.stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         copy.write(self._leading)
-        if self.is_binary:
-            shutil.copyfileobj(stream, copy)
+        while self.is_binary and (piece := stream.read(1 << 20)):
+            self._count(copy.write(piece))
         return copy
 
     def read_at(self, path: str, offset: int, length: int) -> bytes:
@@ -100,10 +99,13 @@ class _Opened:
             data = file.read(length)
         if len(data) < length:
             raise OSError(0, f"{path} shrank while it was read", self.name)
+        self._count(length)
+        return data
+
+    def _count(self, length: int) -> None:
         self._bytes_read += length
         if self._on_progress:
             self._on_progress(self._bytes_read)
-        return data
 
 
 def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, int]]:
