@@ -71,6 +71,15 @@ fn a_wiped_disk_is_unsafe_though_the_quorum_holds() -> Result<()> {
 }
 
 #[test]
+fn a_write_to_a_leader_that_is_cut_off_is_unsafe() -> Result<()> {
+    let (mut sim, write) = (etcd(5)?, Action::Write { count: 1 });
+    assert_eq!(sim.judge(&write).outlook, Outlook::Safe);
+    sim.act(Action::Partition { groups: vec![vec![N1, N2]] })?;
+    assert_eq!((sim.judge(&write).outlook, sim.view().votes), (Outlook::Unsafe, 3));
+    Ok(())
+}
+
+#[test]
 fn following_the_due_actions_reaches_the_goal_and_keeps_the_quorum() -> Result<()> {
     let replace = || Goal::Replace { member: "n1".into(), newcomer: "new=http://new:2380".into() };
     let version = |version: &str| Goal::Version { version: version.into() };

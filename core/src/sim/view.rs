@@ -26,6 +26,10 @@ pub struct View {
     pub quorum: u32,
     /// While joint, the votes needed among the outgoing voters too.
     pub quorum_outgoing: Option<u32>,
+    /// How many of the voters the best placed voter reaches, itself included.
+    pub votes: u32,
+    /// How many of the outgoing voters it reaches.
+    pub votes_outgoing: u32,
     /// How many more voters may fail. It is absent if no voter reaches a quorum.
     pub failure_tolerance: Option<u32>,
     /// The cluster version.
@@ -231,13 +235,23 @@ impl Simulation {
         let ids = || self.nodes.iter().map(Node::id);
         let links = ids().flat_map(|from| ids().map(move |to| Link { from, to }));
         let in_flight = self.network.in_flight.iter();
+        let reaches = |id, peer| self.network.connected_ms(id, peer, self.now_ms).is_some();
+        let standing = |id| {
+            let votes = |half: &[MemberId]| half.iter().filter(|&&peer| reaches(id, peer)).count() as u32;
+            let spare = configuration.failure_tolerance(|peer| reaches(id, peer));
+            (spare, votes(&configuration.voters), votes(&configuration.voters_outgoing))
+        };
+        let best = ids().filter(|&id| configuration.is_voter(id)).map(standing).max();
+        let (spare, votes, votes_outgoing) = best.unwrap_or_default();
         View {
             now_ms: self.now_ms,
             leader: self.leader().map(Node::id),
             quorum: quorum(configuration.voters.len()) as u32,
             quorum_outgoing: configuration.is_joint().then(|| quorum(configuration.voters_outgoing.len()) as u32),
             configuration,
-            failure_tolerance: self.failure_tolerance().map(|spare| spare as u32),
+            votes,
+            votes_outgoing,
+            failure_tolerance: spare.map(|spare| spare as u32),
             cluster_version: cluster.version().cloned(),
             downgrade_target: cluster.downgrade_target().cloned(),
             writes_acknowledged: self.timeline.writes_acknowledged,

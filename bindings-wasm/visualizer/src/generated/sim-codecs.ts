@@ -195,6 +195,8 @@ export const View: c.Codec<types.View> = c.struct({
   configuration: ["configuration", core.Configuration],
   quorum: ["quorum", c.unsigned],
   quorumOutgoing: ["quorum_outgoing", c.nullable(c.unsigned), null],
+  votes: ["votes", c.unsigned],
+  votesOutgoing: ["votes_outgoing", c.unsigned],
   failureTolerance: ["failure_tolerance", c.nullable(c.unsigned), null],
   clusterVersion: ["cluster_version", c.nullable(core.Version), null],
   downgradeTarget: ["downgrade_target", c.nullable(core.Version), null],

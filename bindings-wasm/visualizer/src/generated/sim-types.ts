@@ -564,6 +564,10 @@ export interface View {
   quorum: number;
   /** While joint, the votes needed among the outgoing voters too. */
   quorumOutgoing: number | null;
+  /** How many of the voters the best placed voter reaches, itself included. */
+  votes: number;
+  /** How many of the outgoing voters it reaches. */
+  votesOutgoing: number;
   /** How many more voters may fail. It is absent if no voter reaches a quorum. */
   failureTolerance: number | null;
   /** The cluster version. */

@@ -91,6 +91,7 @@ impl Simulation {
             Action::SetFaults { faults } if faults != Default::default() => {
                 return Judgement::new(Outlook::Unknown, "Chance decides what is lost.");
             }
+            Action::Write { .. } => {}
             _ => return Judgement::new(Outlook::Safe, "It takes no vote away."),
         }
         let is_running = |id| self.position(id).is_ok_and(|at| self.nodes[at].process().is_some());
@@ -103,6 +104,9 @@ impl Simulation {
             return Judgement::new(Outlook::Unsafe, "No voter would reach a quorum.");
         }
         match self.leader().filter(|leader| !keeps_quorum(leader.id())) {
+            Some(_) if matches!(action, Action::Write { .. }) => {
+                Judgement::new(Outlook::Unsafe, "The leader reaches no quorum, so what it takes now may be lost.")
+            }
             Some(_) => Judgement::new(Outlook::Safe, "The leader would be cut off, and a quorum would elect another."),
             None => Judgement::new(Outlook::Safe, "A quorum would stay in touch."),
         }
