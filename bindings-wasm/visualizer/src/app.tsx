@@ -23,7 +23,7 @@ export function App({ isEmbedded }: { isEmbedded: boolean }) {
       // A control keeps the keys that it has a use for.
       const keepers =
         event.key === " " ? "input, select, textarea, button, summary" : "input, select, textarea, [role=tab]";
-      const isKept = event.key !== "Escape" && (event.target as Element).closest(keepers);
+      const isKept = (event.target as Element).closest(event.key === "Escape" ? "dialog" : `dialog, ${keepers}`);
       const command = KEYS[event.key];
       if (!command || isKept || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();

@@ -17,4 +17,7 @@ export function useSession(topic: Topic = "change"): Session {
 
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
+/** On a phone the panel is below the stage, where what it does would go unseen. */
+export const revealStage = (): void => scrollTo({ top: 0, behavior: prefersStillness() ? "auto" : "smooth" });
+
 export const prefersStillness = (): boolean => reducedMotion.matches;

@@ -1,7 +1,7 @@
 import { render } from "preact";
 import { App } from "./app.js";
 import { SessionContext } from "./hooks.js";
-import { Session } from "./model/session.js";
+import { complaint, Session } from "./model/session.js";
 import { loadSimulator, messageOf } from "./model/simulation.js";
 import "./styles/base.css";
 import "./styles/layout.css";
@@ -37,7 +37,11 @@ async function main(): Promise<void> {
 
   let before = performance.now();
   requestAnimationFrame(function frame(now) {
-    session.tick(Math.max(now - before, 0));
+    try {
+      session.tick(Math.max(now - before, 0));
+    } catch (thrown) {
+      session.show({ isPlaying: false, notice: complaint("The run cannot go on", thrown) });
+    }
     before = now;
     requestAnimationFrame(frame);
   });

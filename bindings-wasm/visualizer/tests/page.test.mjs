@@ -70,8 +70,13 @@ async function paste(visitor, text) {
 async function loseTheLeader(visitor) {
   await visitor.node("n1").click();
   await visitor.act("Crash", "Safe", "Do it");
+  await settle(visitor);
+}
+
+/** Waits for a new leader, and steps on until it has had time to commit. */
+async function settle(visitor) {
   await visitor.sees(/n[2-5] leads/, ".status");
-  await visitor.click("Pause");
+  for (const button of ["Pause", "Next event", "Next event"]) await visitor.click(button);
 }
 
 test("the visualizer", async (t) => {
@@ -110,7 +115,8 @@ test("the visualizer", async (t) => {
     const visitor = await visit(t, { reducedMotion: "reduce" });
     await visitor.tab("Change");
     await visitor.act("Split the network", "Safe", "Do it");
-    await visitor.sees(/n[2-5] leads/, ".status");
+    await settle(visitor);
+    await visitor.click("Play");
     assert.equal(await visitor.page.locator(".hull.island").count(), 2);
     assert.equal(await visitor.page.locator(".scene .message").count(), 0, "nothing flies under reduced motion");
     const leader = (await visitor.page.locator(".status").textContent()).match(/(n\d) leads/)[1];
@@ -155,6 +161,8 @@ test("the visualizer", async (t) => {
     await author.page.getByRole("dialog").waitFor();
     const [url, slide] = await author.page.locator("dialog input").evaluateAll((all) => all.map(({ value }) => value));
     assert.match(url, /#v1\./);
+    await author.page.keyboard.press("Escape");
+    await author.page.getByRole("dialog").waitFor({ state: "hidden" });
     assert.deepEqual(await (await visit(t, { url: slide })).moment(), shared);
 
     const reader = await visit(t, { url });
@@ -177,9 +185,11 @@ test("the visualizer", async (t) => {
     await visitor.page.getByLabel("Newcomer").fill("new=http://new.example.test:2380");
     await visitor.click("Make a plan");
     await visitor.sees("Add new as a learner", ".steps");
+    await visitor.page.getByLabel("Speed").selectOption("0.02");
     await visitor.click("Carry it out");
-    await visitor.sees("new Not started", ".node");
     await visitor.click("Pause");
+    await visitor.click("Next event");
+    await visitor.sees("new Not started", ".node");
     await visitor.node("n1").click();
     await visitor.act("Crash", "Safe", "Do it");
     await visitor.tab("Plan");

@@ -42,6 +42,9 @@ function play(seed) {
       pick([{ kind: "partition", groups: [[id]] }, { kind: "cut", from: id, to: other }, { kind: "heal" }]),
       { kind: "write", count: 1 + below(20) },
     ]);
+    // The page asks these at any moment, and has no answer to a failure.
+    sim.judge(JSON.stringify(action));
+    sim.node(id);
     try {
       sim.act(JSON.stringify(action), below(4) === 0);
     } catch (thrown) {

@@ -22,7 +22,7 @@ export interface LessonStep {
   forMs?: number;
 }
 
-const FIRST_STOP_MS = 120;
+const FIRST_STOP_MS = 110;
 const USUAL_STEP_MS = 6000;
 
 /** When the lesson waits for the reader: before each step, and at its end. */
@@ -201,7 +201,7 @@ export const LESSONS: readonly Lesson[] = [
             ],
           },
         },
-        forMs: 200,
+        forMs: 100,
       },
       {
         text: "The configuration is joint: every decision needs a majority of the old voters and of the new. The leader has yet to finish the change. This is the worst moment to lose it.",

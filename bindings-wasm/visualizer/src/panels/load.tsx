@@ -76,7 +76,7 @@ export function Load({ dropped }: { dropped: readonly File[] }) {
 function Report({ reading: { status, rehearsal } }: { reading: Reading }) {
   const session = useSession();
   const report = useRef<HTMLDivElement>(null);
-  useEffect(() => report.current?.scrollIntoView({ block: "nearest" }), []);
+  useEffect(() => void report.current?.scrollIntoView({ block: "nearest" }), []);
   const notes = [...status.assumptions, ...status.notes.map(({ message }) => message)];
   return (
     <div class="report" ref={report}>

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { prefersStillness, useSession } from "../hooks.js";
+import { revealStage, useSession } from "../hooks.js";
 import type { Tab } from "../model/session.js";
 import { ClusterActions } from "./cluster.js";
 import { Learn } from "./learn.js";
@@ -21,9 +21,8 @@ export function Panel() {
   const files = useDroppedFiles(() => session.show({ tab: "load" }));
 
   const body = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => body.current?.scrollTo(0, 0), [tab, node?.id, generation]);
-  // On a phone the panel is below the stage, where a new run would go unseen.
-  useEffect(() => scrollTo({ top: 0, behavior: prefersStillness() ? "auto" : "smooth" }), [generation]);
+  useLayoutEffect(() => void body.current?.scrollTo(0, 0), [tab, node?.id, generation]);
+  useEffect(() => void revealStage(), [generation]);
 
   const turn = (event: KeyboardEvent) => {
     const by = { ArrowLeft: TABS.length - 1, ArrowRight: 1 }[event.key];

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { useSession } from "../hooks.js";
+import { revealStage, useSession } from "../hooks.js";
 import { Icon, type IconName } from "../icons.js";
 import { messageOf, type Simulation } from "../model/simulation.js";
 import type { ActionInput, Judgement, Outlook } from "../model/types.js";
@@ -56,7 +56,8 @@ export function ActionRow(props: { title: string; action: ActionInput; children?
   const take = (event: MouseEvent) => {
     const row = (event.currentTarget as Element).closest("details") as HTMLDetailsElement;
     row.open = false;
-    row.querySelector("summary")?.focus();
+    row.querySelector("summary")?.focus({ preventScroll: true });
+    revealStage();
     session.act(props.action, outlook === "refused");
   };
   return (

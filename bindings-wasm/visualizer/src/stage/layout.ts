@@ -11,6 +11,13 @@ export interface Point {
 
 const SEATS = 9;
 const GLIDE_MS = 450;
+/** With more nodes than this, each is drawn smaller. */
+export const CROWD = 6;
+
+export const isSnug = (width: number, height: number): boolean => width < 520 || height < 448;
+
+export const radiusOf = (nodes: number, width: number, height: number): number =>
+  isSnug(width, height) ? (nodes > CROWD ? 19 : 24) : nodes > CROWD ? 28 : 36;
 
 export const isCut = (view: View, from: MemberId, to: MemberId): boolean =>
   view.cutLinks.some((link) => link.from === from && link.to === to);
@@ -37,16 +44,19 @@ export function islandsOf(view: View, cast: readonly NodeView[]): MemberId[][] {
 
 /** Seats on a ring that fits the stage and leaves room for labels, clockwise from the top. */
 export function seatsOf(ids: readonly MemberId[], width: number, height: number): Map<MemberId, Point> {
-  const isNarrow = width < 520 || height < 448;
+  const isNarrow = isSnug(width, height);
   const turn = (at: number) => (2 * Math.PI * at) / ids.length - (ids.length === 2 ? Math.PI / 2 : 0);
   const unit = ids.map((_, at) =>
     ids.length === 1 ? { x: 0, y: 0 } : { x: Math.sin(turn(at)), y: -Math.cos(turn(at)) },
   );
   const [top, bottom] = [Math.min(...unit.map(({ y }) => y)), Math.max(...unit.map(({ y }) => y))];
-  const roomY = (height - (isNarrow ? 150 : 216)) / Math.max(bottom - top, 1);
+  const roomY = (height - (isNarrow ? 172 : 240)) / Math.max(bottom - top, 1);
   const roomX = width / 2 - (isNarrow ? 46 : 96);
   const largest = 130 + 28 * ids.length;
-  const [radiusX, radiusY] = [Math.min(roomX, roomY * 1.35, largest * 1.1), Math.min(roomY, roomX * 1.5, largest)];
+  const [radiusX, radiusY] = [
+    Math.min(roomX, roomY * (isNarrow ? 2.2 : 1.35), largest * 1.1),
+    Math.min(roomY, roomX * 1.5, largest),
+  ];
   const place = ({ x, y }: Point) => ({
     x: width / 2 + x * radiusX,
     y: height / 2 + (y - (top + bottom) / 2) * radiusY,
@@ -73,4 +83,23 @@ export function useGlide(seats: Map<MemberId, Point>): Map<MemberId, Point> {
 
 export function between(from: Point, to: Point, share: number): Point {
   return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
+}
+
+/** An SVG path at a margin around some points, which come clockwise. */
+export function outlineOf(corners: readonly Point[], margin: number): string {
+  // A lone point gets a twin beside it, so that it has sides too.
+  const points =
+    corners.length === 1
+      ? corners.flatMap(({ x, y }) => [
+          { x, y },
+          { x: x + 0.1, y },
+        ])
+      : corners;
+  const sides = points.map((from, at) => {
+    const to = points[(at + 1) % points.length] as Point;
+    const scale = margin / (Math.hypot(to.x - from.x, to.y - from.y) || 1);
+    const [dx, dy] = [(to.y - from.y) * scale, (from.x - to.x) * scale];
+    return [`${from.x + dx} ${from.y + dy}`, `${to.x + dx} ${to.y + dy}`];
+  });
+  return `M${[...sides.map((ends) => ends.join("L")), sides[0]?.[0]].join(`A${margin} ${margin} 0 0 1 `)}`;
 }

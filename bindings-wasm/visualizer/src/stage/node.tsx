@@ -26,8 +26,7 @@ interface Props {
 export function Node({ node, view, seat, isLabelAbove, isSelected, onSelect }: Props) {
   const standing = standingOf(node);
   const badge = BADGES[standing];
-  const letters = [...node.name];
-  const fits = letters.length <= LONGEST_NAME_IN_DISC;
+  const fits = [...node.name].length <= LONGEST_NAME_IN_DISC;
   const { voters, votersOutgoing, learners } = view.configuration;
   const halves = [votersOutgoing.includes(node.id) && "old", voters.includes(node.id) && "new"].filter(Boolean);
   const isIdleLearner = node.role === null && learners.includes(node.id);
@@ -41,7 +40,7 @@ export function Node({ node, view, seat, isLabelAbove, isSelected, onSelect }: P
     >
       <span class="disc">
         {/* Names in one cluster tend to differ at their ends. */}
-        <span aria-hidden={!fits}>{fits ? node.name : `…${letters.slice(-2).join("")}`}</span>
+        <span aria-hidden={!fits}>{fits ? node.name : (/[^-_. ]{1,3}$/u.exec(node.name)?.[0] ?? "…")}</span>
         {badge && (
           <span class="badge">
             <Icon name={badge} />

@@ -1,14 +1,26 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { prefersStillness, useSession } from "../hooks.js";
 import type { MemberId, MessageKind, MessageView, NodeView, View } from "../model/types.js";
-import { between, castOf, isCut, islandsOf, type Point, seatsOf, useGlide } from "./layout.js";
+import {
+  between,
+  CROWD,
+  castOf,
+  isCut,
+  islandsOf,
+  isSnug,
+  outlineOf,
+  type Point,
+  radiusOf,
+  seatsOf,
+  useGlide,
+} from "./layout.js";
 import { Node } from "./node.js";
 
 type Seats = Map<MemberId, Point>;
 
 /** Each sort of message has a shape of its own. A reply is the same shape, hollow. */
 const SHAPES = {
-  heartbeat: "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
+  heartbeat: "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
   entries: "M-4-6h8q2 0 2 2v8q0 2-2 2h-8q-2 0-2-2v-8q0-2 2-2z",
   vote: "M0-8l8 8-8 8-8-8z",
   snapshot: "M-9 0l4.5-8h9l4.5 8-4.5 8h-9z",
@@ -54,26 +66,40 @@ function Scene({ width, height }: { width: number; height: number }) {
   const seats = useGlide(seatsOf(islands.flat(), width, height));
   const { voters, votersOutgoing } = view.configuration;
   const order = islands.flat();
+  const radius = radiusOf(cast.length, width, height);
+  const areTogether = (a: NodeView, b: NodeView) => islands.some((ids) => ids.includes(a.id) && ids.includes(b.id));
 
   // At speed, heartbeats would only flicker.
   const isFast = session.isPlaying && session.player.rate(session.speed) > 0.5;
   const isShown = ({ kind }: MessageView) => !(isFast && SORTS[kind] === "heartbeat");
   const messages = session.isPlaying && prefersStillness() ? [] : view.messages.filter(isShown);
   return (
-    <div class={cast.length > 6 ? "scene crowded" : "scene"}>
+    <div
+      class={`scene ${cast.length > CROWD ? "crowded" : ""} ${isSnug(width, height) ? "" : "roomy"}`}
+      style={{ "--disc": `${2 * radius}px` }}
+    >
       <svg width={width} height={height} aria-hidden="true">
-        {islands.length > 1 && islands.map((ids) => <Hull key={ids[0]} sort="island" ids={ids} seats={seats} />)}
+        {islands.length > 1 &&
+          islands.map((ids) => <Hull key={ids[0]} sort="island" margin={radius + 9} ids={ids} seats={seats} />)}
         {votersOutgoing.length > 0 && (
           <>
-            <Hull sort="old" ids={order.filter((id) => votersOutgoing.includes(id))} seats={seats} />
-            <Hull sort="new" ids={order.filter((id) => voters.includes(id))} seats={seats} />
+            <Hull
+              sort="old"
+              margin={radius + 7}
+              ids={order.filter((id) => votersOutgoing.includes(id))}
+              seats={seats}
+            />
+            <Hull sort="new" margin={radius + 14} ids={order.filter((id) => voters.includes(id))} seats={seats} />
           </>
         )}
         {cast.flatMap((a, at) =>
-          cast.slice(at + 1).map((b) => <Wire key={`${a.id}-${b.id}`} view={view} a={a} b={b} seats={seats} />),
+          cast
+            .slice(at + 1)
+            .filter((b) => areTogether(a, b))
+            .map((b) => <Wire key={`${a.id}-${b.id}`} view={view} a={a} b={b} seats={seats} />),
         )}
         {messages.map((message) => (
-          <Message key={message.serial} message={message} clockMs={clockMs} seats={seats} />
+          <Message key={message.serial} message={message} clockMs={clockMs} seats={seats} radius={radius} />
         ))}
       </svg>
       {cast.map((node) => {
@@ -94,10 +120,9 @@ function Scene({ width, height }: { width: number; height: number }) {
   );
 }
 
-/** A soft shape around some nodes, which must come in their order on the ring. */
-function Hull({ sort, ids, seats }: { sort: string; ids: MemberId[]; seats: Seats }) {
-  const corners = ids.flatMap((id) => seats.get(id) ?? []).map(({ x, y }) => `${x} ${y}`);
-  return <path class={`hull ${sort}`} d={`M${corners.join("L")}l0 0z`} />;
+function Hull({ sort, ids, seats, margin }: { sort: string; ids: MemberId[]; seats: Seats; margin: number }) {
+  const corners = ids.flatMap((id) => seats.get(id) ?? []);
+  return <path class={`hull ${sort}`} d={outlineOf(corners, margin)} />;
 }
 
 function Wire({ view, a, b, seats }: { view: View; a: NodeView; b: NodeView; seats: Seats }) {
@@ -115,10 +140,13 @@ function Wire({ view, a, b, seats }: { view: View; a: NodeView; b: NodeView; sea
   );
 }
 
-function Message({ message, clockMs, seats }: { message: MessageView; clockMs: number; seats: Seats }) {
+function Message(props: { message: MessageView; clockMs: number; seats: Seats; radius: number }) {
+  const { message, clockMs, seats, radius } = props;
   const [from, to] = [seats.get(message.from), seats.get(message.to)];
   if (!from || !to) return null;
-  const share = Math.min((clockMs - message.sentMs) / (message.arrivesMs - message.sentMs), 1);
+  // It flies from rim to rim, so that no disc hides it.
+  const rim = Math.min(radius / Math.hypot(to.x - from.x, to.y - from.y), 0.5);
+  const share = rim + (1 - 2 * rim) * Math.min((clockMs - message.sentMs) / (message.arrivesMs - message.sentMs), 1);
   const [head, tail] = [between(from, to, share), between(from, to, Math.max(share - 0.14, 0))];
   const sort = SORTS[message.kind];
   return (

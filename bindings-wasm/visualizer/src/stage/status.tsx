@@ -1,6 +1,6 @@
 import { useSession } from "../hooks.js";
 import { Icon } from "../icons.js";
-import type { MemberId, View } from "../model/types.js";
+import type { MemberId } from "../model/types.js";
 import { count, line } from "../words.js";
 
 export function Status() {
@@ -29,21 +29,25 @@ export function Status() {
       </div>
       <div class="tallies">
         {quorumOutgoing !== null && (
-          <Tally title="Old voters" voters={configuration.votersOutgoing} quorum={quorumOutgoing} view={view} />
+          <Tally
+            title="Old voters"
+            voters={configuration.votersOutgoing}
+            quorum={quorumOutgoing}
+            votes={view.votesOutgoing}
+          />
         )}
         <Tally
           title={quorumOutgoing === null ? "Quorum" : "New voters"}
           voters={configuration.voters}
           quorum={quorum}
-          view={view}
+          votes={view.votes}
         />
       </div>
     </div>
   );
 }
 
-function Tally({ title, voters, quorum, view }: { title: string; voters: MemberId[]; quorum: number; view: View }) {
-  const running = view.nodes.filter(({ id, state }) => voters.includes(id) && state === "running").length;
+function Tally({ title, voters, quorum, votes }: { title: string; voters: MemberId[]; quorum: number; votes: number }) {
   return (
     <p class="tally">
       <span>
@@ -52,9 +56,9 @@ function Tally({ title, voters, quorum, view }: { title: string; voters: MemberI
           {quorum} of {voters.length}
         </b>
       </span>
-      <span class="pips" role="img" aria-label={`${running} running`}>
+      <span class="pips" role="img" aria-label={`${votes} in touch`}>
         {voters.map((id, at) => (
-          <i key={id} class={`${at < running ? "up" : ""} ${at + 1 === quorum ? "needed" : ""}`} />
+          <i key={id} class={`${at < votes ? "up" : ""} ${at + 1 === quorum ? "needed" : ""}`} />
         ))}
       </span>
     </p>
