@@ -147,7 +147,7 @@ func cChange(a *args, change Change) (c C.roster_change) {
 	case ChangeCancelDowngrade:
 		c.kind = C.ROSTER_CHANGE_CANCEL_DOWNGRADE
 	default:
-		a.err = invalid("%T is not a change", change)
+		a.err = invalid("%T is not a change: pass one of the Change types by value", change)
 	}
 	return c
 }

@@ -261,3 +261,9 @@ fn every_kind_of_change_is_read_back_from_json() {
         assert!(serde_json::from_str::<Change>(json).unwrap_err().to_string().contains(cause), "{json}");
     }
 }
+
+#[test]
+fn a_piece_with_no_url_is_named_in_the_error() {
+    let error = Cluster::from_initial_cluster(etcd("3.7.1"), "a=http://a:1,garbage", "").unwrap_err();
+    assert!(matches!(error, Error::InvalidUrl { url, .. } if url == "garbage"));
+}

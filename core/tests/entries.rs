@@ -120,12 +120,14 @@ fn a_version_beyond_the_binary_halts_etcd_and_warns_a_service() {
 #[test]
 fn a_service_rejects_the_malformed_and_halts_only_at_the_newer() {
     let mut replica = Replica::founded(service("1.0.0"), Dialect::RaftRs);
-    let other_dialect = Replica::founded(service("1.0.0"), Dialect::Etcd).propose(add(member(4).learner())).data;
+    let mut mistyped = replica.propose(remove(3)).data;
+    assert_eq!(mistyped[2..4], [0x10, 1]);
+    mistyped[3] = 0;
     for (kind, data, expected) in [
         (EntryKind::Normal, b"not ours".to_vec(), Ok(Some(Malformed))),
         (EntryKind::Normal, b"\0RR\x01".to_vec(), Ok(Some(Malformed))),
         (EntryKind::ConfChange, conf_change(1, 3, ""), Ok(Some(Malformed))),
-        (EntryKind::ConfChange, other_dialect, Ok(Some(Malformed))),
+        (EntryKind::ConfChange, mistyped, Ok(Some(Malformed))),
         (EntryKind::ConfChangeV2, vec![], Ok(Some(NotJoint))),
         (EntryKind::Normal, b"\0RR\x02".to_vec(), Err(NewerFormat)),
         (EntryKind::ConfChange, conf_change(1, 3, "\0RR\x02"), Err(NewerFormat)),
@@ -165,4 +167,14 @@ fn no_damaged_byte_breaks_a_replica() {
             }
         }
     }
+}
+
+#[test]
+fn a_service_replica_with_the_wrong_dialect_does_not_diverge() {
+    let [mut right, mut wrong] = [Dialect::RaftRs, Dialect::Etcd].map(|d| Replica::founded(service("1.0.0"), d));
+    for change in [add(member(4).learner()), update(4, "moved")] {
+        let proposal = right.propose(change);
+        assert_eq!([right.commit(&proposal).status, wrong.commit(&proposal).status], [Status::Applied; 2]);
+    }
+    assert_eq!(right.storage, wrong.storage);
 }

@@ -334,3 +334,14 @@ fn a_rejected_proposal_stays_rejected_when_the_limit_is_raised() {
         assert_eq!(replica.commit(&doubled).status, Status::Rejected);
     }
 }
+
+#[test]
+fn reloading_refuses_a_store_that_went_backwards() {
+    let mut replica = a_service();
+    let earlier = replica.storage.records();
+    let _ = replica.make(remove(3));
+    for records in [earlier, vec![]] {
+        assert_eq!(refusal(replica.machine.reload_from_records(&records)), Some(StorageContract));
+        assert!(replica.machine.cluster().is_removed(MemberId(3)));
+    }
+}

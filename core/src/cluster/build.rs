@@ -30,7 +30,12 @@ impl Cluster {
         let pairs = initial_cluster.split(',').filter(|pair| !pair.is_empty());
         let pairs = sorted(pairs.map(|pair| pair.split_once('=').unwrap_or((pair, ""))));
         let founders = pairs.chunk_by(|a, b| a.0 == b.0).map(|pairs| {
-            let (name, urls) = (pairs[0].0, rules.parse_peer_urls(pairs.iter().map(|(_, url)| url))?);
+            let name = pairs[0].0;
+            let urls = rules.parse_peer_urls(pairs.iter().map(|(_, url)| url)).map_err(|error| match error {
+                // With no URL to show, show what stood in place of `name=url`.
+                Error::InvalidUrl { url, reason } if url.is_empty() => Error::InvalidUrl { url: name.into(), reason },
+                other => other,
+            })?;
             Ok(Member::new(MemberId::derive(&urls, token, None), urls).named(name))
         });
         let founders = founders.collect::<Result<Vec<_>>>()?;

@@ -137,9 +137,9 @@ impl Cluster {
         match kind {
             EntryKind::Foreign => Ok(None),
             EntryKind::Normal if data.is_empty() => Ok(None),
-            _ if !self.rules.is_etcd() => envelope::decode_entry(kind, data, dialect).map(Some),
+            _ if !self.rules.is_etcd() => envelope::decode_entry(kind, data).map(Some),
             EntryKind::Normal if dialect == Dialect::RaftRs && envelope::is_envelope(data) => {
-                let decoded = envelope::decode_entry(kind, data, dialect)?;
+                let decoded = envelope::decode_entry(kind, data)?;
                 Ok(Some(Decoded { stamp: None, ..decoded }))
             }
             EntryKind::Normal => etcd::decode_request(Some(&self.rules), data),

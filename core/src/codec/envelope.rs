@@ -143,7 +143,7 @@ pub(crate) fn encode(change: &Change, request_id: Option<RequestId>, stamp: Stam
     [MAGIC, &[VERSION], &envelope.encode_to_vec()].concat()
 }
 
-pub(crate) fn decode_entry(kind: EntryKind, data: &[u8], dialect: Dialect) -> Result<Decoded> {
+pub(crate) fn decode_entry(kind: EntryKind, data: &[u8]) -> Result<Decoded> {
     let (carrier, mut decoded) = match kind {
         EntryKind::Normal | EntryKind::Foreign => (None, decode(data)?),
         EntryKind::ConfChange => {
@@ -156,9 +156,11 @@ pub(crate) fn decode_entry(kind: EntryKind, data: &[u8], dialect: Dialect) -> Re
             (carrier, context) => (Some(carrier), decode(&context)?),
         },
     };
-    if decoded.change.as_ref().is_ok_and(|change| Carrier::of(change, dialect) != carrier) {
-        let reason = "its type and node do not match its context; was it encoded in the other dialect?";
-        decoded.change = Err(Error::malformed(WHAT, reason));
+    // The envelope says what is meant. Were only our own dialect accepted, one wrong setting would split the replicas.
+    let fits =
+        |change| [Dialect::Etcd, Dialect::RaftRs].into_iter().any(|dialect| Carrier::of(change, dialect) == carrier);
+    if decoded.change.as_ref().is_ok_and(|change| !fits(change)) {
+        decoded.change = Err(Error::malformed(WHAT, "its type and node do not match its context"));
     }
     Ok(decoded)
 }

@@ -42,6 +42,7 @@ impl Cluster {
     /// Whether a feature that arrived in version `since` may be used.
     ///
     /// It goes off as soon as a downgrade below `since` is enabled, and is off while there is no version.
+    /// A cluster version has no patch, so a feature of 1.0.5 is on only from 1.1.0.
     pub fn is_feature_enabled(&self, since: &Version) -> bool {
         self.version.is_some() && self.version().into_iter().chain(self.downgrade_target()).all(|at| at >= since)
     }

@@ -53,6 +53,7 @@ impl Machine {
     ///
     /// If that write landed after all, this gives its outcome, and the host acts on it as usual.
     /// Either way the host then applies the entry again, so that it takes effect exactly once.
+    /// Storage that has lost earlier writes is refused.
     pub fn reload(&mut self, storage: &mut (impl Storage + ?Sized)) -> Result<Outcome> {
         self.reload_from_records(&storage.load().map_err(failed)?)
     }
@@ -61,6 +62,11 @@ impl Machine {
     pub fn reload_from_records(&mut self, records: &[Record]) -> Result<Outcome> {
         let known = Settings { local_id: self.cluster().local_id, ..self.settings.clone() };
         let Self { state, identified, .. } = Self::from_records(known, records)?;
+        if state.progress.index < self.applied_index() {
+            let (stored, applied) = (state.progress.index, self.applied_index());
+            let reason = format!("it is at index {stored}, although index {applied} was written to it");
+            return Err(Error::StorageContract { reason });
+        }
         let landed = self.in_doubt.take().filter(|prepared| self.is_basis_of(prepared) && prepared.is_in(records));
         let outcome = match landed {
             Some(prepared) => self.adopt(prepared),
