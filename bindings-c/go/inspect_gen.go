@@ -563,6 +563,10 @@ const (
 	FindingCodeQuorumLost FindingCode = "quorum-lost"
 	// The members that answered have no leader.
 	FindingCodeNoLeader FindingCode = "no-leader"
+	// A CORRUPT alarm is raised.
+	FindingCodeCorruptAlarm FindingCode = "corrupt-alarm"
+	// A NOSPACE alarm is raised.
+	FindingCodeNospaceAlarm FindingCode = "nospace-alarm"
 	// One more failure would lose the quorum.
 	FindingCodeFragileQuorum FindingCode = "fragile-quorum"
 	// The last voter raises the quorum and adds no tolerance.
@@ -579,6 +583,8 @@ const (
 	FindingCodeLaggingLearner FindingCode = "lagging-learner"
 	// A voter is too far behind to help commit.
 	FindingCodeLaggingVoter FindingCode = "lagging-voter"
+	// A member has too many committed entries left to apply.
+	FindingCodeApplyBacklog FindingCode = "apply-backlog"
 	// A learner has caught up and still has no vote.
 	FindingCodePromotableLearner FindingCode = "promotable-learner"
 	// Several members have one name.
@@ -702,7 +708,7 @@ type Plan struct {
 	Reasons []string `json:"reasons"`
 	// What to do instead, or first.
 	Instead []string `json:"instead"`
-	// The blocking findings about the cluster.
+	// The blocking findings about the cluster, and any alarm.
 	Findings []Finding `json:"findings"`
 	// The way back, if the quorum is lost.
 	Recovery *Recovery `json:"recovery,omitzero"`

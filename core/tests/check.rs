@@ -337,3 +337,74 @@ fn predicts_the_recorded_replies() {
     }
     assert!(compared > 350, "{compared}");
 }
+
+fn answer(sources: &Value, text: &str) -> Answer {
+    ask_with(sources.clone(), text, json!({})).answer
+}
+
+#[test]
+fn nothing_is_safe_while_either_of_two_clusters_may_be_meant() {
+    let both = notation::with_rival(sources("a* b c", "3.6.14"), "w* x y z", ("x", "b"));
+    for text in ["remove b", "stop b", "remove y", "add-learner e", "downgrade 3.5"] {
+        let verdict = ask_with(both.clone(), text, json!({}));
+        assert_eq!((verdict.safe, verdict.answer), (None, Answer::Unknown), "{text}");
+        assert_says(&verdict.reasons, "more than one cluster");
+    }
+    let squatted = notation::with_rival(sources("a* b c_", "3.6.14"), "c*", ("c", "c"));
+    assert_eq!(answer(&squatted, "remove c"), Answer::Fine);
+
+    // Tables have no cluster ID.
+    let mut tables = sources("a* b c", "3.6.14");
+    tables["lists"][0]["reported_by"] = json!(id("a"));
+    let mut other = notation::list("x y z", "other", "live");
+    other["cluster_id"] = json!(null);
+    tables["lists"].as_array_mut().unwrap().push(other);
+    assert_eq!(answer(&tables, "stop b"), Answer::Unknown);
+}
+
+#[test]
+fn a_corrupt_member_is_no_vote_to_rely_on() {
+    let three = notation::with_alarm("a* b c", "c", "CORRUPT");
+    let answers = ["stop b", "remove b", "add-learner d", "stop c", "remove c"].map(|text| answer(&three, text));
+    assert_eq!(answers, [Answer::Blocked, Answer::Blocked, Answer::Unknown, Answer::Fine, Answer::Fine]);
+    assert_eq!(answer(&notation::with_alarm("a* b c d e", "c", "CORRUPT"), "stop b"), Answer::Unknown);
+    let mut nameless = three;
+    nameless["endpoints"][0]["errors"] = json!(["alarm:CORRUPT "]);
+    assert_eq!(answer(&nameless, "remove c"), Answer::Unknown);
+
+    let full = ask_with(notation::with_alarm("a* b c", "c", "NOSPACE"), "stop b", json!({}));
+    assert_eq!(full.answer, Answer::Fine);
+    assert_says(&full.reasons, "NOSPACE");
+}
+
+#[test]
+fn a_list_in_which_nobody_leads_is_in_doubt() {
+    let table = |cluster: &str, leader: Option<usize>, term: u64| {
+        let mut sources = sources(cluster, "3.6.14");
+        for (at, row) in sources["endpoints"].as_array_mut().unwrap().iter_mut().enumerate() {
+            if leader != Some(at) && row["answered"] == true {
+                (row["leader"], row["raft_term"]) = (json!(null), json!(term));
+            }
+        }
+        answer(&sources, "stop c")
+    };
+    assert_eq!(table("a* b c", Some(0), 2), Answer::Fine);
+    assert_eq!(table("a*_ b c d e", None, 2), Answer::Fine, "the leader was not asked");
+    assert_eq!(table("a* b c", None, 2), Answer::Unknown);
+    assert_eq!(table("a! b c d e", None, 2), Answer::Unknown);
+    assert_eq!(table("a* b c", Some(0), 3), Answer::Unknown, "the leader's term is over");
+}
+
+#[test]
+fn lag_has_absolute_bounds_that_a_busy_cluster_keeps() {
+    for (committed, applied, expected) in [
+        (5_000_000, 10, Answer::Blocked),
+        (5_000_000, 4_994_999, Answer::Blocked),
+        (4_600_000, 4_600_000, Answer::Blocked),
+        (4_950_000, 4_945_000, Answer::Fine),
+    ] {
+        assert_eq!(answer(&notation::with_progress("a* b c", committed, applied), "stop b"), expected, "{applied}");
+        let promotion = ask_with(notation::with_progress("a* b | c", committed, applied), "promote c", json!({}));
+        assert_eq!((promotion.etcd_accepts, promotion.answer), (Some(true), expected), "{applied}");
+    }
+}

@@ -379,3 +379,99 @@ fn migration_follows_the_kubernetes_tool() {
         assert!(migrate(version_file, target).contains(refusal), "{version_file:?} to {target}");
     }
 }
+
+fn assert_refused(sources: &Value, text: &str, reason: &str) -> Plan {
+    let plan = plan_with(sources, text, json!({}));
+    assert_eq!((plan.answer, plan.steps.len(), &plan.recovery), (Answer::Blocked, 0, &None), "{text}");
+    assert_says(&plan.reasons, reason);
+    plan
+}
+
+#[test]
+fn two_clusters_get_no_step_unless_the_target_settles_which() {
+    let both = notation::with_rival(sources("a* b c", "3.6.14"), "w* x y z", ("x", "b"));
+    let by_id = format!("remove {}", id("b"));
+    for text in ["remove b", &by_id, "remove y", "replace b e", "add e", "members a b c", "version 3.7"] {
+        assert_eq!(assert_refused(&both, text, "more than one cluster").goal, goal(text));
+    }
+
+    // Where c was, a member of a larger family answers. Both have a member named b.
+    let taken = notation::with_rival(sources("a* b c_ d e", "3.6.14"), "c* x", ("x", "b"));
+    assert_refused(&taken, "remove b", "more than one cluster");
+    assert_eq!(outline(&plan_with(&taken, "remove d", json!({}))), "remove d, stop d");
+
+    let squatted = |ours| notation::with_rival(sources(ours, "3.6.14"), "c*", ("c", "c"));
+    let first = plan_with(&squatted("a* b c_"), "replace c c", json!({}));
+    assert_eq!(outline(&first), format!("remove c, {}", join("c")));
+    assert_eq!(outline(&plan(&from(squatted("a* b")), &first.goal, &PlanOptions::default()).unwrap()), join("c"));
+}
+
+#[test]
+fn under_a_corrupt_alarm_only_the_cure_is_planned() {
+    let alarmed = |cluster| notation::with_alarm(cluster, "c", "CORRUPT");
+    for text in ["version 3.7", "remove b", "replace b d", "add d"] {
+        assert_refused(&alarmed("a* b c"), text, "CORRUPT");
+    }
+    let cure = |cluster, text: &str| outline(&plan_with(&alarmed(cluster), text, json!({})));
+    assert_eq!(cure("a* b c", "replace c d"), format!("remove c, stop c, {}", join("d")));
+    assert!(cure("a b c*", "replace c d").starts_with("move-leader"));
+    assert_eq!(cure("a* b", &format!("replace {} d", id("c"))), join("d"), "the alarm outlives its member");
+    assert_refused(&alarmed("c*"), "replace c d", "only copy");
+
+    let full = plan_with(&notation::with_alarm("a* b c", "c", "NOSPACE"), "add d", json!({}));
+    assert_eq!((outline(&full), full.findings[0].code), (join("d"), FindingCode::NospaceAlarm));
+}
+
+#[test]
+fn a_member_far_behind_in_a_long_log_is_waited_for() {
+    for (committed, applied) in [(5_000_000, 10), (4_600_000, 4_600_000)] {
+        let steps =
+            |cluster, text| outline(&plan_with(&notation::with_progress(cluster, committed, applied), text, json!({})));
+        assert_eq!(steps("a* b c", "remove b"), "wait c, remove b, stop b");
+        assert_eq!(steps("a* b | c", "add c"), "wait c, promote c");
+        assert!(steps("a* b c", "version 3.7").starts_with("wait c, swap-binary"));
+    }
+}
+
+#[test]
+fn an_absent_id_is_gone_unless_it_is_a_slip_or_was_never_a_member() {
+    let mut sources = sources("a* b c", "3.6.14");
+    let attempt = |sources: &Value, text: String| plan(&from(sources.clone()), &goal(&text), &PlanOptions::default());
+    let (hex, decimal) = (id("b").to_string(), id("b").0.to_string());
+    let off = MemberId(id("b").0 ^ (1 << 40)).to_string();
+    for slip in [&hex[..hex.len() - 1], &hex[2..], &off, &decimal[..decimal.len() - 1]] {
+        for text in [format!("remove {slip}"), format!("replace {slip} d"), format!("replace {slip} c")] {
+            let error = attempt(&sources, text).unwrap_err().to_string();
+            assert!(error.contains(&format!("it looks like {hex} (b)")), "{error}");
+        }
+    }
+    let gone = || format!("remove {}", id("x"));
+    assert_says(&attempt(&sources, gone()).unwrap().assumptions, &format!("No member has the ID {}", id("x")));
+    assert!(attempt(&sources, "replace x x".into()).unwrap_err().to_string().contains("resume with its ID"));
+
+    sources["lists"][0]["removed_ids"] = json!([id("y")]);
+    assert!(attempt(&sources, gone()).unwrap_err().to_string().contains("removed IDs"));
+    assert_eq!(outline(&attempt(&sources, format!("remove {}", id("y"))).unwrap()), "");
+}
+
+#[test]
+fn a_goal_beyond_the_known_releases_says_so() {
+    assert_says(&planned("a* b c", "3.7.1", "version 3.9").assumptions, "3.9 is newer than any release known");
+    assert!(!planned("a* b c", "3.6.14", "version 3.7").assumptions.concat().contains("newer"));
+}
+
+#[test]
+fn the_wait_for_the_cluster_version_asks_where_it_is_shown() {
+    let options = json!({ "etcdctl_args": ["--cacert=ca.pem", "--key", "k.pem", "--user=root"] });
+    let wait = plan_with(&sources("a*", "3.6.14"), "version 3.7", options).steps.pop().unwrap();
+    let expected = format!("--cacert ca.pem --key k.pem --url {}/version", client_url("a"));
+    assert!(wait.command.as_ref().is_some_and(|c| c.starts_with("curl ") && c.ends_with(&expected)), "{wait:?}");
+}
+
+#[test]
+fn a_client_url_is_no_peer_url() {
+    let goal = Goal::Add { newcomer: format!("d={}", client_url("b")) };
+    let plan = plan(&notation::evidence("a* b c", "3.6.14"), &goal, &PlanOptions::default()).unwrap();
+    assert_eq!((plan.answer, plan.steps.len()), (Answer::Blocked, 0));
+    assert_says(&plan.reasons, "client URL of b");
+}

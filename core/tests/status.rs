@@ -305,3 +305,17 @@ fn a_live_leader_outweighs_voters_that_the_host_cannot_reach() {
     assert!(codes(&through_a_tunnel("a b! c!")).contains(&Code::QuorumLost));
     assert_eq!(health(&through_a_tunnel("a* b c!"), "a b c"), [Some(true), Some(true), Some(false)]);
 }
+
+#[test]
+fn alarms_and_backlogs_name_the_member_that_they_are_about() {
+    for (sources, code, answer) in [
+        (notation::with_alarm("a* b c", "c", "CORRUPT"), Code::CorruptAlarm, Answer::Blocked),
+        (notation::with_alarm("a* b c", "c", "NOSPACE"), Code::NospaceAlarm, Answer::Fine),
+        (notation::with_progress("a* b c", 5_000_000, 10), Code::ApplyBacklog, Answer::Fine),
+        (notation::with_progress("a* b c", 4_600_000, 4_600_000), Code::LaggingVoter, Answer::Fine),
+        (notation::with_progress("a* b | c", 4_600_000, 4_600_000), Code::LaggingLearner, Answer::Fine),
+    ] {
+        let report = report(sources);
+        assert_eq!((report.answer, &finding(&report.findings, code).members), (answer, &ids("c")), "{code:?}");
+    }
+}

@@ -127,6 +127,8 @@ export const Finding: c.Codec<types.Finding> = c.struct({
 export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
   "quorum-lost",
   "no-leader",
+  "corrupt-alarm",
+  "nospace-alarm",
   "fragile-quorum",
   "even-voter-count",
   "member-down",
@@ -135,6 +137,7 @@ export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
   "orphaned-learner",
   "lagging-learner",
   "lagging-voter",
+  "apply-backlog",
   "promotable-learner",
   "duplicate-name",
   "cluster-id-mismatch",

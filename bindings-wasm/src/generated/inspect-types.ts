@@ -363,6 +363,10 @@ export type FindingCode =
   | "quorum-lost"
   /** The members that answered have no leader. */
   | "no-leader"
+  /** A CORRUPT alarm is raised. */
+  | "corrupt-alarm"
+  /** A NOSPACE alarm is raised. */
+  | "nospace-alarm"
   /** One more failure would lose the quorum. */
   | "fragile-quorum"
   /** The last voter raises the quorum and adds no tolerance. */
@@ -379,6 +383,8 @@ export type FindingCode =
   | "lagging-learner"
   /** A voter is too far behind to help commit. */
   | "lagging-voter"
+  /** A member has too many committed entries left to apply. */
+  | "apply-backlog"
   /** A learner has caught up and still has no vote. */
   | "promotable-learner"
   /** Several members have one name. */
@@ -785,7 +791,7 @@ export interface Plan {
   reasons: string[];
   /** What to do instead, or first. */
   instead: string[];
-  /** The blocking findings about the cluster. */
+  /** The blocking findings about the cluster, and any alarm. */
   findings: Finding[];
   /** The way back, if the quorum is lost. */
   recovery: Recovery | null;

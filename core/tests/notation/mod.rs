@@ -98,3 +98,41 @@ pub fn ids(names: &str) -> Vec<MemberId> {
 pub fn assert_says(sentences: &[String], text: &str) {
     assert!(sentences.iter().any(|sentence| sentence.contains(text)), "{text:?} is not in {sentences:#?}");
 }
+
+/// Adds another cluster's sources, each member's own list among them, as discovery finds them. One name in it changes.
+pub fn with_rival(mut ours: Value, rival: &str, rename: (&str, &str)) -> Value {
+    let theirs = sources(rival, "3.6.14");
+    let text = theirs.to_string().replace(CLUSTER, "a67994997a1f26af");
+    let theirs: Value =
+        serde_json::from_str(&text.replace(&json!(rename.0).to_string(), &json!(rename.1).to_string())).unwrap();
+    let reporters: Vec<Value> = ours["endpoints"].as_array().unwrap().iter().map(|r| r["member_id"].clone()).collect();
+    let own = |by: Value| {
+        let mut list = ours["lists"][0].clone();
+        list["reported_by"] = by;
+        list
+    };
+    ours["lists"] = reporters.into_iter().map(own).collect();
+    for report in theirs["endpoints"].as_array().unwrap() {
+        let mut list = theirs["lists"][0].clone();
+        list["reported_by"] = report["member_id"].clone();
+        ours["lists"].as_array_mut().unwrap().push(list);
+        ours["endpoints"].as_array_mut().unwrap().push(report.clone());
+    }
+    ours
+}
+
+/// The first member reports an alarm for the named one, in etcd's words.
+pub fn with_alarm(cluster: &str, name: &str, kind: &str) -> Value {
+    let mut sources = sources(cluster, "3.6.14");
+    sources["endpoints"][0]["errors"] = json!([format!("memberID:{} alarm:{kind} ", id(name).0)]);
+    sources
+}
+
+/// A log of 5,000,000 entries, of which the third member has committed and applied these.
+pub fn with_progress(cluster: &str, committed: u64, applied: u64) -> Value {
+    let mut sources = sources(cluster, "3.6.14");
+    sources["endpoints"].as_array_mut().unwrap().iter_mut().for_each(|report| report["raft_index"] = json!(5_000_000));
+    sources["endpoints"][2]["raft_index"] = json!(committed);
+    sources["endpoints"][2]["applied_index"] = json!(applied);
+    sources
+}

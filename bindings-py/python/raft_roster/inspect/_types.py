@@ -345,6 +345,10 @@ class FindingCode(StrEnum):
     """Too few voters are up to commit anything."""
     NO_LEADER = "no-leader"
     """The members that answered have no leader."""
+    CORRUPT_ALARM = "corrupt-alarm"
+    """A CORRUPT alarm is raised."""
+    NOSPACE_ALARM = "nospace-alarm"
+    """A NOSPACE alarm is raised."""
     FRAGILE_QUORUM = "fragile-quorum"
     """One more failure would lose the quorum."""
     EVEN_VOTER_COUNT = "even-voter-count"
@@ -361,6 +365,8 @@ class FindingCode(StrEnum):
     """A learner is too far behind to be promoted."""
     LAGGING_VOTER = "lagging-voter"
     """A voter is too far behind to help commit."""
+    APPLY_BACKLOG = "apply-backlog"
+    """A member has too many committed entries left to apply."""
     PROMOTABLE_LEARNER = "promotable-learner"
     """A learner has caught up and still has no vote."""
     DUPLICATE_NAME = "duplicate-name"
@@ -764,7 +770,7 @@ class Plan(Value):
     instead: Sequence[str]
     """What to do instead, or first."""
     findings: Sequence[Finding]
-    """The blocking findings about the cluster."""
+    """The blocking findings about the cluster, and any alarm."""
     assumptions: Sequence[str]
     """What was taken for granted."""
     _: dataclasses.KW_ONLY

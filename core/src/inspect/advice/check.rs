@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::acceptance::{Reply, explain, replies, sentence};
+use super::fitness::Unfit;
 use super::health::unanimous;
 use super::picture::Picture;
 use super::resolve::Directory;
+use super::rivals::{SETTLE, UNSETTLED};
 use super::safety::{Safety, Subject, assess};
 use super::spelling::Spelled;
 use super::votes::{Votes, health};
@@ -61,6 +63,17 @@ pub enum Question {
     },
 }
 
+impl Question {
+    /// The members that it names, as they were given.
+    fn targets(&self) -> Vec<&str> {
+        match self {
+            Self::Remove { member } | Self::Promote { member } | Self::Update { member, .. } => vec![member],
+            Self::Stop { members } => members.iter().map(String::as_str).collect(),
+            Self::Add { .. } | Self::Downgrade { .. } | Self::Propose { .. } => Vec::new(),
+        }
+    }
+}
+
 /// The answer to a [`Question`]. Whatever depends on something unknown is `None`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -111,7 +124,7 @@ pub fn check(evidence: &Evidence, question: &Question, options: &AdviceOptions) 
         subject => subject?,
     };
     match picture.worlds()? {
-        Some(worlds) => verdict.weigh(&worlds, &picture.observations(), &subject, true),
+        Some(worlds) => verdict.weigh(&worlds, &picture.observations(), &picture.unfit(), &subject, true),
         None => verdict.reasons.push("Too much is unknown to try every case. Give the roles and the release.".into()),
     }
     if picture.reports.is_leaderless() {
@@ -122,7 +135,28 @@ pub fn check(evidence: &Evidence, question: &Question, options: &AdviceOptions) 
     // With damaged stores a restart can change who the members are. Removing a member is the cure.
     let damage = picture.store_findings().into_iter().filter(|finding| finding.severity == Severity::Blocking);
     let damage = damage.filter(|_| !matches!(subject, Subject::Change(Change::Remove { .. })));
-    let doubts: Vec<String> = doubts.into_iter().chain(damage.map(|finding| finding.message)).collect();
+    let mut doubts: Vec<String> = doubts.into_iter().chain(damage.map(|finding| finding.message)).collect();
+    let leaving = match &subject {
+        Subject::Stop(ids) => ids.clone(),
+        Subject::Change(Change::Remove { id }) => vec![*id],
+        Subject::Change(_) => Vec::new(),
+    };
+    // Corrupt members are taken out one at a time.
+    let corrupt = picture.unfit().corrupt;
+    let is_cure = !leaving.is_empty() && leaving.iter().all(|id| corrupt.contains(id));
+    match picture.corruption_finding() {
+        Some(alarm) if !is_cure && picture.is_barred_by_corruption(&[]) => {
+            doubts.push(alarm.message);
+            verdict.instead.insert(0, alarm.advice);
+        }
+        alarm => verdict.reasons.extend(alarm.map(|alarm| alarm.message)),
+    }
+    verdict.reasons.extend(picture.space_finding().map(|alarm| alarm.message));
+    if !picture.is_settled(&question.targets(), &[]) {
+        doubts.insert(0, UNSETTLED.into());
+        verdict.instead.insert(0, SETTLE.into());
+        verdict.etcd_accepts = verdict.etcd_accepts.filter(|&accepts| !accepts);
+    }
     if !doubts.is_empty() {
         verdict.safe = verdict.safe.filter(|&safe| !safe);
         verdict.reasons.splice(0..0, doubts);
@@ -155,7 +189,7 @@ pub fn check_cluster(cluster: &Cluster, observations: &Observations, question: &
         None => cluster.voters().map(|member| member.id).filter(may_answer).collect(),
     };
     let mut verdict = Verdict::unknown();
-    verdict.weigh(&[World { cluster: cluster.clone(), askers }], observations, &subject, false);
+    verdict.weigh(&[World { cluster: cluster.clone(), askers }], observations, &Unfit::default(), &subject, false);
     Ok(verdict.concluded(question, is_etcd))
 }
 
@@ -208,11 +242,19 @@ impl Verdict {
             .concluded(question, is_etcd)
     }
 
-    fn weigh(&mut self, worlds: &[World], observations: &Observations, subject: &Subject, seek_leader: bool) {
+    fn weigh(
+        &mut self,
+        worlds: &[World],
+        observations: &Observations,
+        unfit: &Unfit,
+        subject: &Subject,
+        seek_leader: bool,
+    ) {
         if let Subject::Change(change) = subject {
             self.weigh_replies(worlds, observations, change, seek_leader);
         }
-        let cases: Vec<Safety> = worlds.iter().map(|world| assess(&world.cluster, observations, subject)).collect();
+        let cases: Vec<Safety> =
+            worlds.iter().map(|world| assess(&world.cluster, observations, unfit, subject)).collect();
         self.safe = unanimous(cases.iter().map(|case| case.safe)).flatten();
         self.before = unanimous(cases.iter().map(|case| case.before));
         self.after = unanimous(cases.iter().map(|case| case.after)).flatten();

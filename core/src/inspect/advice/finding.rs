@@ -88,6 +88,10 @@ findings! {
     QuorumLost: Blocking,
     /// The members that answered have no leader.
     NoLeader: Blocking,
+    /// A CORRUPT alarm is raised.
+    CorruptAlarm: Blocking,
+    /// A NOSPACE alarm is raised.
+    NospaceAlarm: Warning,
     /// One more failure would lose the quorum.
     FragileQuorum: Warning,
     /// The last voter raises the quorum and adds no tolerance.
@@ -104,6 +108,8 @@ findings! {
     LaggingLearner: Warning,
     /// A voter is too far behind to help commit.
     LaggingVoter: Warning,
+    /// A member has too many committed entries left to apply.
+    ApplyBacklog: Warning,
     /// A learner has caught up and still has no vote.
     PromotableLearner: Info,
     /// Several members have one name.

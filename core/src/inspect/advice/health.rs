@@ -122,7 +122,7 @@ fn same_question(a: &EndpointReport, b: &EndpointReport) -> bool {
 }
 
 /// A peer port is often closed to clients, so only an answer from it says anything.
-fn owner(report: &EndpointReport, list: &MemberList) -> Option<MemberId> {
+pub(super) fn owner(report: &EndpointReport, list: &MemberList) -> Option<MemberId> {
     let endpoint = address(report.endpoint.as_deref()?);
     let is_among = |urls: &[String]| urls.iter().any(|url| address(url) == endpoint);
     let owners =

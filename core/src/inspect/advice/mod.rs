@@ -6,12 +6,14 @@
 pub(crate) mod acceptance;
 pub(crate) mod check;
 pub(crate) mod finding;
+pub(crate) mod fitness;
 pub(crate) mod health;
 pub(crate) mod lists;
 pub(crate) mod options;
 pub(crate) mod picture;
 mod releases;
 pub(crate) mod resolve;
+pub(crate) mod rivals;
 pub(crate) mod safety;
 pub(crate) mod spelling;
 pub(crate) mod status;

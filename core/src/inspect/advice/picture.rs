@@ -287,6 +287,11 @@ impl Directory for Picture<'_> {
         listed.chain(&member.endpoints).map(String::as_str).collect()
     }
 
+    /// A disk beside a running cluster may be older than a member that has come and gone.
+    fn knows_retired(&self) -> bool {
+        self.list.is_some_and(|list| list.removed_ids.is_some())
+    }
+
     fn is_retired(&self, id: MemberId) -> bool {
         self.removed_ids.as_ref().is_some_and(|ids| ids.contains(&id))
     }

@@ -9,6 +9,11 @@ pub(crate) trait Directory: Names {
 
     fn is_retired(&self, id: MemberId) -> bool;
 
+    /// Whether it knows every ID that was ever retired.
+    fn knows_retired(&self) -> bool {
+        false
+    }
+
     /// The member with this name, hex or decimal ID, URL or host. It never guesses between two.
     fn resolve(&self, text: &str) -> Result<MemberId> {
         if text.trim().is_empty() {
@@ -16,14 +21,12 @@ pub(crate) trait Directory: Names {
             return Err(Error::InvalidArgument { reason });
         }
         let ids = read_ids(text);
-        let fits = |&(id, name): &(MemberId, &str)| {
-            name == text || ids.contains(&id) || self.urls(id).iter().any(|url| is_at(url, text.trim()))
-        };
-        let members: Vec<MemberId> = self.names().filter(fits).map(|(id, _)| id).collect();
+        let is_meant = |&(id, name): &(MemberId, &str)| fits(text, id, name, self.urls(id));
+        let members: Vec<MemberId> = self.names().filter(is_meant).map(|(id, _)| id).collect();
         match (members.as_slice(), ids.iter().find(|&&id| self.is_retired(id))) {
             (&[id], _) => Ok(id),
             ([], Some(&id)) => Err(Error::IdRemoved { id }),
-            ([], None) => Err(Error::NoSuchMember { text: text.into(), hint: self.hint(&ids) }),
+            ([], None) => Err(Error::NoSuchMember { text: text.into(), hint: self.hint(text) }),
             _ => Err(Error::AmbiguousMember { text: text.into(), members }),
         }
     }
@@ -34,16 +37,23 @@ pub(crate) trait Directory: Names {
         (1..=u64::MAX).map(MemberId).find(is_unused).unwrap_or(MemberId(0))
     }
 
-    /// The member whose ID becomes one of these in a double.
-    fn rounded_to(&self, ids: &[MemberId]) -> Option<(MemberId, &str)> {
-        self.names().find(|(id, _)| ids.iter().any(|given| given.0 as f64 == id.0 as f64))
+    /// The hint for text that is nearly a member's ID.
+    fn near_miss(&self, text: &str) -> Option<String> {
+        let ids = read_ids(text);
+        self.names().find_map(|(id, name)| {
+            let how = match ids.iter().any(|given| given.0 as f64 == id.0 as f64) {
+                true => "rounded to a double, as jq and JavaScript do; pass IDs as text",
+                false => [id.to_string(), id.0.to_string()].iter().find_map(|digits| slip(text, digits))?,
+            };
+            let name = if name.is_empty() { String::new() } else { format!(" ({})", printable(name)) };
+            Some(format!("it looks like {id}{name} {how}"))
+        })
     }
 
-    fn hint(&self, ids: &[MemberId]) -> String {
+    fn hint(&self, text: &str) -> String {
         const SHOWN: usize = 9;
-        if let Some((id, name)) = self.rounded_to(ids) {
-            let name = if name.is_empty() { String::new() } else { format!(" ({})", printable(name)) };
-            return format!("it looks like {id}{name} rounded to a double, as jq and JavaScript do; pass IDs as text");
+        if let Some(hint) = self.near_miss(text) {
+            return hint;
         }
         let members: Vec<MemberId> = self.names().map(|(id, _)| id).collect();
         match members.len() {
@@ -62,6 +72,27 @@ impl Directory for Cluster {
     fn is_retired(&self, id: MemberId) -> bool {
         self.is_removed(id)
     }
+}
+
+/// Whether the text is this member's name, ID, URL or host.
+pub(crate) fn fits<'a>(text: &str, id: MemberId, name: &str, urls: impl IntoIterator<Item = &'a str>) -> bool {
+    name == text || read_ids(text).contains(&id) || urls.into_iter().any(|url| is_at(url, text.trim()))
+}
+
+/// How the text could be a bad copy of these digits. Short IDs are neighbours by design, and long ones never by chance.
+fn slip(text: &str, digits: &str) -> Option<&'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let given = text.trim_start_matches("0x").trim_start_matches('0');
+    if digits.len() < 12 || given.len() < 6 {
+        return None;
+    }
+    if digits.contains(given) {
+        return Some("cut short");
+    }
+    let head = given.bytes().zip(digits.bytes()).take_while(|(a, b)| a == b).count();
+    let tail = given.bytes().rev().zip(digits.bytes().rev()).take_while(|(a, b)| a == b).count();
+    // Two, so that a swapped pair counts.
+    (head + tail + 2 >= given.len().max(digits.len())).then_some("with a digit or two wrong")
 }
 
 /// The text read as hex, and as decimal. A `0x` rules out the second.

@@ -1,7 +1,9 @@
 //! Whether something is safe, whatever etcd would say to it.
 
 use super::acceptance::restore_first;
-use super::votes::{Votes, health, is_lagging};
+use super::fitness::{Unfit, distrust};
+use super::resolve::address;
+use super::votes::{Votes, health};
 use super::words::{Names, agree, count, line};
 use crate::guard::observations::View;
 use crate::guard::require_caught_up;
@@ -24,10 +26,10 @@ pub(crate) struct Safety {
 }
 
 /// Safe means that the voters known to be up are a quorum before and after, and that nothing else is harmed.
-pub(crate) fn assess(cluster: &Cluster, observations: &Observations, subject: &Subject) -> Safety {
+pub(crate) fn assess(cluster: &Cluster, observations: &Observations, unfit: &Unfit, subject: &Subject) -> Safety {
     let before = Votes::count(cluster.configuration(), |id| health(cluster, observations, id));
     let safety = Safety { safe: Some(true), before, after: None, reasons: Vec::new(), instead: Vec::new() };
-    let mut judge = Judge { cluster, observations, safety };
+    let mut judge = Judge { cluster, observations, unfit, safety };
     match subject {
         Subject::Stop(ids) => judge.stop(ids),
         Subject::Change(change) => judge.change(change),
@@ -38,6 +40,7 @@ pub(crate) fn assess(cluster: &Cluster, observations: &Observations, subject: &S
 struct Judge<'a> {
     cluster: &'a Cluster,
     observations: &'a Observations,
+    unfit: &'a Unfit,
     safety: Safety,
 }
 
@@ -68,7 +71,9 @@ impl Judge<'_> {
     /// `silent` are the members that cannot vote afterwards, whatever they can now.
     fn count_votes(&mut self, next: &Cluster, silent: &[MemberId]) {
         let is_up_after = |id| if silent.contains(&id) { Some(false) } else { self.is_up(id) };
-        let keeps_up = |id| is_up_after(id).map(|up| up && !is_lagging(self.observations, id));
+        let is_sound = |id| if self.unfit.corrupt.contains(&id) { Some(false) } else { is_up_after(id) };
+        let keeps_up = |id| is_sound(id).map(|up| up && !self.unfit.is_behind(self.observations, id));
+        let soundly = Votes::count(next.configuration(), is_sound);
         let (before, after) = (self.safety.before, Votes::count(next.configuration(), is_up_after));
         let promptly = Votes::count(next.configuration(), keeps_up);
         self.safety.after = Some(after);
@@ -88,9 +93,14 @@ impl Judge<'_> {
                     self.advise(restore_first(self.cluster, &down));
                 }
             }
+            (Some(true), Some(true)) if soundly.has_quorum != Some(true) => {
+                let mut corrupt = self.unfit.corrupt.clone();
+                corrupt.retain(|&id| next.configuration().is_voter(id) && !silent.contains(&id));
+                self.conclude(soundly.has_quorum, distrust(self.cluster, &corrupt));
+            }
             (Some(true), Some(true)) if promptly.has_quorum != Some(true) => {
                 let mut behind = next.configuration().voters.clone();
-                behind.retain(|&id| is_lagging(self.observations, id) && !silent.contains(&id));
+                behind.retain(|&id| self.unfit.is_behind(self.observations, id) && !silent.contains(&id));
                 let who = self.cluster.labels(&behind);
                 self.conclude(promptly.has_quorum, format!("Writes would wait for {who} to catch up."));
                 self.advise(format!("Wait for {who} to catch up first."));
@@ -137,6 +147,7 @@ impl Judge<'_> {
         let silent: Vec<MemberId> = change.parts().iter().filter_map(|part| self.silenced_by(part)).collect();
         self.count_votes(&next, &silent);
         for part in change.parts() {
+            self.mind_client_urls(part);
             match *part {
                 Change::Add { ref member } if !member.is_learner => {
                     self.safety.reasons.push("A new voter counts towards the quorum before it has started.".into());
@@ -166,6 +177,22 @@ impl Judge<'_> {
         }
     }
 
+    /// etcd compares a new peer URL only with other peer URLs.
+    fn mind_client_urls(&mut self, change: &Change) {
+        let urls = match change {
+            _ if !self.cluster.rules().is_etcd() => return,
+            Change::Add { member } => &member.peer_urls,
+            Change::UpdatePeerUrls { peer_urls, .. } => peer_urls,
+            _ => return,
+        };
+        let is_given = |client: &String| urls.iter().any(|url| address(url) == address(client));
+        if let Some(owner) = self.cluster.members().iter().find(|member| member.client_urls.iter().any(is_given)) {
+            let who = self.cluster.label(owner.id);
+            self.conclude(Some(false), format!("The URL given is a client URL of {who}, where no peer can listen."));
+            self.advise("Give the member's own peer URL, which usually has the port 2380.");
+        }
+    }
+
     fn mind_leader(&mut self, id: MemberId) {
         if self.observations.leader == Some(id) && self.safety.before.voters > 1 {
             let who = self.cluster.label(id);
@@ -183,6 +210,10 @@ impl Judge<'_> {
             }
             (_, Err(Error::LearnerNotReady { match_index, leader_index, .. })) => {
                 self.conclude(Some(false), format!("{who} is at index {match_index} of the leader's {leader_index}."));
+                self.advise(format!("Wait for {who} to catch up."));
+            }
+            _ if self.unfit.is_behind(self.observations, id) => {
+                self.conclude(Some(false), format!("{who} is too far behind to help commit."));
                 self.advise(format!("Wait for {who} to catch up."));
             }
             (Some(true), Ok(())) => {}

@@ -115,6 +115,8 @@ impl Picture<'_> {
 
     pub(crate) fn findings(&self) -> Vec<Finding> {
         let mut findings = self.quorum_findings();
+        findings.extend(self.corruption_finding());
+        findings.extend(self.space_finding());
         findings.extend(self.source_findings());
         findings.extend(self.store_findings());
         findings.extend(self.members.iter().flat_map(|member| self.member_finding(member)));
@@ -183,6 +185,7 @@ impl Picture<'_> {
             findings.push(finding(Code::MemberDown, format!("{who} is down or cut off."), advice));
         } else if member.up == Some(true) {
             findings.extend(self.progress_finding(member));
+            findings.extend(self.backlog_finding(id));
         }
         findings
     }
@@ -194,10 +197,11 @@ impl Picture<'_> {
         let (code, message, advice) = if member.is_learner? {
             let rules = self.releases_of(self.leader).pop().and_then(|release| Rules::etcd(release).ok())?;
             match require_caught_up(&View::new(&Cluster::new(rules), &observations), id) {
-                Ok(()) => {
+                Ok(()) if self.unfit().corrupt.contains(&id) || self.backlog_finding(id).is_some() => return None,
+                Ok(()) if !is_lagging(&observations, id) => {
                     (Code::PromotableLearner, format!("Learner {who} has caught up."), "Promote it if it is to vote.")
                 }
-                Err(Error::LearnerNotReady { .. }) => (
+                Ok(()) | Err(Error::LearnerNotReady { .. }) => (
                     Code::LaggingLearner,
                     format!("Learner {who} is {position}, too far behind to be promoted."),
                     "Wait, and look again. If its index does not rise, check its log and its disk.",

@@ -57,7 +57,9 @@ pub(crate) fn health(cluster: &Cluster, observations: &Observations, id: MemberI
 /// Whether a voter would hold up commits that need it. Indexes are read at different moments, so a small gap is none.
 pub(crate) fn is_far_behind(index: u64, leader_index: u64) -> bool {
     const SMALL_GAP: u64 = 1_000;
-    leader_index.saturating_sub(index) > SMALL_GAP.max(leader_index / 10)
+    // Several seconds of the fastest writes. A tenth of an old cluster's log may be weeks of them.
+    const LARGE_GAP: u64 = 100_000;
+    leader_index.saturating_sub(index) > (leader_index / 10).clamp(SMALL_GAP, LARGE_GAP)
 }
 
 pub(crate) fn is_lagging(observations: &Observations, id: MemberId) -> bool {

@@ -165,10 +165,8 @@ impl Picture<'_> {
         let source = printable(&list.source);
         let mut doubts = Vec::new();
         let is_leaders = self.leader.is_some() && list.reported_by == self.leader && list.origin == Origin::Live;
-        let is_foreign = |other: &&_| !self.sources.lists().any(|ours| std::ptr::eq(ours, *other));
-        let live = self.sources.evidence.lists.iter().filter(|other| other.origin == Origin::Live);
-        if !is_leaders && live.filter(is_foreign).count() > 0 {
-            doubts.push("The member lists are of different clusters. Give the sources of one.".into());
+        if self.is_led_from_elsewhere() {
+            doubts.push(format!("No member in {source} leads, so that list is out of date or there is no leader."));
         }
         if !is_leaders && self.live_lists().any(|other| !lists::differences(list, other).is_empty()) {
             doubts.push("The member lists disagree, and none is known to be the leader's.".into());
@@ -176,7 +174,9 @@ impl Picture<'_> {
         let mut strangers: Vec<MemberId> = self.strangers().into_iter().collect();
         strangers.extend(self.leader.filter(|&id| self.member(id).is_none() && !strangers.contains(&id)));
         strangers.retain(|id| !self.removed_ids.iter().flatten().any(|removed| removed == id));
-        if !is_leaders && !strangers.is_empty() {
+        // The leader's list overrules a former member, but not one that leads too, as another cluster's would.
+        strangers.retain(|&id| !is_leaders || self.reports.fresh().any(|report| report.leader == Some(id)));
+        if !strangers.is_empty() {
             let (who, is) = (self.labels(&strangers), agree(&strangers, "is", "are"));
             doubts.push(format!("{who} {is} running and not in {source}, so that list may be out of date."));
         }
@@ -191,6 +191,21 @@ impl Picture<'_> {
             doubts.push(format!("etcd {line} does not go by the backend, so {source} may list other members."));
         }
         doubts
+    }
+
+    /// Whether every voter is down or denies leading. A follower's row in a table does not say whom it follows.
+    fn is_led_from_elsewhere(&self) -> bool {
+        let statuses = || self.reports.fresh().filter(|report| report.raft_term.is_some());
+        let Some(term) = statuses().filter(|report| report.leader.is_none()).map(|report| report.raft_term).max()
+        else {
+            return false;
+        };
+        let is_led = statuses().any(|report| report.raft_term >= term && report.leader.is_some_and(|id| id.0 != 0));
+        let may_lead = |member: &MemberStatus| {
+            let is_down = member.up == Some(false) && !self.planned_down.contains(&member.id);
+            member.is_learner != Some(true) && !is_down && statuses().all(|report| report.member_id != Some(member.id))
+        };
+        !is_led && !self.reports.is_leaderless() && !self.members.iter().any(may_lead)
     }
 
     /// The IDs that answered for this cluster and are not in the list.

@@ -112,14 +112,12 @@ impl Goal {
         membership.outgoing = match &mut pinned {
             // The newcomer's vote shows that the name was right, and that the goal is being repeated.
             Self::Replace { member, .. }
-                if membership.wanted.iter().all(votes)
-                    && is_gone(member)
-                    && directory.rounded_to(&read_ids(member)).is_none() =>
+                if membership.wanted.iter().all(votes) && is_gone(member) && directory.near_miss(member).is_none() =>
             {
                 Vec::new()
             }
             Self::Remove { member } | Self::Replace { member, .. } => {
-                let id = outgoing(directory, member)?;
+                let id = outgoing(directory, member).map_err(|error| self.with_resume_hint(error))?;
                 *member = if id.0 >> 44 == 0 { format!("0x{id}") } else { id.to_string() };
                 vec![id]
             }
@@ -127,6 +125,25 @@ impl Goal {
             _ => Vec::new(),
         };
         Ok((Target::Members(membership), pinned))
+    }
+
+    /// A name is lost with its member, so the first step of a replacement leaves the same words meaningless.
+    fn with_resume_hint(&self, error: Error) -> Error {
+        match (self, error) {
+            (Self::Replace { .. }, Error::NoSuchMember { text, hint }) if !is_id(&text) => {
+                let resume = "if it has been removed already, resume with its ID, or with the goal `add`";
+                Error::NoSuchMember { text, hint: format!("{hint}; {resume}") }
+            }
+            (_, error) => error,
+        }
+    }
+
+    /// The outgoing member, as it was given.
+    pub(super) fn member(&self) -> Option<&str> {
+        match self {
+            Self::Remove { member } | Self::Replace { member, .. } => Some(member),
+            _ => None,
+        }
     }
 
     pub(super) fn command(&self, options: &PlanOptions) -> String {
@@ -142,14 +159,22 @@ impl Goal {
     }
 }
 
-/// A member that is gone can be known only by its ID, and short hex is more likely a mistyped name.
-fn outgoing(directory: &impl Directory, text: &str) -> Result<MemberId> {
+/// Short hex is more likely a mistyped name.
+fn is_id(text: &str) -> bool {
     const ID_DIGITS: usize = 12;
-    let (ids, digits) = (read_ids(text), text.trim());
-    let is_id = (digits.starts_with("0x") || digits.len() >= ID_DIGITS) && directory.rounded_to(&ids).is_none();
-    match (directory.resolve(text), ids.first()) {
+    let digits = text.trim();
+    (digits.starts_with("0x") || digits.len() >= ID_DIGITS) && !read_ids(text).is_empty()
+}
+
+/// A member that is gone can be known only by its ID.
+fn outgoing(directory: &impl Directory, text: &str) -> Result<MemberId> {
+    let may_be_gone = is_id(text) && directory.near_miss(text).is_none();
+    match (directory.resolve(text), read_ids(text).first()) {
         (Err(Error::IdRemoved { id }), _) => Ok(id),
-        (Err(Error::NoSuchMember { .. }), Some(&id)) if is_id => Ok(id),
+        (Err(Error::NoSuchMember { text, hint }), _) if may_be_gone && directory.knows_retired() => {
+            Err(Error::NoSuchMember { text, hint: format!("nor is it among the removed IDs; {hint}") })
+        }
+        (Err(Error::NoSuchMember { .. }), Some(&id)) if may_be_gone => Ok(id),
         (resolved, _) => resolved,
     }
 }

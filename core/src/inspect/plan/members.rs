@@ -31,6 +31,17 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
     if let Some(idle) = outgoing.iter().find(|member| member.is_learner || is_silent(member.id)) {
         return remove(idle.id);
     }
+    if let Some(corrupt) = outgoing.iter().find(|member| state.unfit.corrupt.contains(&member.id)) {
+        if state.votes().voters == 1 {
+            let reason = format!("{} is corrupt, and a newcomer could only copy its data.", cluster.label(corrupt.id));
+            return Halt::refuse(reason, "Restore the newest backup with `etcdutl snapshot restore`.");
+        }
+        // It goes before anything joins, and may not lead meanwhile: a newcomer gets the leader's data.
+        let is_corrupt = |id: &MemberId| state.unfit.corrupt.contains(id);
+        let heir = state.hand_over(state.live_voters().filter(|id| !is_corrupt(id)));
+        let handover = heir.filter(|_| state.seen.leader.as_ref().is_some_and(is_corrupt));
+        return handover.map_or_else(|| remove(corrupt.id), |step| Ok(Some(step)));
+    }
     let learners = present.iter().filter(|(_, member)| member.is_learner);
     if let Some((wanted, learner)) = learners.min_by_key(|(_, member)| state.is_up(member.id) != Some(true)) {
         return advance(state, goal, wanted, learner).map(Some);

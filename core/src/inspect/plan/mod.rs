@@ -29,8 +29,9 @@ use self::run::{Ending, run};
 use self::state::{Halt, State};
 use super::advice::lists::TRUSTS_BACKEND;
 use super::advice::picture::Picture;
-use super::advice::words::count;
+use super::advice::words::{count, line};
 use super::{Answer, Disk, Evidence, Finding, Severity, Votes};
+use crate::value::release::Release;
 use crate::{Cluster, Observations, Result, Version};
 
 /// The steps to a goal, or why there are none.
@@ -56,7 +57,7 @@ pub struct Plan {
     pub reasons: Vec<String>,
     /// What to do instead, or first.
     pub instead: Vec<String>,
-    /// The blocking findings about the cluster.
+    /// The blocking findings about the cluster, and any alarm.
     pub findings: Vec<Finding>,
     /// The way back, if the quorum is lost.
     pub recovery: Option<Recovery>,
@@ -201,6 +202,23 @@ impl Plan {
             ),
         ];
         self.assumptions.extend(assumed.into_iter().filter(|&(applies, _)| applies).map(|(_, text)| text.into()));
+
+        let newest = Release::last_checked(None).line();
+        match target {
+            Target::Version(goal) if state.cluster.rules().is_etcd() && goal.version.line() > newest => {
+                let (goal, newest) = (line(&goal.version), line(&newest));
+                self.assumptions.push(format!(
+                    "etcd {goal} is newer than any release known here. Each line after {newest} is taken to exist \
+                    and to follow its rules, with no floor; read their upgrade guides."
+                ));
+            }
+            Target::Version(_) => {}
+            Target::Members(goal) => {
+                let absent = goal.outgoing.iter().filter(|&&id| state.cluster.member(id).is_none());
+                self.assumptions
+                    .extend(absent.map(|id| format!("No member has the ID {id}, so it counts as removed.")));
+            }
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use super::state::{Halt, State};
 use super::{Goal, Plan, PlanOptions, is_blocking};
 use crate::inspect::advice::lists::TRUSTS_BACKEND;
 use crate::inspect::advice::picture::Picture;
+use crate::inspect::advice::rivals::{SETTLE, UNSETTLED};
 use crate::inspect::advice::words::Names;
 use crate::inspect::{Disk, Finding, FindingCode};
 use crate::value::release::Release;
@@ -25,7 +26,19 @@ pub(super) fn plan(picture: &Picture, goal: &Goal, options: &PlanOptions) -> Res
     };
     let mut plan = Plan::new(pinned, true, options);
     plan.findings = picture.findings().into_iter().filter(is_blocking).collect();
+    plan.findings.extend(picture.space_finding());
     plan.assumptions.clone_from(&picture.assumptions);
+
+    let arriving: Vec<String> = match &target {
+        Target::Members(goal) => goal.wanted.iter().flat_map(|wanted| wanted.peer_urls.clone()).collect(),
+        Target::Version(_) => Vec::new(),
+    };
+    if !picture.is_settled(goal.member().as_slice(), &arriving) {
+        // The pinned ID may be the wrong cluster's, and would settle the matter on the next try.
+        plan = Plan { findings: plan.findings, ..Plan::new(goal.clone(), true, options) };
+        plan.halt(Halt { is_refusal: true, reasons: vec![UNSETTLED.into()], instead: vec![SETTLE.into()] });
+        return Ok(plan);
+    }
 
     let Some(cluster) = cluster else {
         let roles = || vec!["No source says which members are learners.".into()];
@@ -83,6 +96,7 @@ fn releases(picture: &Picture, goal: &Goal) -> (Version, Version) {
 fn state(picture: &Picture, cluster: &Cluster, target: &Target) -> State {
     let mut state = State::new(cluster, &picture.observations());
     state.via = picture.via;
+    state.unfit = picture.unfit();
     state.running = picture.select(|member| member.raft_index.is_some() && !picture.planned_down.contains(&member.id));
     for report in picture.reports.fresh() {
         let Some(id) = picture.reports.subject(report, picture.list) else { continue };
@@ -121,7 +135,8 @@ fn obstacle(picture: &Picture, blocking: &[Finding], state: &State, target: &Tar
             goal.version.line() >= TRUSTS_BACKEND
         }
         (FindingCode::ZombieMember, Target::Members(goal)) => goal.outgoing.is_empty(),
-        (FindingCode::ClusterIdMismatch, Target::Version(_)) => true,
+        (FindingCode::ClusterIdMismatch | FindingCode::CorruptAlarm, Target::Version(_)) => true,
+        (FindingCode::CorruptAlarm, Target::Members(goal)) => picture.is_barred_by_corruption(&goal.outgoing),
         _ => false,
     };
     let (reasons, instead): (Vec<_>, Vec<_>) =

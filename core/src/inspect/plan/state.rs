@@ -4,8 +4,9 @@ use crate::guard::observations::View;
 use crate::guard::require_caught_up;
 use crate::inspect::Votes;
 use crate::inspect::advice::acceptance::{Reply, explain, replies};
+use crate::inspect::advice::fitness::Unfit;
 use crate::inspect::advice::safety::{Subject, assess};
-use crate::inspect::advice::votes::{health, is_lagging};
+use crate::inspect::advice::votes::health;
 use crate::inspect::advice::worlds::World;
 use crate::{Change, Cluster, Error, MemberId, Observation, Observations, Result, Version};
 
@@ -71,6 +72,7 @@ pub(super) struct State {
     pub(super) storage_lags: bool,
     /// Members whose process answers, whether or not it is in touch with the rest.
     pub(super) running: Vec<MemberId>,
+    pub(super) unfit: Unfit,
 }
 
 impl State {
@@ -91,6 +93,7 @@ impl State {
             via,
             storage_lags: false,
             running: Vec::new(),
+            unfit: Unfit::default(),
         }
     }
 
@@ -133,7 +136,12 @@ impl State {
     }
 
     pub(super) fn is_caught_up(&self, id: MemberId) -> bool {
-        self.is_up(id) == Some(true) && require_caught_up(&View::new(&self.cluster, &self.paced()), id).is_ok()
+        let is_promotable = require_caught_up(&View::new(&self.cluster, &self.paced()), id).is_ok();
+        self.is_up(id) == Some(true) && is_promotable && !self.is_behind(id)
+    }
+
+    fn is_behind(&self, id: MemberId) -> bool {
+        self.unfit.is_behind(&self.seen, id)
     }
 
     /// A member that has just started answers before it has found the leader.
@@ -142,13 +150,13 @@ impl State {
     }
 
     pub(super) fn straggler(&self) -> Option<Move> {
-        self.live_voters().find(|&id| is_lagging(&self.seen, id)).map(|id| Move::Wait(Awaited::CatchUp(id)))
+        self.live_voters().find(|&id| self.is_behind(id)).map(|id| Move::Wait(Awaited::CatchUp(id)))
     }
 
     /// The move that hands leadership to the candidate with the most log, or waits for it to be fit.
     pub(super) fn hand_over(&self, candidates: impl Iterator<Item = MemberId>) -> Option<Move> {
-        let heir = candidates.min_by_key(|&id| is_lagging(&self.seen, id))?;
-        Some(if is_lagging(&self.seen, heir) { Move::Wait(Awaited::CatchUp(heir)) } else { Move::HandOver(heir) })
+        let heir = candidates.min_by_key(|&id| self.is_behind(id))?;
+        Some(if self.is_behind(heir) { Move::Wait(Awaited::CatchUp(heir)) } else { Move::HandOver(heir) })
     }
 
     /// The change, if it is safe and the real guards accept it; or the wait after which it may be.
@@ -156,7 +164,7 @@ impl State {
         let world = World { cluster: self.cluster.clone(), askers: Vec::from_iter(self.asker(change.member_id())) };
         let ask = |seen: &Observations| replies(&world, seen, &change, true);
         let mut seen = self.paced();
-        let safety = assess(&self.cluster, &seen, &Subject::Change(change.clone()));
+        let safety = assess(&self.cluster, &seen, &self.unfit, &Subject::Change(change.clone()));
         let answers = ask(&seen);
         let is_accepted = answers == [Reply::Accepted];
         if is_accepted && safety.safe == Some(true) {
@@ -216,6 +224,7 @@ impl State {
             Move::Wait(Awaited::CatchUp(id)) => {
                 let newest = self.seen.members.iter().filter_map(|seen| seen.match_index).max().unwrap_or(0).max(1);
                 self.observe(id).up = Some(true);
+                self.unfit.backlogged.retain(|&other| other != id);
                 for id in self.pacesetter().into_iter().chain([id]) {
                     self.observe(id).match_index = Some(newest);
                 }

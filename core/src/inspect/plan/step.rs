@@ -11,6 +11,9 @@ use crate::inspect::advice::words::{Names, line, printable};
 use crate::inspect::{FlagFormat, Votes, joiner_flags, render_flags};
 use crate::{Change, MemberId, Result, Version};
 
+const CAUGHT_UP: &str =
+    "Its index is at least 90% of the leader's and within 100,000 of it, with at most 5,000 entries left to apply.";
+
 /// What a step does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -180,6 +183,7 @@ impl Writer<'_> {
             Move::Wait(awaited) => {
                 if let Awaited::ClusterVersion(awaited) = awaited {
                     version = Some(awaited.clone());
+                    command = self.version_command(before);
                 }
                 describe_wait(awaited, &who, before)
             }
@@ -234,6 +238,28 @@ impl Writer<'_> {
         shell::join(["etcdctl".to_owned()].iter().chain(&endpoints).chain(&self.options.etcdctl_args))
     }
 
+    /// etcdctl does not show the cluster version. curl knows its TLS options, as separate words.
+    fn version_command(&self, state: &State) -> String {
+        let mut words = vec!["curl", "-sS", "-w", "\\n"];
+        let mut args = self.options.etcdctl_args.iter().map(String::as_str);
+        while let Some(arg) = args.next() {
+            match arg.split_once('=').map_or((arg, None), |(flag, value)| (flag, Some(value))) {
+                (flag @ ("--cacert" | "--cert" | "--key"), value) => {
+                    words.extend(value.or_else(|| args.next()).into_iter().flat_map(|value| [flag, value]));
+                }
+                ("--insecure-skip-tls-verify", None | Some("true")) => words.push("--insecure"),
+                _ => {}
+            }
+        }
+        let known = state.cluster.members().iter().filter_map(|member| member.client_urls.first());
+        let mut urls: Vec<String> = known.map(|url| format!("{}/version", url.trim_end_matches('/'))).collect();
+        if urls.is_empty() {
+            // Where etcdctl would look.
+            urls.push("http://127.0.0.1:2379/version".into());
+        }
+        shell::join(words.into_iter().chain(urls.iter().flat_map(|url| ["--url", url])))
+    }
+
     /// The member's ID, or shell that looks it up by its peer URL once etcd has chosen it.
     fn operand(&self, state: &State, id: MemberId, is_real: bool, etcdctl: &str) -> String {
         match state.cluster.member(id).and_then(|member| member.peer_urls.first()).filter(|_| !is_real) {
@@ -277,7 +303,7 @@ fn classify(step: &Move) -> (Action, Option<MemberId>) {
 
 fn describe_wait(awaited: &Awaited, who: &str, state: &State) -> (String, String) {
     let (what, sign) = match awaited {
-        Awaited::CatchUp(_) => (format!("{who} to catch up"), "Its index is at least 90% of the leader's.".into()),
+        Awaited::CatchUp(_) => (format!("{who} to catch up"), CAUGHT_UP.into()),
         Awaited::OldConnections => {
             ("the connections to settle".into(), "Every voter that is up has been connected for 5 seconds.".into())
         }

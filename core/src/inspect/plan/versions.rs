@@ -176,7 +176,7 @@ impl Route {
             return Ok(Some(wait));
         }
         // Every member is up, so only a cluster of one or two voters loses its quorum here.
-        let outage = assess(&state.cluster, &state.seen, &Subject::Stop(vec![id])).safe != Some(true);
+        let outage = assess(&state.cluster, &state.seen, &state.unfit, &Subject::Stop(vec![id])).safe != Some(true);
         if state.seen.leader == Some(id) && !outage {
             return Ok(state.hand_over(state.live_voters().filter(|&other| other != id)));
         }
