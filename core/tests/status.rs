@@ -284,7 +284,9 @@ fn recorded_data_directories_show_their_damage_and_no_more() {
 
 #[test]
 fn the_manual_lists_every_finding_with_its_severity() {
-    let pages = common::children(&common::repository().join("docs")).into_iter().filter(|page| page.is_file());
+    let pages = common::children(&common::repository().join("docs"))
+        .into_iter()
+        .filter(|page| page.extension() == Some("md".as_ref()));
     let manual: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
     for code in Code::ALL {
         let row = format!("| `{}` | {} |", json!(code), json!(code.severity())).replace('"', "");
