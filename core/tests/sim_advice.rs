@@ -80,6 +80,69 @@ fn a_write_to_a_leader_that_is_cut_off_is_unsafe() -> Result<()> {
 }
 
 #[test]
+fn moving_leadership_is_safe_only_to_a_node_that_then_leads() -> Result<()> {
+    let cut = |from, to| Action::Cut { from: MemberId(from), to: MemberId(to) };
+    for (troubles, expected) in [
+        (vec![], Outlook::Safe),
+        (vec![Action::Crash { id: N3 }], Outlook::Safe),
+        (vec![Action::Crash { id: N2 }], Outlook::Unsafe),
+        (vec![Action::Partition { groups: vec![vec![N2]] }], Outlook::Unsafe),
+        (vec![cut(1, 2)], Outlook::Unsafe),
+        (vec![cut(2, 3), cut(2, 4), cut(2, 5)], Outlook::Unsafe),
+    ] {
+        let (mut sim, action) = (etcd(5)?, Action::MoveLeader { id: N2 });
+        troubles.iter().try_for_each(|trouble| sim.act(trouble.clone()))?;
+        assert_eq!(sim.judge(&action).outlook, expected, "{troubles:?}");
+        sim.act(action)?;
+        sim.advance_to(500)?;
+        assert_eq!(sim.view().leader == Some(N2), expected == Outlook::Safe, "{troubles:?}");
+    }
+    Ok(())
+}
+
+fn swap(id: MemberId, version: &str) -> Result<Action> {
+    Ok(Action::SwapBinary { id, version: version.parse()? })
+}
+
+#[test]
+fn a_binary_two_minors_from_the_cluster_is_unsafe() -> Result<()> {
+    let mut sim = Simulation::new(Setup::new(Rules::etcd("3.6.14".parse()?)?, 5))?;
+    assert_eq!(sim.judge(&swap(N3, "3.7.1")?).outlook, Outlook::Safe);
+    sim.act(Change::EnableDowngrade { target: "3.5.0".parse()? }.into())?;
+    sim.advance_to(8000)?;
+    let judgement = sim.judge(&swap(N3, "3.7.1")?);
+    assert_eq!(judgement.outlook, Outlook::Unsafe);
+    assert!(judgement.reasons[0].contains("the cluster version, 3.5"), "{judgement:?}");
+    assert_eq!(sim.judge(&swap(N3, "3.5.33")?).outlook, Outlook::Safe);
+    assert_eq!(service(3)?.judge(&swap(N3, "1.5.0")?).outlook, Outlook::Safe);
+    Ok(())
+}
+
+#[test]
+fn a_binary_two_minors_from_another_member_is_unsafe() -> Result<()> {
+    let mut sim = etcd(5)?;
+    sim.act(swap(N2, "3.7.1")?)?;
+    sim.advance_to(8000)?;
+    let judgement = sim.judge(&swap(N3, "3.5.32")?);
+    assert_eq!(judgement.outlook, Outlook::Unsafe);
+    assert!(judgement.reasons[0].contains("the binary of n2"), "{judgement:?}");
+    assert_eq!(sim.judge(&swap(N2, "3.6.14")?).outlook, Outlook::Safe);
+    Ok(())
+}
+
+#[test]
+fn a_binary_that_cannot_start_is_unsafe_on_a_stopped_node() -> Result<()> {
+    for (mut sim, too_old) in [(etcd(3)?, "3.4.45"), (service(3)?, "0.9.0")] {
+        assert_eq!(sim.judge(&swap(N3, too_old)?).outlook, Outlook::Refused);
+        sim.act(Action::Crash { id: N3 })?;
+        assert_eq!(sim.judge(&swap(N3, too_old)?).outlook, Outlook::Unsafe);
+        sim.act(swap(N3, too_old)?)?;
+        assert!(sim.act(Action::Start { id: N3 }).is_err());
+    }
+    Ok(())
+}
+
+#[test]
 fn following_the_due_actions_reaches_the_goal_and_keeps_the_quorum() -> Result<()> {
     let replace = || Goal::Replace { member: "n1".into(), newcomer: "new=http://new:2380".into() };
     let version = |version: &str| Goal::Version { version: version.into() };

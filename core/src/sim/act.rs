@@ -156,7 +156,7 @@ impl Simulation {
         node.process().ok_or(Error::NotLeader {})?.machine.admit(change, &self.observed_by(node))
     }
 
-    fn rules_with(&self, id: MemberId, version: &crate::Version) -> Result<Rules> {
+    pub(super) fn rules_with(&self, id: MemberId, version: &crate::Version) -> Result<Rules> {
         self.nodes[self.position(id)?].rules.clone().with_binary_version(version.clone())
     }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::inspect::{Question, Verdict, check_cluster, sentence};
 use crate::sim::{Action, Simulation};
-use crate::{Error, MemberId};
+use crate::{Error, MemberId, Result, Version};
 
 /// What an action would come to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -58,16 +58,55 @@ impl Simulation {
             judgement.reasons.insert(0, format!("{who} forgets its log and its votes, so it can never rejoin."));
             judgement.instead.insert(0, format!("Remove {who} first."));
         }
+        if let Action::SwapBinary { id, ref version } = *action
+            && let Some(harm) = self.harm_of_binary(id, version)
+        {
+            // A verdict on the restart alone counts on the node coming back.
+            if judgement.outlook == Outlook::Safe {
+                judgement = Judgement::new(Outlook::Unsafe, harm);
+            } else {
+                judgement.outlook = Outlook::Unsafe;
+                judgement.reasons.insert(0, harm);
+            }
+        }
         match self.check(action) {
             Ok(()) => judgement.etcd_error = None,
             Err(error) => {
                 judgement.outlook = Outlook::Refused;
-                if !is_explained {
+                if !is_explained && !judgement.reasons.contains(&plainly(&error)) {
                     judgement.reasons.insert(0, plainly(&error));
                 }
             }
         }
         judgement
+    }
+
+    /// Why a node should not have this binary, whatever its restart does to the quorum.
+    fn harm_of_binary(&self, id: MemberId, version: &Version) -> Option<String> {
+        if let Err(error) = self.check_binary_on(id, version) {
+            return Some(plainly(&error));
+        }
+        let cluster = Some(self.cluster()).filter(|cluster| cluster.rules().is_etcd())?;
+        let others = self.nodes.iter().filter(|node| node.id() != id && cluster.member(node.id()).is_some());
+        let binaries = others
+            .map(|node| (format!("the binary of {}", self.timeline.label(node.id())), node.rules.binary_version()));
+        let (what, other) =
+            [("the cluster version", cluster.version()), ("the downgrade's target", cluster.downgrade_target())]
+                .into_iter()
+                .filter_map(|(what, other)| Some((what.to_owned(), other?)))
+                .chain(binaries)
+                .find(|(_, other)| other.major() != version.major() || other.minor().abs_diff(version.minor()) > 1)?;
+        Some(format!("{version} is more than one minor version from {what}, {other}. etcd supports no such mix."))
+    }
+
+    /// The binary has to accept both the node's own disk and the state that it will catch up to.
+    fn check_binary_on(&self, id: MemberId, version: &Version) -> Result<()> {
+        let (node, mut cluster) = (&self.nodes[self.position(id)?], self.cluster().clone());
+        cluster.rules = self.rules_with(id, version)?;
+        if !node.disk().is_empty() {
+            self.check_process(node, &cluster.rules)?;
+        }
+        cluster.check_binary()
     }
 
     /// The same thing as an operator would ask it of a real cluster.
@@ -91,7 +130,7 @@ impl Simulation {
             Action::SetFaults { faults } if faults != Default::default() => {
                 return Judgement::new(Outlook::Unknown, "Chance decides what is lost.");
             }
-            Action::Write { .. } => {}
+            Action::Write { .. } | Action::MoveLeader { .. } => {}
             _ => return Judgement::new(Outlook::Safe, "It takes no vote away."),
         }
         let is_running = |id| self.position(id).is_ok_and(|at| self.nodes[at].process().is_some());
@@ -100,6 +139,22 @@ impl Simulation {
             let reaches = |peer| is_running(peer) && network.connects(id, peer);
             is_running(id) && configuration.is_voter(id) && configuration.failure_tolerance(reaches).is_some()
         };
+        if let Action::MoveLeader { id } = *action {
+            let who = self.timeline.label(id);
+            let obstacle = if !is_running(id) {
+                "is not running"
+            } else if !self.leader().is_some_and(|leader| network.connects(leader.id(), id)) {
+                "is cut off from the leader"
+            } else if !configuration.is_voter(id) {
+                return Judgement::new(Outlook::Unsafe, format!("{who} has no vote, so it cannot lead."));
+            } else if !keeps_quorum(id) {
+                "reaches no quorum"
+            } else {
+                return Judgement::new(Outlook::Safe, format!("{who} is in touch with the leader and with a quorum."));
+            };
+            let reason = format!("{who} {obstacle}, so it cannot take over. No write is taken during the attempt.");
+            return Judgement::new(Outlook::Unsafe, reason);
+        }
         if !self.nodes.iter().any(|node| keeps_quorum(node.id())) {
             return Judgement::new(Outlook::Unsafe, "No voter would reach a quorum.");
         }
