@@ -40,6 +40,14 @@ export function App({ isEmbedded }: { isEmbedded: boolean }) {
       <main>
         <section class="theatre" aria-label="The cluster">
           <Status />
+          {session.isAwaitingRehearsal && (
+            <p class="caveat">
+              <Icon name="warning" />
+              <span>
+                <b>This is not the cluster that you loaded.</b> It is the run from before, until you press Rehearse.
+              </span>
+            </p>
+          )}
           <Stage />
           <Transport />
         </section>

@@ -20,4 +20,10 @@ const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 /** On a phone the panel is below the stage, where what it does would go unseen. */
 export const revealStage = (): void => scrollTo({ top: 0, behavior: prefersStillness() ? "auto" : "smooth" });
 
+/** Likewise the panel, after a tap on the stage. Where both are on the screen, nothing moves. */
+export function revealPanel(panel: Element): void {
+  if (panel.getBoundingClientRect().top < innerHeight / 2) return;
+  panel.scrollIntoView({ behavior: prefersStillness() ? "auto" : "smooth" });
+}
+
 export const prefersStillness = (): boolean => reducedMotion.matches;

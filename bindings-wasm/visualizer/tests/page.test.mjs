@@ -40,8 +40,12 @@ const LESSONS = {
   "Joint consensus across a leader crash": [
     ["Add n4 as a learner", "Safe", /n4 Not started/],
     ["Start n4", "Safe", /n4 Learner/],
-    ["Promote n4, demote n3", "Safe", /Old voters 2 of 3.*New voters 2 of 3.*n3 Follower old.*n4 Follower new/],
-    ["Crash n1", "Safe", /Quorum 2 of 3.*n3 Learner.*crash n1.*is elected leader.*leave the joint/],
+    [
+      "Promote n4, demote n3",
+      "Safe",
+      /Old voters need 2 of 3.*New voters need 2 of 3.*n3 Follower old.*n4 Follower new/,
+    ],
+    ["Crash n1", "Safe", /Quorum needs 2 of 3.*n3 Learner.*crash n1.*is elected leader.*leave the joint/],
   ],
   "A rolling upgrade, and a downgrade": [
     ["Swap n3 to 3.6", "Safe", /cluster version 3\.5Quorum.*v3\.6/],
@@ -163,7 +167,12 @@ test("the visualizer", async (t) => {
     assert.match(url, /#v1\./);
     await author.page.keyboard.press("Escape");
     await author.page.getByRole("dialog").waitFor({ state: "hidden" });
-    assert.deepEqual(await (await visit(t, { url: slide })).moment(), shared);
+    const audience = await visit(t, { url: slide });
+    assert.deepEqual(await audience.moment(), shared);
+    const [status, notice] = await Promise.all(
+      [".status", ".notice"].map((part) => audience.page.locator(part).boundingBox()),
+    );
+    assert.ok(notice.y > status.y + status.height, "the notice leaves the status in sight");
 
     const reader = await visit(t, { url });
     assert.deepEqual(await reader.moment(), shared);
@@ -185,6 +194,7 @@ test("the visualizer", async (t) => {
     await visitor.page.getByLabel("Newcomer").fill("new=http://new.example.test:2380");
     await visitor.click("Make a plan");
     await visitor.sees("Add new as a learner", ".steps");
+    await visitor.sees(/--initial-cluster-state.existing/, ".steps .flags");
     await visitor.page.getByLabel("Speed").selectOption("0.02");
     await visitor.click("Carry it out");
     await visitor.click("Pause");
@@ -207,9 +217,13 @@ test("the visualizer", async (t) => {
     await paste(visitor, outputs.join("\n"));
     await visitor.sees("4 members", ".report");
     assert.ok((await visitor.page.locator(".findings li").count()) > 0);
+    await visitor.sees("not the cluster that you loaded", ".theatre");
+    assert.doesNotMatch(await visitor.page.locator(".report").textContent(), /`/);
+    assert.ok((await visitor.page.locator(".report code").count()) > 0);
     await visitor.checkAccessibility();
     await visitor.click("Rehearse on this cluster");
     await visitor.sees("m1", ".node");
+    assert.equal(await visitor.page.locator(".caveat").count(), 0);
     assert.match((await visitor.moment()).join(" "), /2 of 3.*Not started learner/);
 
     await visitor.drop("snapshot.db", recorded("3.7.1/lifecycle/snapshot.db"));
@@ -219,6 +233,48 @@ test("the visualizer", async (t) => {
     await visitor.sees("cluster version 3.7", ".status");
     const names = await visitor.page.locator(".disc").allTextContents();
     assert.deepEqual(names.sort(), members.map(({ name }) => name).sort());
+  });
+
+  await t.test("returns to the run that a lesson replaced", async (t) => {
+    const visitor = await visit(t);
+    await loseTheLeader(visitor);
+    const own = await visitor.moment();
+    await visitor.tab("Learn");
+    await visitor.page.locator(".lessons button").first().click();
+    await visitor.click("All lessons");
+    await visitor.page.locator(".lessons button").last().click();
+    await visitor.click("Back to your previous run");
+    await visitor.sees("n1 Down", ".node");
+    assert.deepEqual(await visitor.moment(), own);
+    assert.equal(await visitor.page.locator(".undo").count(), 0);
+  });
+
+  await t.test("offers a downgrade's target as the next binary", async (t) => {
+    const visitor = await visit(t);
+    await visitor.tab("Change");
+    await visitor.act("Enable a downgrade", "Safe", "Do it");
+    await visitor.hurry();
+    await visitor.sees("downgrading to 3.5", ".status");
+    await visitor.node("n2").click();
+    await visitor.page.locator("summary", { hasText: "Swap the binary" }).click();
+    assert.equal(await visitor.page.getByLabel("Version", { exact: true }).inputValue(), "3.5.33");
+    await visitor.click("3.7.1");
+    await visitor.sees("Unsafe", "details[open] summary");
+  });
+
+  await t.test("keeps a node's actions and the tabs within reach on a phone", async (t) => {
+    const viewport = { width: 375, height: 667 };
+    const visitor = await visit(t, { viewport, reducedMotion: "reduce", hasTouch: true });
+    await visitor.node("n2").tap();
+    await visitor.page.waitForFunction(
+      () => document.querySelector(".action")?.getBoundingClientRect().bottom < innerHeight,
+    );
+    await visitor.tab("Learn");
+    await visitor.page.locator(".lessons button").first().tap();
+    await visitor.hurry();
+    for (const [button] of Object.values(LESSONS)[0]) await visitor.click(button);
+    await visitor.sees("The lesson", ".progress");
+    assert.ok(await visitor.page.getByRole("tablist").isVisible());
   });
 
   await t.test("keeps names as text", async (t) => {

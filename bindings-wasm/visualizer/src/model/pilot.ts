@@ -4,13 +4,15 @@ import type * as advisor from "./advisor.js";
 import type { Player } from "./player.js";
 import type { GoalInput, Plan } from "./types.js";
 
+export type Step = Plan["steps"][number];
+
 /** Simulated time between two looks, which is enough for an action to show. */
 const LOOK_EVERY_MS = 700;
 
 export class Pilot {
   plan: Plan;
   /** The steps that it has taken, and when. */
-  taken: { atMs: number; description: string }[] = [];
+  taken: { atMs: number; step: Step }[] = [];
   /** Why the step that is due cannot be taken yet. */
   obstacle: string | null = null;
   isFlying = false;
@@ -43,8 +45,9 @@ export class Pilot {
     this.obstacle = (isBarred && judgement.reasons[0]) || null;
     if (!action || isBarred) return;
     player.act(action, false);
-    this.taken.push({ atMs: nowMs, description: plan.steps[0]?.description ?? "" });
-    this.plan = { ...plan, steps: plan.steps.slice(1) };
+    const [step, ...steps] = plan.steps;
+    if (step) this.taken.push({ atMs: nowMs, step });
+    this.plan = { ...plan, steps };
   }
 
   /** Forgets what it did after now, since the run has taken another course. */

@@ -13,6 +13,7 @@ export type Topic = "frame" | "change";
 
 const FIRST_CLUSTER: SetupInput = { rules: { kind: "etcd", binaryVersion: "3.6.14" }, founders: 5 };
 const STORAGE_KEY = "raft-roster.v1";
+const RUNS_SET_ASIDE = 10;
 const CHANGE_EVERY_MS = 300;
 /** After a stall the run carries on where it was, without a leap. */
 const LONGEST_FRAME_MS = 100;
@@ -30,6 +31,12 @@ export class Session extends EventTarget {
   notice: { text: string; isError: boolean } | null = null;
   /** Counts the runs that have been loaded, so that forms can start afresh with each. */
   generation = 0;
+  /** The person's own runs that others have replaced, the latest last. */
+  setAside: Saved[] = [];
+  /** A real cluster has been read since this run was loaded, and could be mistaken for the one on the stage. */
+  isAwaitingRehearsal = false;
+  /** Whether the run is more than the first cluster or a lesson's script, which can be had again. */
+  #isOwn = false;
   #sinceChangeMs = 0;
 
   /** Makes a change and shows it. If it throws, the person is told that `what` failed. */
@@ -43,7 +50,11 @@ export class Session extends EventTarget {
     for (const topic of ["frame", "change"] satisfies Topic[]) this.dispatchEvent(new Event(topic));
   }
 
-  show(state: Partial<Pick<Session, "tab" | "selected" | "notice" | "speed" | "isPlaying" | "pilot">>): void {
+  show(
+    state: Partial<
+      Pick<Session, "tab" | "selected" | "notice" | "speed" | "isPlaying" | "pilot" | "isAwaitingRehearsal">
+    >,
+  ): void {
     this.update(() => Object.assign(this, state));
   }
 
@@ -83,7 +94,7 @@ export class Session extends EventTarget {
     this.update(() => {
       // A lesson waits by pausing. Someone who leaves it wants to see what their action does.
       this.isPlaying ||= this.lesson !== null;
-      [this.lesson, this.notice] = [null, null];
+      [this.lesson, this.notice, this.#isOwn] = [null, null, true];
       this.pilot?.branch();
       this.player.act(action, force);
     });
@@ -102,21 +113,21 @@ export class Session extends EventTarget {
   fly(): void {
     this.update(() => {
       if (this.pilot) this.pilot.isFlying = true;
-      [this.lesson, this.isPlaying] = [null, true];
+      [this.lesson, this.isPlaying, this.#isOwn] = [null, true, true];
       this.pilot?.fly();
     });
   }
 
   start(setup: SetupInput): void {
     this.update(() => {
-      this.#load({ run: encodeRun({ setup }), atMs: 0, endMs: 0, lesson: null });
+      this.#replace({ run: encodeRun({ setup }), atMs: 0, endMs: 0, lesson: null });
       [this.isPlaying, this.tab] = [true, "change"];
     }, "That cluster cannot be simulated");
   }
 
   teach(lesson: Lesson): void {
     const [atMs = 0] = stopsOf(lesson);
-    this.update(() => this.#load({ run: runOf(lesson), atMs, endMs: atMs, lesson: lesson.id }));
+    this.update(() => this.#replace({ run: runOf(lesson), atMs, endMs: atMs, lesson: lesson.id }));
   }
 
   /** Keeps the cluster as the lesson has left it so far, and drops the rest of the script. */
@@ -125,7 +136,19 @@ export class Session extends EventTarget {
     const actions = run.actions.filter(({ atMs }) => atMs <= view.nowMs);
     this.update(() => {
       this.#load({ run: encodeRun({ ...run, actions }), atMs: view.nowMs, endMs: view.nowMs, lesson: null });
-      [this.isPlaying, this.tab] = [true, "learn"];
+      [this.isPlaying, this.tab, this.#isOwn] = [true, "learn", false];
+    });
+  }
+
+  /** Returns to the run that was last set aside. One of the person's own goes to the back of the queue. */
+  goBack(): void {
+    const previous = this.setAside.at(-1);
+    if (!previous) return;
+    this.update(() => {
+      const current = this.#isOwn ? [this.saved()] : [];
+      this.#load(previous);
+      this.setAside = [...current, ...this.setAside.slice(0, -1)];
+      this.tab = "change";
     });
   }
 
@@ -139,7 +162,7 @@ export class Session extends EventTarget {
     try {
       const saved = await fromFragment(fragment);
       this.update(() => {
-        this.#load(saved);
+        this.#replace(saved);
         this.notice = {
           text: "This is the moment that was shared. Play on, or rewind to see how it came about.",
           isError: false,
@@ -153,7 +176,8 @@ export class Session extends EventTarget {
   /** The tab's own storage, so that a pasted cluster is forgotten when the tab is closed. */
   store(): void {
     try {
-      sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...this.saved(), isPlaying: this.isPlaying }));
+      const state = { ...this.saved(), isPlaying: this.isPlaying, isOwn: this.#isOwn };
+      sessionStorage.setItem(STORAGE_KEY, JSON.stringify(state));
     } catch {
       // A browser may deny storage to an embedded page, which works without it.
     }
@@ -164,10 +188,17 @@ export class Session extends EventTarget {
       const stored = sessionStorage.getItem(STORAGE_KEY);
       if (stored === null) return;
       this.#load(parseSaved(stored));
+      this.#isOwn &&= JSON.parse(stored).isOwn !== false;
       this.isPlaying = JSON.parse(stored).isPlaying === true;
     } catch {
       // With no storage, or none that this page can read, the first cluster stays.
     }
+  }
+
+  #replace(saved: Saved): void {
+    const current = this.#isOwn ? [this.saved()] : [];
+    this.#load(saved);
+    this.setAside = [...this.setAside, ...current].slice(-RUNS_SET_ASIDE);
   }
 
   /** Changes nothing unless the whole run is accepted. */
@@ -178,6 +209,7 @@ export class Session extends EventTarget {
     this.lesson = LESSONS.find((lesson) => lesson.id === id && isRunOf(lesson, player)) ?? null;
     this.tab = this.lesson || player.run.actions.length === 0 ? "learn" : "change";
     [this.isPlaying, this.selected, this.notice, this.pilot] = [false, null, null, null];
+    [this.#isOwn, this.isAwaitingRehearsal] = [this.lesson === null, false];
     this.generation += 1;
   }
 }

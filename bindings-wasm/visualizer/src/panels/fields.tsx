@@ -1,5 +1,6 @@
 import { useId } from "preact/hooks";
 import type { RulesKind } from "../model/types.js";
+import { line } from "../words.js";
 
 /** The binaries on offer, oldest first. Any other can be typed. */
 export const VERSIONS: Record<RulesKind, string[]> = {
@@ -12,6 +13,10 @@ export function versionAfter(kind: RulesKind, version: string): string {
   const isLater = (other: string) => other.localeCompare(version, "en", { numeric: true }) > 0;
   return VERSIONS[kind].find(isLater) ?? VERSIONS[kind].findLast((other) => other !== version) ?? version;
 }
+
+/** The offer with the major and minor of `version`, or else `version` itself. */
+export const versionOn = (kind: RulesKind, version: string): string =>
+  VERSIONS[kind].find((offer) => line(offer) === line(version)) ?? version;
 
 interface Field {
   label: string;

@@ -55,7 +55,7 @@ function Guide({ lesson }: { lesson: Lesson }) {
   useEffect(() => button.current?.focus({ preventScroll: true }), []);
 
   return (
-    <div class="guide">
+    <div class={step ? "guide" : "guide finished"}>
       <button type="button" class="quiet back" onClick={() => session.leaveLesson()}>
         <Icon name="left" /> All lessons
       </button>

@@ -8,6 +8,7 @@ import { messageOf } from "../model/simulation.js";
 import type { Finding, RulesKind } from "../model/types.js";
 import { count } from "../words.js";
 import { Choice, TextField, VERSIONS } from "./fields.js";
+import { Prose } from "./prose.js";
 
 const SEVERITIES = { blocking: ["bad", "refused"], warning: ["wary", "warning"], info: ["", "dot"] } as const;
 const PROMPT = "$ etcdctl member list\n$ etcdctl endpoint status --cluster";
@@ -63,7 +64,9 @@ export function Load({ dropped }: { dropped: readonly File[] }) {
         {result === "reading" ? (
           <p class="hint">Reading…</p>
         ) : result && "failure" in result ? (
-          <p class="failure">That cannot be read: {result.failure}.</p>
+          <p class="failure">
+            That cannot be read: <Prose text={result.failure} />.
+          </p>
         ) : (
           result && <Report reading={result} />
         )}
@@ -77,22 +80,29 @@ function Report({ reading: { status, rehearsal } }: { reading: Reading }) {
   const session = useSession();
   const report = useRef<HTMLDivElement>(null);
   useEffect(() => void report.current?.scrollIntoView({ block: "nearest" }), []);
+  useEffect(() => session.show({ isAwaitingRehearsal: true }), [session, status]);
   const notes = [...status.assumptions, ...status.notes.map(({ message }) => message)];
   return (
     <div class="report" ref={report}>
       <h3>
         {count(status.members.length, "member")} · {count(status.findings.length, "finding")}
       </h3>
-      <p class="story">{status.summary}</p>
+      <p class="story">
+        <Prose text={status.summary} />
+      </p>
       <Findings findings={status.findings} />
       {typeof rehearsal === "string" ? (
-        <p class="failure">It cannot be simulated: {rehearsal}.</p>
+        <p class="failure">
+          It cannot be simulated: <Prose text={rehearsal} />.
+        </p>
       ) : (
         <button type="button" class="onward primary" onClick={() => session.start(rehearsal.setup)}>
           Rehearse on this cluster <Icon name="arrow" />
         </button>
       )}
-      <p class="hint">{[...(typeof rehearsal === "string" ? [] : rehearsal.assumptions), ...notes].join(" ")}</p>
+      <p class="hint">
+        <Prose text={[...(typeof rehearsal === "string" ? [] : rehearsal.assumptions), ...notes].join(" ")} />
+      </p>
     </div>
   );
 }
@@ -106,7 +116,10 @@ function Findings({ findings }: { findings: Finding[] }) {
             <Icon name={SEVERITIES[severity][1]} />
             {severity}
           </span>{" "}
-          {message} <span class="hint">{advice}</span>
+          <Prose text={message} />{" "}
+          <span class="hint">
+            <Prose text={advice} />
+          </span>
         </li>
       ))}
     </ul>

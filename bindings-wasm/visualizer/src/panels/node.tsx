@@ -6,7 +6,7 @@ import { Icon } from "../icons.js";
 import type { MemberId, NodeView } from "../model/types.js";
 import { line, standingInWords } from "../words.js";
 import { request } from "./cluster.js";
-import { TextField, VERSIONS, versionAfter } from "./fields.js";
+import { TextField, VERSIONS, versionAfter, versionOn } from "./fields.js";
 import { ActionRow } from "./verdict.js";
 
 export function NodePanel({ node }: { node: NodeView }) {
@@ -16,7 +16,9 @@ export function NodePanel({ node }: { node: NodeView }) {
   const { kind } = run.setup.rules;
   const isRunning = node.state === "running";
   const isLearner = view.configuration.learners.includes(id);
-  const [version, setVersion] = useState(versionAfter(kind, node.binaryVersion));
+  const [chosen, setVersion] = useState<string | null>(null);
+  const [next] = useState(versionAfter(kind, node.binaryVersion));
+  const version = chosen ?? (view.downgradeTarget === null ? next : versionOn(kind, view.downgradeTarget));
   const [urls, setUrls] = useState(
     () =>
       sim

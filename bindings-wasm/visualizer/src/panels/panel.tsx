@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { revealStage, useSession } from "../hooks.js";
+import { revealPanel, revealStage, useSession } from "../hooks.js";
+import { Icon } from "../icons.js";
 import type { Tab } from "../model/session.js";
 import { ClusterActions } from "./cluster.js";
 import { Learn } from "./learn.js";
@@ -23,6 +24,9 @@ export function Panel() {
   const body = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => void body.current?.scrollTo(0, 0), [tab, node?.id, generation]);
   useEffect(() => void revealStage(), [generation]);
+  useEffect(() => {
+    if (node && body.current?.parentElement) revealPanel(body.current.parentElement);
+  }, [node?.id]);
 
   const turn = (event: KeyboardEvent) => {
     const by = { ArrowLeft: TABS.length - 1, ArrowRight: 1 }[event.key];
@@ -58,6 +62,11 @@ export function Panel() {
           <Load dropped={files} />
         </div>
       </div>
+      {session.setAside.length > 0 && (
+        <button type="button" class="quiet undo" onClick={() => session.goBack()}>
+          <Icon name="rewind" /> Back to your previous run
+        </button>
+      )}
     </section>
   );
 }

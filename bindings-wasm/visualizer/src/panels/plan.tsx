@@ -3,9 +3,10 @@
 import { useState } from "preact/hooks";
 import { useSession } from "../hooks.js";
 import { Icon } from "../icons.js";
-import type { Pilot } from "../model/pilot.js";
+import type { Pilot, Step } from "../model/pilot.js";
 import type { GoalInput } from "../model/types.js";
 import { Choice, TextField, VERSIONS, versionAfter } from "./fields.js";
+import { Prose } from "./prose.js";
 
 const GOALS = [
   ["replace", "Replace a member"],
@@ -71,6 +72,16 @@ function GoalForm() {
   );
 }
 
+/** A joiner's step refers to its flags. They are shown as the core has quoted them for a shell. */
+function Instruction({ step: { description, outage, flags, command } }: { step: Step }) {
+  return (
+    <>
+      <Prose text={description} /> {outage && <span class="chip bad">Outage</span>}
+      {"initial-cluster" in flags && <code class="flags">{command}</code>}
+    </>
+  );
+}
+
 function Progress({ pilot }: { pilot: Pilot }) {
   const session = useSession();
   const { plan, taken, isFlying, isDone, obstacle } = pilot;
@@ -82,25 +93,31 @@ function Progress({ pilot }: { pilot: Pilot }) {
         <Icon name="left" /> {isFlying ? "Stop, and set another goal" : "Another goal"}
       </button>
       <h2 aria-live="polite">{isFlying && plan.answer === "fine" ? "On the way to the goal" : plan.summary}</h2>
-      {remarks.length > 0 && <p class="lede">{remarks.join(" ")}</p>}
+      {remarks.length > 0 && (
+        <p class="lede">
+          <Prose text={remarks.join(" ")} />
+        </p>
+      )}
       {canFly && (
         <button type="button" class="onward primary" onClick={() => session.fly()}>
           Carry it out <Icon name="play" />
         </button>
       )}
       <ol class="steps" aria-label="Steps">
-        {taken.map(({ atMs, description }) => (
+        {taken.map(({ atMs, step }) => (
           <li key={atMs} class={atMs <= session.player.view.nowMs ? "done" : ""}>
-            {description}
+            <Instruction step={step} />
           </li>
         ))}
-        {plan.steps.map(({ description, outage }, at) => (
+        {plan.steps.map((step, at) => (
           <li key={at} aria-current={isFlying && at === 0 ? "step" : undefined}>
-            {description} {outage && <span class="chip bad">Outage</span>}
+            <Instruction step={step} />
           </li>
         ))}
       </ol>
-      <p class="hint">{plan.assumptions.join(" ")}</p>
+      <p class="hint">
+        <Prose text={plan.assumptions.join(" ")} />
+      </p>
     </>
   );
 }

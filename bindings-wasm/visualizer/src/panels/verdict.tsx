@@ -6,6 +6,7 @@ import { revealStage, useSession } from "../hooks.js";
 import { Icon, type IconName } from "../icons.js";
 import { messageOf, type Simulation } from "../model/simulation.js";
 import type { ActionInput, Judgement, Outlook } from "../model/types.js";
+import { Prose } from "./prose.js";
 
 const LOOKS: Record<Outlook, { word: string; icon: IconName; tone: string; button: string }> = {
   safe: { word: "Safe", icon: "check", tone: "good", button: "Do it" },
@@ -37,11 +38,13 @@ export function Chip({ outlook }: { outlook: Outlook }) {
 export function Reasons({ judgement: { reasons, instead, etcdError } }: { judgement: Judgement }) {
   return (
     <div class="reasons">
-      <p>{reasons.join(" ")}</p>
+      <p>
+        <Prose text={reasons.join(" ")} />
+      </p>
       {etcdError && <samp>{etcdError}</samp>}
       {instead.length > 0 && (
         <p>
-          <b>Advice.</b> {instead.join(" ")}
+          <b>Advice.</b> <Prose text={instead.join(" ")} />
         </p>
       )}
     </div>

@@ -30,14 +30,14 @@ export function Status() {
       <div class="tallies">
         {quorumOutgoing !== null && (
           <Tally
-            title="Old voters"
+            title="Old voters need"
             voters={configuration.votersOutgoing}
             quorum={quorumOutgoing}
             votes={view.votesOutgoing}
           />
         )}
         <Tally
-          title={quorumOutgoing === null ? "Quorum" : "New voters"}
+          title={quorumOutgoing === null ? "Quorum needs" : "New voters need"}
           voters={configuration.voters}
           quorum={quorum}
           votes={view.votes}
