@@ -24,7 +24,11 @@ fi
 # The package is unpacked, never installed: installing it would start a service.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-if (cd "$scratch" && apt-get -qq download "$package" && dpkg -x ./*.deb .) && is_3_4 "$scratch/usr/bin/$program"; then
+download() {
+	(cd "$scratch" && apt-get -qq download "$package" && dpkg -x ./*.deb .)
+}
+# A new machine has no package lists yet.
+if { download || { apt-get -qq update && download; }; } && is_3_4 "$scratch/usr/bin/$program"; then
 	install "$scratch/usr/bin/$program" "$target"
 else
 	echo "$program 3.4 is not on PATH, and apt-get gave no $package 3.4." >&2
