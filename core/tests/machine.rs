@@ -126,6 +126,7 @@ fn opening_refuses_storage_that_is_not_this_replicas() {
     }
     for (key, value, expected) in [
         ("format", "2", NewerFormat),
+        ("format", "0", Malformed),
         ("rules", "service/2", NewerFormat),
         ("clusterVersion", "1.x", Malformed),
         ("consistent_index", "short", Malformed),
@@ -187,6 +188,30 @@ fn a_snapshot_replaces_the_replicated_records_and_keeps_the_local_ones() {
         assert!(follower.machine.prepare_restore(&new).unwrap().batch().is_empty());
         assert_eq!(refusal(follower.machine.prepare_restore(&old)), Some(OlderSnapshot));
     }
+}
+
+/// raft-rs adds a learner with the type that is an update in etcd.
+#[test]
+fn under_etcds_rules_a_store_keeps_to_its_dialect() -> raft_roster::Result<()> {
+    for rules in [etcd("3.6.14"), service("1.0.0")] {
+        let founders = Cluster::from_members(rules.clone(), [Member::new(1, ["http://a:1"])])?;
+        for (own, other) in [(Dialect::Etcd, Dialect::RaftRs), (Dialect::RaftRs, Dialect::Etcd)] {
+            let open =
+                |dialect, records: &[Record]| Machine::from_records(Settings::new(rules.clone(), dialect), records);
+            let (mut machine, mut storage) = (open(own, &[])?, MemoryStorage::new());
+            let _ = machine.apply(&founders.bootstrap_entries(own)?[0], &mut storage)?;
+            let mut restored = MemoryStorage::new();
+            let _ = open(own, &[])?.restore(&machine.snapshot()?, &mut restored)?;
+
+            let expected = (rules.kind() == RulesKind::Etcd).then_some(RulesMismatch);
+            for records in [storage.records(), restored.records()] {
+                assert_eq!([own, other].map(|dialect| refusal(open(dialect, &records))), [None, expected]);
+            }
+            assert_eq!(refusal(open(other, &[])?.prepare_restore(&machine.snapshot()?)), expected);
+            assert_eq!(refusal(open(own, &founders.records())), None);
+        }
+    }
+    Ok(())
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub(crate) fn encode(records: Vec<Record>) -> Vec<u8> {
 }
 
 pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Record>> {
-    let Some([version, rest @ ..]) = bytes.strip_prefix(MAGIC) else {
+    let Some([version @ 1..=u8::MAX, rest @ ..]) = bytes.strip_prefix(MAGIC) else {
         return Err(Error::malformed(WHAT, "it was not made by this library"));
     };
     if *version > VERSION {

@@ -1,5 +1,7 @@
 //! The layout of a replica's state in records: etcd's backend, plus a bucket of our own.
 
+use std::num::NonZeroU64;
+
 use serde::Deserialize;
 use serde::de::MapAccess;
 
@@ -7,7 +9,9 @@ use super::go_json::{GoStruct, MemberJson, Object, keys, set};
 use crate::cluster::Downgrade;
 use crate::cluster::delta::Delta;
 use crate::value::sort::sorted;
-use crate::{Cluster, Configuration, Error, Member, MemberId, Record, Result, Rules, RulesKind, Version, Write};
+use crate::{
+    Cluster, Configuration, Dialect, Error, Member, MemberId, Record, Result, Rules, RulesKind, Version, Write,
+};
 
 const FORMAT_VERSION: u64 = 1;
 /// The version of service rules for applying entries. A change to them needs a new one.
@@ -15,6 +19,7 @@ const SERVICE_RULES_VERSION: u64 = 1;
 
 const MEMBERS: &str = "members";
 const REMOVED: &str = "members_removed";
+const RAFT_RS: &str = "raft-rs";
 
 /// The bucket and key of a record of which there is one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,13 +33,14 @@ const CONFIGURATION: Place = Place("meta", "confState");
 const STORAGE_VERSION: Place = Place("meta", "storageVersion");
 const FORMAT: Place = Place("roster", "format");
 const RULES: Place = Place("roster", "rules");
+const DIALECT: Place = Place("roster", "dialect");
 const CLUSTER_ID: Place = Place("roster", "clusterID");
 const MAX_LEARNERS: Place = Place("roster", "maxLearners");
 const CONFIGURATION_INDEX: Place = Place("roster", "configurationIndex");
 const VERSION_INDEX: Place = Place("roster", "versionIndex");
 const LOCAL_ID: Place = Place("roster", "localID");
 
-const PLACES: [Place; 13] = [
+const PLACES: [Place; 14] = [
     CLUSTER_VERSION,
     DOWNGRADE,
     INDEX,
@@ -43,6 +49,7 @@ const PLACES: [Place; 13] = [
     STORAGE_VERSION,
     FORMAT,
     RULES,
+    DIALECT,
     CLUSTER_ID,
     MAX_LEARNERS,
     CONFIGURATION_INDEX,
@@ -159,7 +166,7 @@ impl Cluster {
     }
 
     /// The records that say whose store this is, and how to read it.
-    pub(crate) fn identity_writes(&self) -> Vec<Write> {
+    fn identity_writes(&self) -> Vec<Write> {
         let rules = match self.rules.kind() {
             RulesKind::Etcd => "etcd".into(),
             RulesKind::Service => format!("service/{SERVICE_RULES_VERSION}"),
@@ -193,9 +200,26 @@ pub(crate) struct Stored {
     pub(crate) cluster: Cluster,
     pub(crate) progress: Progress,
     pub(crate) storage_version: Option<Version>,
+    /// That of the log. Only etcd's rules record it, since a service's entries say what they mean in either.
+    pub(crate) dialect: Dialect,
 }
 
 impl Stored {
+    /// The state for a replica whose log is in this dialect. In the other, it would misread entries and diverge.
+    pub(crate) fn read_in(dialect: Dialect, rules: Rules, records: &[Record]) -> Result<Self> {
+        let state = Self::read(rules, records)?;
+        let found = match state.dialect {
+            Dialect::RaftRs => RAFT_RS,
+            // Records that no log has touched fit either.
+            Dialect::Etcd if state.progress.index == 0 => return Ok(Self { dialect, ..state }),
+            Dialect::Etcd => "etcd",
+        };
+        if state.cluster.rules.is_etcd() && state.dialect != dialect {
+            return Err(Error::RulesMismatch { found: format!("etcd, in the {found} dialect") });
+        }
+        Ok(Self { dialect, ..state })
+    }
+
     pub(crate) fn read(rules: Rules, records: &[Record]) -> Result<Self> {
         let singles: Vec<&Record> = records.iter().filter(|r| r.bucket != MEMBERS && r.bucket != REMOVED).collect();
         let singles = Singles(&singles);
@@ -228,7 +252,18 @@ impl Stored {
             configuration_index: number(CONFIGURATION_INDEX)?.unwrap_or(0),
             version_index: number(VERSION_INDEX)?.unwrap_or(0),
         };
-        Ok(Self { cluster, progress, storage_version: singles.text(STORAGE_VERSION)? })
+        let dialect = singles.read(DIALECT, read_dialect)?.unwrap_or(Dialect::Etcd);
+        Ok(Self { cluster, progress, storage_version: singles.text(STORAGE_VERSION)?, dialect })
+    }
+
+    /// The records that say whose store this is, and how to read it and its log.
+    pub(crate) fn identity_writes(&self) -> Vec<Write> {
+        self.cluster.identity_writes().into_iter().chain(self.dialect_write()).collect()
+    }
+
+    /// A backend that etcd wrote has no such record, so its absence means etcd's dialect.
+    fn dialect_write(&self) -> Option<Write> {
+        (self.cluster.rules.is_etcd() && self.dialect == Dialect::RaftRs).then(|| DIALECT.text(RAFT_RS))
     }
 
     /// The records that are equal on every replica at this index.
@@ -253,6 +288,7 @@ impl Stored {
         let mut writes = self.cluster.writes();
         self.progress.write_to(&mut writes, Progress::default());
         writes.push(storage_version_write(self.storage_version.as_ref()));
+        writes.extend(self.dialect_write());
         sorted_records(writes)
     }
 }
@@ -286,7 +322,7 @@ fn damaged(record: &Record, why: impl ToString) -> Error {
 
 fn check_format(rules: &Rules, singles: &Singles, has_state: bool) -> Result<()> {
     let newer = |what: &str, found, supported| Err(Error::NewerFormat { what: what.into(), found, supported });
-    if let Some(found) = singles.text(FORMAT)?.filter(|&found: &u64| found > FORMAT_VERSION) {
+    if let Some(found) = singles.text(FORMAT)?.map(NonZeroU64::get).filter(|&found| found > FORMAT_VERSION) {
         return newer("stored state", found, FORMAT_VERSION);
     }
     // A backend that etcd wrote has no such record.
@@ -310,6 +346,10 @@ fn read_member(rules: &Rules, record: &Record) -> Result<Member> {
         member if member.id == id => Ok(member),
         member => Err(damaged(record, format!("it describes member {}", member.id))),
     }
+}
+
+fn read_dialect(value: &[u8]) -> Result<Dialect, &'static str> {
+    if value == RAFT_RS.as_bytes() { Ok(Dialect::RaftRs) } else { Err("it names no known dialect") }
 }
 
 fn read_downgrade(value: &[u8]) -> Result<Downgrade> {

@@ -120,7 +120,7 @@ impl Machine {
 
     pub(super) fn prepared(&self, mut batch: Vec<Write>, outcome: Outcome, update: Update) -> Prepared {
         if !self.identified && !batch.is_empty() {
-            for write in self.cluster().identity_writes() {
+            for write in self.state.identity_writes() {
                 if !batch.iter().any(|other| (other.bucket, other.key()) == (write.bucket, write.key())) {
                     batch.push(write);
                 }

@@ -20,7 +20,7 @@ impl Machine {
 
     /// Like [`open`](Self::open), for a host that has loaded the records itself.
     pub fn from_records(settings: Settings, records: &[Record]) -> Result<Self> {
-        let mut state = Stored::read(settings.rules.clone(), records)?;
+        let mut state = Stored::read_in(settings.dialect, settings.rules.clone(), records)?;
         let cluster = &mut state.cluster;
         if let (Some(expected), Some(found)) = (settings.local_id, cluster.local_id)
             && expected != found
@@ -35,8 +35,7 @@ impl Machine {
         if let Some(version) = &state.storage_version {
             state.cluster.check_storage_version(version)?;
         }
-        let identified =
-            state.cluster.identity_writes().iter().all(|write| records.iter().any(|record| write.stores(record)));
+        let identified = state.identity_writes().iter().all(|write| records.iter().any(|record| write.stores(record)));
         Ok(Self { settings, state, identified, revision: 0, in_doubt: None, fates: Fates::default() })
     }
 
@@ -95,7 +94,8 @@ impl Machine {
     /// storage version stay. A snapshot older than the state, or of another cluster, is refused.
     pub fn prepare_restore(&self, snapshot: &[u8]) -> Result<Prepared> {
         self.require_loaded()?;
-        let mut state = Stored::read(self.settings.rules.clone(), &snapshot::decode(snapshot)?)?;
+        let mut state =
+            Stored::read_in(self.settings.dialect, self.settings.rules.clone(), &snapshot::decode(snapshot)?)?;
         let cluster_id = self.cluster().id.or(self.settings.cluster_id);
         Settings { cluster_id, ..self.settings.clone() }.require_cluster(state.cluster.id)?;
         let (index, applied_index) = (state.progress.index, self.applied_index());

@@ -101,7 +101,7 @@ fn restored(cluster: &Cluster) -> Disk {
     // Far enough along that a learner with no log has clearly not caught up.
     let (index, term) = (100, 1);
     let progress = Progress { index, term, ..Progress::default() };
-    let state = Stored { cluster: cluster.clone(), progress, storage_version: None };
+    let state = Stored { cluster: cluster.clone(), progress, storage_version: None, dialect: Dialect::RaftRs };
     let mut disk = Disk::default();
     disk.records = state.records().into_iter().collect();
     let roster = snapshot::encode(state.replicated_records());

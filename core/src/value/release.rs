@@ -100,7 +100,9 @@ pub(crate) struct Release {
 }
 
 impl Release {
-    pub(crate) const NEWEST: Self = Self { column: CHECKED.len() - 1, patch: NEVER - 1 };
+    const NEWEST: Self = Self { column: CHECKED.len() - 1, patch: NEVER - 1 };
+    /// Service rules start from those of etcd 3.7.5. No later release may change how they apply an entry.
+    pub(crate) const SERVICE: Self = Self { column: 3, patch: 5 };
 
     /// `None` before 3.4. Anything after the last line behaves as that line does.
     pub(crate) fn of(version: &Version) -> Option<Self> {

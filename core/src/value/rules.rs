@@ -74,7 +74,7 @@ impl TryFrom<RulesSpec> for Rules {
 
     fn try_from(spec: RulesSpec) -> Result<Self> {
         let release = match spec.kind {
-            RulesKind::Service => Release::NEWEST,
+            RulesKind::Service => Release::SERVICE,
             RulesKind::Etcd => Release::of(&spec.binary_version)
                 .ok_or_else(|| Error::UnsupportedRelease { release: spec.binary_version.clone() })?,
         };
@@ -96,7 +96,7 @@ impl Rules {
 
     /// Service rules, for a process whose own version is `binary_version`.
     pub fn service(binary_version: Version) -> Self {
-        Self { spec: RulesSpec::new(RulesKind::Service, binary_version), release: Release::NEWEST }
+        Self { spec: RulesSpec::new(RulesKind::Service, binary_version), release: Release::SERVICE }
     }
 
     /// Sets the learner limit, which is 1 by default.
@@ -192,7 +192,6 @@ impl Rules {
         self.kind() == RulesKind::Etcd
     }
 
-    /// Service rules start from the newest etcd's.
     pub(crate) fn has(&self, behaviour: Behaviour) -> bool {
         self.release.has(behaviour)
     }

@@ -99,7 +99,8 @@ def conf_state(members: list[Json]) -> bytes:
 
 def own_records(settings: Json, cluster_id: str, term: int, index: int) -> Records:
     is_etcd = settings["rules"]["kind"] == "etcd"
-    return {
+    dialect = {("roster", "dialect"): b"raft-rs"} if is_etcd and settings["dialect"] == "raft_rs" else {}
+    return dialect | {
         ("meta", "consistent_index"): index.to_bytes(8, "big"),
         ("meta", "term"): term.to_bytes(8, "big"),
         ("roster", "format"): b"1",

@@ -37,7 +37,7 @@ impl Backend {
         }
         check_hash(&mut file, notes)?;
 
-        let Stored { cluster, progress, storage_version } =
+        let Stored { cluster, progress, storage_version, .. } =
             Stored::read(rules_at(None, None)?, &records).map_err(|why| file.damaged(why))?;
         if cluster.members.is_empty() {
             notes.push(format!("{:?} holds no members.", file.name()));
