@@ -83,7 +83,8 @@ pub enum MigrationAction {
 pub fn plan_migration(migration: &Migration) -> Result<MigrationPlan> {
     BUNDLED.check(migration.bundled_versions.len())?;
     let bundled = migration.bundled_versions.iter().map(|text| release(text)).collect::<Result<Vec<_>>>()?;
-    let target = Pair { version: release(&migration.target_version)?, storage: storage(&migration.target_storage)? };
+    let target =
+        Pair { version: release(&migration.target_version)?, storage: storage(migration.target_storage.trim())? };
     let current = migration.version_file.as_deref().map(Pair::read).transpose()?;
     let steps = match current {
         Some(current) => converge(current, &target, &bundled),
@@ -120,7 +121,7 @@ fn release(text: &str) -> Result<Version> {
 }
 
 fn storage(text: &str) -> Result<&'static str> {
-    let known = ["etcd2", "etcd3"].into_iter().find(|known| *known == text.trim());
+    let known = ["etcd2", "etcd3"].into_iter().find(|known| *known == text);
     known.ok_or_else(|| Error::InvalidArgument { reason: format!("the storage {text:?} is neither etcd2 nor etcd3") })
 }
 
@@ -143,7 +144,7 @@ fn converge(mut current: Pair, target: &Pair, bundled: &[Version]) -> Result<Vec
         } else if (from.major(), to.major()) == (3, 2) {
             return Err("downgrading from etcd 3.x to 2.x is not supported".into());
         } else if from.major() == to.major() && from < *to {
-            let next = bundled.iter().skip_while(|version| version.line() != from.line()).nth(1);
+            let next = bundled.windows(2).rfind(|pair| pair[0].line() == from.line()).map(|pair| &pair[1]);
             let Some(next) = next.filter(|next| next.line() > from.line()) else {
                 return Err(format!("the image has no later minor version listed right after {}", line(&from)));
             };
