@@ -107,10 +107,11 @@ impl Release {
     /// `None` before 3.4. Anything after the last line behaves as that line does.
     pub(crate) fn of(version: &Version) -> Option<Self> {
         match (version.major(), version.minor()) {
-            (3, minor @ OLDEST_LINE..=NEWEST_LINE) => {
+            (..3, _) | (3, ..OLDEST_LINE) => None,
+            (3, minor @ ..=NEWEST_LINE) => {
                 Some(Self { column: (minor - OLDEST_LINE) as usize, patch: version.patch().min(NEVER - 1) })
             }
-            line => (line > (3, NEWEST_LINE)).then_some(Self::NEWEST),
+            _ => Some(Self::NEWEST),
         }
     }
 
@@ -124,8 +125,8 @@ impl Release {
     /// Every release that the table was checked against, oldest first.
     #[cfg(feature = "inspect")]
     pub(crate) fn known() -> impl Iterator<Item = Version> {
-        let line = |(minor, last)| (0..=last).map(move |patch| Version::new(3, minor, patch));
-        (OLDEST_LINE..=NEWEST_LINE).zip(CHECKED).flat_map(line)
+        let line = |last: Version| (0..=last.patch()).map(move |patch| Version::new(3, last.minor(), patch));
+        Self::latest_of_each_line().flat_map(line)
     }
 
     /// The last known release of each line, oldest first.

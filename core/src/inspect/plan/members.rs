@@ -48,8 +48,7 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
     }
 
     // The leader goes last, so that leadership moves once.
-    let is_in_the_way = |member: &Member| absent.iter().any(|wanted| wanted.shares_url(member));
-    let leaver = outgoing.iter().min_by_key(|member| (!is_in_the_way(member), state.seen.leader == Some(member.id)));
+    let leaver = outgoing.iter().min_by_key(|member| state.seen.leader == Some(member.id));
     let newcomer = absent.iter().find(|wanted| !outgoing.iter().any(|member| wanted.shares_url(member)));
     // Growing first keeps the tolerance up. Beyond one extra voter it gains nothing, unless a vote is missing.
     let votes = state.votes();
@@ -128,20 +127,16 @@ fn advance(state: &State, goal: &Membership, wanted: &Wanted, learner: &Member) 
     swap.map_or_else(|| state.propose(Change::Promote { id }), Ok)
 }
 
-/// To a voter that stays, or failing that to one that leaves later.
+/// To a voter that stays.
 fn hand_over(state: &State, goal: &Membership) -> Option<Move> {
-    let is_in_the_way = |id| state.cluster.member(id).is_some_and(|m| goal.wanted.iter().any(|w| w.shares_url(m)));
-    let leader_blocks = state.seen.leader.is_some_and(is_in_the_way);
-    let staying = state.live_voters().filter(|id| !goal.outgoing.contains(id));
-    let later = state.live_voters().filter(|&id| leader_blocks && !is_in_the_way(id));
-    state.hand_over(staying).or_else(|| state.hand_over(later))
+    state.hand_over(state.live_voters().filter(|id| !goal.outgoing.contains(id)))
 }
 
 /// etcd picks the ID and learns the name itself. A service gets both from us, the same each time.
 fn as_learner(state: &State, wanted: &Wanted) -> Member {
     let cluster = &state.cluster;
     let mut ids = (0..=i64::MAX).map(|salt| MemberId::derive(&wanted.peer_urls, "", Some(salt)));
-    let id = ids.find(|&id| cluster.member(id).is_none() && !cluster.is_removed(id) && state.seen.of(id).is_none());
+    let id = ids.find(|&id| !cluster.is_removed(id) && state.seen.of(id).is_none());
     let member = Member::new(id.unwrap_or_else(|| cluster.unused_id()), &wanted.peer_urls).learner();
     if cluster.rules().is_etcd() { member } else { member.named(&wanted.name) }
 }

@@ -16,7 +16,7 @@ pub(super) fn plan(picture: &Picture, goal: &Goal, options: &PlanOptions) -> Res
     let newest = Cluster::new(Rules::etcd(Release::last_checked(None))?);
     let members = picture.members_with_known_roles();
     let (strictest, laxest) = releases(picture, goal);
-    let cluster = members.clone().ok().map(|members| picture.cluster(members, strictest.clone())).transpose()?;
+    let cluster = members.clone().ok().map(|members| picture.cluster(members, strictest)).transpose()?;
     let (target, pinned) = match goal.pin(cluster.as_ref().unwrap_or(&newest), picture) {
         // With no list, a member that did not answer cannot be told from one that does not exist.
         Err(Error::NoSuchMember { .. }) if picture.list.is_none() => {
@@ -57,9 +57,9 @@ pub(super) fn plan(picture: &Picture, goal: &Goal, options: &PlanOptions) -> Res
     }
 
     let mut ending = run(&state, &target, options)?;
-    if matches!(&ending, Ending::Halted(halt) if halt.is_refusal) && strictest != laxest {
+    if let Ending::Halted(halt @ Halt { is_refusal: true, .. }) = &mut ending {
         let lax = State { cluster: picture.cluster(members?, laxest)?, ..state.clone() };
-        if let (Ending::Halted(halt), Ending::Steps(_)) = (&mut ending, run(&lax, &target, options)?) {
+        if let Ending::Steps(_) = run(&lax, &target, options)? {
             halt.is_refusal = false;
             halt.reasons.push("Some releases would accept it, and the release is unknown.".into());
         }

@@ -98,7 +98,11 @@ impl Writer<'_> {
         let is_real = |id: &MemberId| !is_etcd || self.start.seen.of(*id).is_some();
         let member = id.map(|id| self.name(id, &[after, before, self.start]));
         let who = member.as_deref().map(printable).unwrap_or_default();
-        let via = if action == Action::MoveLeader { before.seen.leader } else { asker(step, before, id) };
+        let via = match step {
+            Move::HandOver(_) => before.seen.leader,
+            Move::Propose(_) => before.asker(id),
+            _ => None,
+        };
         let endpoints = self.endpoints(before, action, via, id);
         let etcdctl = self.etcdctl(&endpoints);
         let operand = || id.map_or_else(String::new, |id| self.operand(before, id, is_real(&id), &etcdctl));
@@ -225,7 +229,7 @@ impl Writer<'_> {
     /// Leadership moves only through the leader. Other requests avoid the member that they are about, if they can.
     fn endpoints(&self, state: &State, action: Action, via: Option<MemberId>, about: Option<MemberId>) -> Vec<String> {
         let urls = |id: MemberId| state.cluster.member(id).into_iter().flat_map(|member| member.client_urls.clone());
-        let is_bound = matches!(action, Action::MoveLeader | Action::CancelDowngrade);
+        let is_bound = action == Action::MoveLeader;
         let others = state.live_voters().filter(|&id| !is_bound && Some(id) != about);
         let mut seen = BTreeSet::new();
         let known: Vec<String> =
@@ -269,15 +273,6 @@ impl Writer<'_> {
             }
             None => id.to_string(),
         }
-    }
-}
-
-/// 3.4 has no downgrade API, so in a mixed cluster the newest voter is asked to cancel.
-fn asker(step: &Move, state: &State, about: Option<MemberId>) -> Option<MemberId> {
-    match step {
-        Move::Propose(Change::CancelDowngrade {}) => state.live_voters().max_by_key(|&id| state.binary(id)),
-        Move::Propose(_) => state.asker(about),
-        _ => None,
     }
 }
 

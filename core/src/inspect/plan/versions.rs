@@ -1,5 +1,7 @@
 //! The next move towards a version.
 
+use std::cmp::Ordering;
+
 use super::goal::PlanOptions;
 use super::state::{Awaited, Halt, Move, Next, State};
 use crate::inspect::advice::acceptance::sentence;
@@ -75,51 +77,45 @@ impl Route {
         let oldest = state.ids().filter_map(|id| state.binary(id)).min().map_or_else(|| self.line(), Version::line);
         let current = state.cluster.version().map(Version::line);
         let await_version = |version: &Version| Ok(Some(Move::Wait(Awaited::ClusterVersion(version.clone()))));
-        let goal = self.line();
         self.check_reach(current.as_ref().unwrap_or(&oldest), &oldest)?;
 
         if let Some(target) = state.cluster.downgrade_target() {
             return self.downgrade(state, target).map(Some);
         }
         let Some(current) = current.filter(|current| *current >= oldest) else { return await_version(&oldest) };
-        let is_reported =
-            |id| state.seen.of(id).and_then(|seen| seen.cluster_version.as_ref()).is_none_or(|v| v.line() == current);
-        if !state.ids().all(is_reported) {
+        if !is_reported(state, &current) {
             return await_version(&current);
         }
 
-        if goal == current {
-            return self.roll(state, &current, |binary| !self.is_met_by(binary));
+        match self.line().cmp(&current) {
+            Ordering::Equal => self.roll(state, &current, |binary| !self.is_met_by(binary)),
+            Ordering::Greater => self.rise(state, &current),
+            Ordering::Less => self.fall(state, &current).map(Some),
         }
-        if goal > current {
-            // A member left below the line by an unfinished downgrade comes back to it first.
-            let floor = floor(&self.upgrade_floors, &current).unwrap_or(&current);
-            let is_short =
-                |binary: &Version| binary.line() < current || (binary.line() == current && plain(binary) < *floor);
-            if let Some(swap) = self.roll(state, &current, is_short)? {
-                return Ok(Some(swap));
-            }
-            let above = if self.is_etcd { current.line_above() } else { goal };
-            return self.roll(state, &above, |binary| binary.line() != above);
-        }
+    }
 
-        // The members of an unfinished upgrade roll back first.
-        if let Some(swap) = self.roll(state, &current, |binary| binary.line() > current)? {
+    fn rise(&self, state: &State, current: &Version) -> Next {
+        // The floor also brings back a member that an unfinished downgrade left below the line.
+        let floor = floor(&self.upgrade_floors, current).unwrap_or(current);
+        if let Some(swap) = self.roll(state, current, |binary| plain(binary) < *floor)? {
             return Ok(Some(swap));
         }
-        let below = current.line_below().filter(|_| self.is_etcd).unwrap_or(goal);
-        if state
-            .cluster
-            .rules()
-            .clone()
-            .with_binary_version(current)
-            .is_ok_and(|r| r.has(Behaviour::LowersVersionFirst))
-        {
-            return state.propose(Change::EnableDowngrade { target: below }).map(Some);
+        let above = if self.is_etcd { current.line_above() } else { self.line() };
+        self.roll(state, &above, |binary| binary.line() != above)
+    }
+
+    fn fall(&self, state: &State, current: &Version) -> Result<Move, Halt> {
+        // The members of an unfinished upgrade roll back first.
+        if let Some(swap) = self.roll(state, current, |binary| binary.line() > *current)? {
+            return Ok(swap);
+        }
+        let below = current.line_below().filter(|_| self.is_etcd).unwrap_or(self.line());
+        if has(state, current, Behaviour::LowersVersionFirst) {
+            return state.propose(Change::EnableDowngrade { target: below });
         }
         // 3.5 follows its binaries down unasked. Enabling a downgrade would only keep its members from restarting.
         let swap = self.roll(state, &below, |binary| binary.line() > below)?;
-        swap.map_or_else(|| await_version(&below), |swap| Ok(Some(swap)))
+        Ok(swap.unwrap_or(Move::Wait(Awaited::ClusterVersion(below))))
     }
 
     fn check_reach(&self, current: &Version, oldest: &Version) -> Result<(), Halt> {
@@ -143,28 +139,21 @@ impl Route {
 
     /// Finishes the downgrade that is enabled, or cancels it if the goal is above it.
     fn downgrade(&self, state: &State, target: &Version) -> Result<Move, Halt> {
-        let is_above = |binary: &Version| binary.line() > *target;
-        let newer = state.live_voters().find(|&id| state.binary(id).is_some_and(is_above));
-        let rules = |binary: Version| state.cluster.rules().clone().with_binary_version(binary);
-        let has = |behaviour, binary| rules(binary).is_ok_and(|rules: Rules| rules.has(behaviour));
-        // 3.4 could never end it, and 3.5 does not need it.
-        let is_needless = !has(Behaviour::DowngradeApi, target.clone());
-        match newer.and_then(|id| Some((id, state.as_run_by(state.binary(id)?).ok()?))) {
-            Some((id, cluster)) if self.line() > *target || is_needless => {
-                return State { cluster, via: Some(id), ..state.clone() }.propose(Change::CancelDowngrade {});
-            }
-            None if is_needless => {
-                let reason = "A downgrade is recorded, and no voter runs a release that could end it.".into();
-                return Halt::refuse(reason, "Look again with the running members as the only source.");
-            }
-            _ => {}
+        let lacks_api = |binary: &Version| !has(state, binary, Behaviour::DowngradeApi);
+        let old: Vec<MemberId> = state.ids().filter(|&id| state.binary(id).is_some_and(lacks_api)).collect();
+        if !old.is_empty() {
+            let who = state.cluster.labels(&old);
+            let reason = format!("A downgrade is recorded, and the entry that ends it would crash etcd 3.4 on {who}.");
+            return Halt::refuse(reason, "Look again with the running members as the only source.");
         }
-        let is_reported =
-            |id| state.seen.of(id).and_then(|seen| seen.cluster_version.as_ref()).is_none_or(|v| v == target);
-        if state.cluster.version() != Some(target) || state.storage_lags || !state.ids().all(is_reported) {
+        // A downgrade to 3.4 is cancelled while that is still harmless. 3.5 does not need it.
+        if self.line() > *target || lacks_api(target) {
+            return state.propose(Change::CancelDowngrade {});
+        }
+        if state.cluster.version() != Some(target) || state.storage_lags || !is_reported(state, target) {
             return Ok(Move::Wait(Awaited::ClusterVersion(target.clone())));
         }
-        Ok(self.roll(state, target, is_above)?.unwrap_or(Move::Wait(Awaited::DowngradeEnd)))
+        Ok(self.roll(state, target, |binary| binary.line() > *target)?.unwrap_or(Move::Wait(Awaited::DowngradeEnd)))
     }
 
     /// The next move of a round that swaps each member that is due to this line: learners first, the leader last.
@@ -186,6 +175,15 @@ impl Route {
         let Hop { version, or_later } = self.hop(line);
         Ok(Some(Move::Swap { id, version, or_later, outage, ends_rollback }))
     }
+}
+
+fn has(state: &State, binary: &Version, behaviour: Behaviour) -> bool {
+    state.as_run_by(binary).is_ok_and(|cluster| cluster.rules().has(behaviour))
+}
+
+/// Whether no member reports another cluster version.
+fn is_reported(state: &State, line: &Version) -> bool {
+    state.ids().filter_map(|id| state.seen.of(id)?.cluster_version.as_ref()).all(|version| version.line() == *line)
 }
 
 fn floor<'a>(floors: &'a [Version], line: &Version) -> Option<&'a Version> {
