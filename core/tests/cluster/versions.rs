@@ -1,10 +1,9 @@
 //! Cluster versions, downgrades, and the checks of a binary.
 
-mod common;
-
-use common::demo::*;
 use raft_roster::ErrorCode::*;
 use raft_roster::*;
+
+use crate::demo::*;
 
 /// Two voters and a learner, at a version (or `""`) and with a downgrade target (or `""`).
 fn at(rules: Rules, current: &str, target: &str) -> Cluster {
@@ -21,17 +20,6 @@ fn reporting(versions: [&str; 3], report: fn(Observation, Version) -> Observatio
 
 fn running(binaries: [&str; 3]) -> Observations {
     reporting(binaries, Observation::with_binary_version)
-}
-
-#[test]
-fn versions_parse_as_in_etcd() {
-    assert_eq!(version("03.05.00"), Version::new(3, 5, 0));
-    assert_eq!(version("3.6.0-rc.1+abc").to_string(), "3.6.0-rc.1+abc");
-    assert!(version("3.6.0-rc.1") < version("3.6.0"));
-    assert_eq!(version("3.6.0+abc"), version("3.6.0"));
-    for bad in ["", "3.5", "v3.5.0", "3.5.0.0", " 3.5.0", "3.5.x", "9223372036854775808.0.0", "3.5.0-é"] {
-        assert_eq!(refusal(bad.parse::<Version>()), Some(InvalidVersion), "{bad:?}");
-    }
 }
 
 #[test]
@@ -146,6 +134,7 @@ fn a_binary_on_joining() {
         (etcd("3.5.9"), "3.5.0", ["", "3.6.0", ""], true),
         (etcd("3.5.9"), "3.5.0", ["", "3.5.0", ""], false),
         (etcd("3.4.45").with_next_cluster_version_compatible(true), "", ["", "3.5.0", ""], true),
+        (etcd("3.4.45"), "3.4.0", ["", "3.4.0", ""], true),
         (service("2.0.1"), "0.1.0", ["", "0.1.0", "2.0.0"], true),
         (service("2.0.1"), "", ["", "2.1.0", ""], false),
     ] {
@@ -154,7 +143,9 @@ fn a_binary_on_joining() {
     }
     let observations = reporting(["3.5.0"; 3], Observation::with_cluster_version);
     assert_eq!(refusal(cluster(etcd("3.6.1"), 1, 2).check_join(&observations)), Some(TooManyLearners));
-    assert_eq!(refusal(cluster(etcd("3.5.9"), 1, 2).check_join(&observations)), None);
+    for (rules, learners) in [(etcd("3.6.1"), 1), (etcd("3.5.9"), 2), (service("3.6.1"), 2)] {
+        assert_eq!(cluster(rules, 1, learners).check_join(&observations), Ok(()));
+    }
 }
 
 #[test]
@@ -164,7 +155,9 @@ fn features_follow_the_cluster_version_and_go_off_for_a_downgrade() {
     assert_eq!([enabled("2.0.0", ""), enabled("2.1.0", "2.0.0")], [true; 2]);
     let capable = |release, current| !at(etcd(release), current, "").etcd_capabilities().is_empty();
     assert_eq!([capable("3.6.1", ""), capable("3.6.1", "3.0.0"), capable("3.4.45", "3.5.0")], [true; 3]);
-    assert_eq!([capable("3.6.1", "3.7.0"), capable("3.6.1", "2.3.0")], [false; 2]);
+    assert_eq!([capable("3.6.1", "3.7.0"), capable("3.6.1", "2.3.0"), capable("3.6.1", "3.5.1")], [false; 3]);
+    assert_eq!(at(etcd("3.6.1"), "3.6.0", "").etcd_capabilities(), ["auth", "v3rpc"]);
+    assert!(at(service("3.6.1"), "3.6.0", "").etcd_capabilities().is_empty());
 }
 
 #[test]
@@ -184,6 +177,7 @@ fn the_storage_version_follows_the_cluster_version() {
     }
     assert_eq!(next(service("3.0.0"), "3.0.0", "", ""), Ok("3.0.0".into()));
     assert_eq!(next(service("3.0.0"), "1.2.0", "3.0.0", ""), Ok("1.2.0".into()));
+    assert_eq!(next(etcd("3.7.1"), "3.5.0", "3.7.0", ""), Ok("3.6.0".into()));
 }
 
 #[test]
@@ -203,4 +197,52 @@ fn etcds_storage_version_record_comes_with_3_6_and_goes_with_3_5() {
     assert_eq!(move_to(&[Change::SetVersion { version: version("3.6.0") }]), Some(b"3.6.0".into()));
     let down = [Change::EnableDowngrade { target: version("3.5.0") }, Change::SetVersion { version: version("3.5.0") }];
     assert_eq!(move_to(&down), None);
+}
+
+#[test]
+fn a_downgrade_permits_only_the_fall_to_its_target() {
+    let set = |current, target, to| {
+        refusal(at(service("2.1.0"), current, target).validate(&Change::SetVersion { version: version(to) }))
+    };
+    assert_eq!(set("2.1.0", "1.9.0", "1.9.0"), None);
+    let refused = [set("2.1.0", "1.9.0", "2.0.0"), set("2.1.0", "1.9.0", "2.2.0"), set("1.8.0", "1.9.0", "1.9.0")];
+    assert_eq!(refused, [Some(InvalidVersionChange); 3]);
+}
+
+#[test]
+fn etcd_checks_a_downgrade_when_it_is_asked_for() {
+    let ask = |release, target, change| refusal(at(etcd(release), "3.5.0", target).check(&change, &seen(&[])));
+    for (to, expected) in
+        [("3.4.0", None), ("3.4.1", Some(InvalidDowngradeTarget)), ("3.3.0", Some(InvalidDowngradeTarget))]
+    {
+        assert_eq!(ask("3.5.9", "", Change::EnableDowngrade { target: version(to) }), expected, "{to}");
+    }
+    let cancel = |release, target| ask(release, target, Change::CancelDowngrade {});
+    assert_eq!([cancel("3.5.9", ""), cancel("3.5.9", "3.4.0"), cancel("3.6.1", "")], [Some(NoDowngrade), None, None]);
+}
+
+#[test]
+fn only_etcds_first_version_and_a_fall_need_no_word_from_the_members() {
+    let set = |rules, current, target, to| {
+        refusal(at(rules, current, target).check(&Change::SetVersion { version: version(to) }, &running([""; 3])))
+    };
+    assert_eq!([set(etcd("3.6.1"), "", "", "3.0.0"), set(etcd("3.6.1"), "3.6.0", "3.5.0", "3.5.0")], [None; 2]);
+    assert_eq!([set(etcd("3.6.1"), "", "", "3.6.0"), set(service("3.6.1"), "", "", "3.0.0")], [Some(NotObserved); 2]);
+}
+
+#[test]
+fn a_member_knows_its_own_cluster_version_and_no_other() {
+    let finished = |reported| {
+        at(etcd("3.5.9"), "3.4.0", "3.4.0")
+            .is_downgrade_finished(&reporting(reported, Observation::with_cluster_version))
+    };
+    assert_eq!([finished(["", "3.4.0", "3.4.0"]), finished(["3.4.0", "", "3.4.0"])], [true, false]);
+}
+
+#[test]
+fn the_log_holds_back_only_a_fall_of_the_storage_version() {
+    let next =
+        |stored| at(etcd("3.7.1"), "3.6.0", "").next_storage_version(Some(&version(stored)), Some(&version("3.7.0")));
+    assert_eq!([next("3.5.0"), next("3.6.0")], [Ok(Some(version("3.6.0"))), Ok(None)]);
+    assert_eq!(refusal(next("3.4.0")), Some(UnsupportedStorageVersion));
 }

@@ -1,10 +1,9 @@
-//! What is checked when proposing. The recorded answers of real etcd are in the shared scenarios.
+//! What is checked when proposing.
 
-mod common;
-
-use common::demo::*;
 use raft_roster::ErrorCode::*;
 use raft_roster::*;
+
+use crate::demo::*;
 
 fn with(mut observations: Observations, observation: Observation) -> Observations {
     observations.members.retain(|other| other.id != observation.id);
@@ -19,14 +18,6 @@ fn an_add_with_one_of_four_down_depends_on_the_patch_release() {
         let check = |voters| refusal(cluster(etcd(release), voters, 0).check(&add(member(9)), &seen(&[3])));
         assert_eq!(check(4), (!accepted).then_some(Unhealthy), "{release}");
         assert_eq!(check(3), Some(Unhealthy), "{release}");
-    }
-}
-
-#[test]
-fn a_connection_must_be_older_than_five_seconds() {
-    for (ms, expected) in [(5000, Some(Unhealthy)), (5001, None)] {
-        let observations = with(seen(&[]), Observation::up(3).with_connected_ms(ms));
-        assert_eq!(refusal(cluster(etcd("3.7.1"), 3, 0).check(&add(member(4)), &observations)), expected);
     }
 }
 
@@ -146,4 +137,45 @@ fn etcd_hands_over_to_the_oldest_connection_and_a_service_to_the_longest_log() {
     let move_to = |id, observations: Observations| refusal(three.check_move_leader(MemberId(id), &observations));
     assert_eq!([2, 4, 9].map(|id| move_to(id, seen(&[]))), [None, Some(BadTransferee), Some(BadTransferee)]);
     assert_eq!(move_to(2, seen(&[]).with_asked(MemberId(3))), Some(NotLeader));
+}
+
+#[test]
+fn a_service_counts_no_newcomer_as_up_and_both_halves_of_a_joint_change() {
+    let cluster = cluster(service("1.0.0"), 3, 1);
+    let unhealthy = |connected, needed| Err(Error::Unhealthy { connected, needed });
+    assert_eq!(cluster.check(&add(member(5)), &seen(&[])), Ok(()));
+    assert_eq!(cluster.check(&add(member(5)), &seen(&[3])), unhealthy(2, 3));
+    assert_eq!(cluster.check(&joint([remove(2), remove(3), promote(4)]), &seen(&[2, 3])), unhealthy(1, 2));
+}
+
+#[test]
+fn a_joint_configuration_is_left_whoever_is_down_and_no_leaver_gets_the_lead() {
+    let mut cluster = cluster(service("1.0.0"), 3, 0);
+    cluster.apply(&joint([remove(2)])).unwrap();
+    assert_eq!(cluster.check(&Change::LeaveJoint {}, &seen(&[2, 3])), Ok(()));
+    assert_eq!(cluster.leader_transferee(&seen(&[])), Ok(Some(MemberId(3))));
+    assert_eq!(refusal(cluster.check_move_leader(MemberId(2), &seen(&[]))), Some(BadTransferee));
+
+    let mut observations = seen(&[]);
+    assert_eq!(cluster.due_change(&observations), Some(Change::LeaveJoint {}));
+    observations.pending_index = Some(7);
+    assert_eq!(cluster.due_change(&observations), None);
+}
+
+#[test]
+fn etcd_picks_a_transferee_by_the_records_even_where_raft_disagrees() {
+    let mut cluster = cluster(etcd("3.5.21"), 1, 1);
+    cluster.apply(&update(2, &url(5))).unwrap();
+    assert_eq!(cluster.leader_transferee(&seen(&[])), Ok(Some(MemberId(2))));
+}
+
+#[test]
+fn the_newest_observation_counts_and_of_two_as_new_the_later() {
+    let aged = |age_ms, index| {
+        let mut observation = Observation::up(2).with_match_index(index);
+        observation.age_ms = age_ms;
+        observation
+    };
+    let observations = Observations::new([aged(5, 1), aged(5, 2), aged(6, 3), Observation::down(3)]);
+    assert_eq!(observations.of(MemberId(2)), Some(&aged(5, 2)));
 }

@@ -1,4 +1,4 @@
-//! Every member goal on every small cluster, judged by a model that shares no code with the planner.
+//! Every member goal on every small cluster.
 
 use std::collections::BTreeSet;
 
