@@ -119,6 +119,15 @@ fn a_member_of_another_cluster_has_no_vote_here() {
 }
 
 #[test]
+fn a_log_line_about_another_cluster_is_blocking() {
+    let mut evidence: Evidence = from(sources("a* b c", "3.6.14"));
+    let line = "rafthttp: request cluster ID mismatch (got a67994997a1f26af want 12b05698f9e81d32)";
+    evidence.merge(read_text("log", line.as_bytes()).unwrap());
+    let report = status(&evidence, &AdviceOptions::default()).unwrap();
+    assert_eq!((report.answer, codes(&report)), (Answer::Blocked, vec![Code::ClusterIdMismatch]));
+}
+
+#[test]
 fn lists_that_disagree_are_blocking() {
     let report = report(json!({ "lists": [list("a b c", "one", "live"), list("a b | c d", "two", "live")] }));
     assert_eq!(finding(&report.findings, Code::MemberListMismatch).members, ids("c d"));
@@ -204,7 +213,7 @@ fn files(root: &Path, path: &Path) -> Vec<(String, Vec<u8>)> {
 fn recorded(scenario: &Path, names: &[&str]) -> StatusReport {
     let mut evidence = Evidence::default();
     for (name, path) in names.iter().map(|name| (name, scenario.join(name))).filter(|(_, path)| path.exists()) {
-        let is_stored = path.is_dir() || name.ends_with(".db");
+        let is_stored = path.is_dir() || name.ends_with("db");
         let mut files = files(&path, &path);
         evidence.merge(if is_stored { read_files(name, &mut files) } else { read_text(name, &files[0].1) }.unwrap());
     }
@@ -280,6 +289,19 @@ fn recorded_data_directories_show_their_damage_and_no_more() {
         "3.6.14/zombie-upgraded ZombieMember 3",
     ];
     assert_eq!(damaged, told);
+}
+
+/// A backend is also what a snapshot holds. The v2 store beside it says who really votes.
+#[test]
+fn a_lone_backend_shows_the_stale_learners_that_its_data_directory_does() {
+    for scenario in ["3.5.16/lifecycle", "3.5.16/stale-learner", "3.5.33/stale-learner-patched", "3.5.33/degraded"] {
+        let [whole, lone] = ["data-dir.m1", "data-dir.m1/member/snap/db"].map(|source| {
+            let report = recorded(&common::fixtures().join(scenario), &[source]);
+            assert!(!report.members.is_empty(), "{scenario}");
+            report.findings.into_iter().find(|finding| finding.code == Code::StaleLearner).map(|stale| stale.members)
+        });
+        assert_eq!(lone, whole, "{scenario}");
+    }
 }
 
 #[test]

@@ -100,7 +100,7 @@ impl Picture<'_> {
             let is_old = backend.cluster_version.as_ref().is_none_or(|version| *version < TRUSTS_BACKEND);
             match log.or(self.list.filter(|list| list.origin == Origin::Live && is_old)) {
                 Some(reference) => findings.extend(self.compare_stores(backend, reference)),
-                None if is_old => findings.extend(too_many_learners(backend)),
+                None if is_old => findings.extend(self.voting_learners(backend).or_else(|| too_many_learners(backend))),
                 None => {}
             }
         }
@@ -178,6 +178,19 @@ impl Picture<'_> {
             findings.push(Finding::new(Code::StoresDisagree, rest, message, advice));
         }
         findings
+    }
+
+    /// etcd never demotes, so a learner that votes in the backend's own `confState` has lost its promotion.
+    fn voting_learners(&self, backend: &MemberList) -> Option<Finding> {
+        let raft = self.sources.disk(backend)?.configuration.as_ref()?;
+        let stale = select(backend, |member| member.is_learner == Some(true) && raft.is_voter(member.id));
+        let message = format!(
+            "The backend of {} has {} as {}, and its own Raft configuration as voting, so it missed a promotion.",
+            printable(&backend.source),
+            describe(backend, &stale),
+            agree(&stale, "a learner", "learners"),
+        );
+        (!stale.is_empty()).then(|| Finding::new(Code::StaleLearner, stale, message, STALE_LEARNER_ADVICE))
     }
 
     /// A cluster that has yet to switch stores is never clean on the word of one of them.
