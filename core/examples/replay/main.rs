@@ -9,18 +9,31 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use raft_roster::inspect::{Doubt, Event, EventStatus, Files, History, read_history};
-use raft_roster::{Change, StorageError};
+use raft_roster::{Change, Error, StorageError};
+
+const USAGE: &str = "usage: replay [DATA_DIR]";
 
 fn main() -> ExitCode {
-    let bundled = || Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/replay");
-    let path = std::env::args_os().nth(1).map_or_else(bundled, PathBuf::from);
+    let path = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [] => Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/replay"),
+        [flag] if flag == "--help" || flag == "-h" => {
+            println!("{USAGE}\nPrints the membership history in an etcd data directory, by default a bundled one.");
+            return ExitCode::SUCCESS;
+        }
+        [path] if !path.as_encoded_bytes().starts_with(b"-") => PathBuf::from(path),
+        _ => return fail(USAGE),
+    };
     match read_history(&path.display().to_string(), &mut OnDisk(path), None) {
         Ok(history) => print(&history, &mut io::stdout()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
-        Err(error) => {
-            eprintln!("replay: {error}");
-            ExitCode::from(2)
-        }
+        // The cause is our own error, from `OnDisk`.
+        Err(Error::Storage { cause }) => fail(&format!("replay: cannot read {cause}")),
+        Err(error) => fail(&format!("replay: {error}")),
     }
+}
+
+fn fail(message: &str) -> ExitCode {
+    eprintln!("{message}");
+    ExitCode::from(2)
 }
 
 /// The library does no I/O: the host lists the files and reads the bytes that it asks for.
