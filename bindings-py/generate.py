@@ -28,7 +28,10 @@ ERROR_BASES = {"InvalidArgument": ", TypeError, ValueError"} | dict.fromkeys(
 )
 # A variant's class is named after its enum too, as `FateLost` is, except in these.
 BARE_VARIANTS = {"Change"}
-WITH_METHODS = re.findall(r"^class (\w+)Methods\b", (PACKAGE / "_methods.py").read_text(), re.MULTILINE)
+# Results are built by keyword, so that they can gain fields. Those below are also arguments.
+POSITIONAL_RESULTS = {"Configuration", "Peer", "RaftChange", "RaftStep"}
+METHODS = "".join(path.read_text() for path in PACKAGE.rglob("_methods.py"))
+WITH_METHODS = re.findall(r"^class (\w+)Methods\b", METHODS, re.MULTILINE)
 DATACLASS = "@dataclasses.dataclass(frozen=True, repr=False)"
 
 # Ruff drops the imports that a module does not use.
@@ -41,7 +44,6 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import ClassVar
 
-from raft_roster import _methods
 from raft_roster._codec import shape_of
 from raft_roster._error import RosterError
 from raft_roster._scalars import I64, U32, U64, Id
@@ -116,19 +118,23 @@ def classes(name: str, schema: Schema) -> list[tuple[str, str]]:
     """The name and source of each class for one type."""
 
     def head(otherwise: str) -> str:
-        return f"{DATACLASS}\nclass {name}({f'_methods.{name}Methods' if name in WITH_METHODS else otherwise})"
+        return f"class {name}({f'_methods.{name}Methods' if name in WITH_METHODS else otherwise})"
 
     if "properties" in schema:
-        return [(name, definition(head("Value"), schema, fields(schema["properties"], schema.get("required", []))))]
+        # An argument refuses unknown fields.
+        is_result = "additionalProperties" not in schema and name not in POSITIONAL_RESULTS
+        decorator = DATACLASS.replace(")", ", kw_only=True)") if is_result else DATACLASS
+        body = fields(schema["properties"], schema.get("required", []))
+        return [(name, definition(f"{decorator}\n{head('Value')}", schema, body))]
     variants = schema.get("oneOf", [schema | {"description": ""}])
     if all("const" in variant or "enum" in variant for variant in variants):
         body = []
         for variant in variants:
             for value in variant.get("enum") or [variant["const"]]:
                 body += [f"{value.upper().replace('-', '_')} = {value!r}", *docstring(variant)]
-        return [(name, definition(f"class {name}(StrEnum)", schema, body))]
+        return [(name, definition(head("StrEnum"), schema, body))]
 
-    made = [(name, definition(head("Tagged"), schema, []))]
+    made = [(name, definition(f"{DATACLASS}\n{head('Tagged')}", schema, []))]
     for variant in variants:
         properties = dict(variant["properties"])
         kind = properties.pop("kind")["const"]
@@ -169,8 +175,9 @@ def modules() -> dict[Path, str]:
         return [made for name, schema in sorted(schemas.items()) if name not in known for made in classes(name, schema)]
 
     from_core = f"from raft_roster._types import {', '.join(name for name in core['$defs'] if name not in NATIVE)}"
+    from_core += "\nfrom raft_roster.inspect import _methods"
     contents: dict[str, tuple[list[tuple[str, str]], str]] = {
-        "_types.py": (types(core["$defs"], NATIVE), ""),
+        "_types.py": (types(core["$defs"], NATIVE), "from raft_roster import _methods"),
         "errors.py": ([error_class(row) for row in errors], ""),
         "inspect/_types.py": (types(inspect["$defs"], NATIVE | core["$defs"]), from_core),
     }

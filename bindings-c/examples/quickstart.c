@@ -82,7 +82,7 @@ int main(int argc, char **argv) {
   printf("cluster %" PRIx64 "\n", settings.cluster_id);
 
   struct row *rows = NULL;
-  roster_storage storage = {&rows, load_rows, write_rows};
+  roster_storage storage = {.user_data = &rows, .load = load_rows, .write = write_rows};
   roster_machine *machine;
   must(roster_machine_open(&settings, &storage, &machine));
   for (size_t i = 0; i < log->len; i++) apply(machine, &log->items[i]);

@@ -18,9 +18,9 @@ func (e Evidence) Check(question Question, options AdviceOptions) (Verdict, erro
 }
 
 // CheckCluster is [Evidence.Check] for a cluster under either set of rules.
-func CheckCluster(cluster ClusterView, observations Observations, question Question) (Verdict, error) {
-	return getJSON[Verdict](cluster.handle.reading(), func(a *args, out **C.roster_json) failure {
-		return C.roster_inspect_check_cluster(cluster.native, cJSON(a, observations), cJSON(a, question), out)
+func CheckCluster(cluster *Cluster, observations Observations, question Question) (Verdict, error) {
+	return getJSON[Verdict](cluster.guard().reading(), func(a *args, out **C.roster_json) failure {
+		return C.roster_inspect_check_cluster(cluster.native, cObservations(a, observations), cJSON(a, question), out)
 	})
 }
 

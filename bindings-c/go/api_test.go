@@ -34,6 +34,9 @@ func TestVersionsAndRules(t *testing.T) {
 	equal(t, must(rules.ParsePeerURLs([]string{"http://b:1", "http://a:1"})), []string{"http://a:1", "http://b:1"})
 	rules.MaxLearners, rules.StrictReconfigCheck, rules.NextClusterVersionCompatible = new(uint32(0)), new(false), true
 	equal(t, must(must(NewCluster(rules)).Rules()), rules)
+	equal(t, must(rules.MaxLearnersInForce()), 0)
+	rules.BinaryVersion = "3.5.21"
+	equal(t, must(rules.MaxLearnersInForce()), 1)
 }
 
 func TestQueries(t *testing.T) {
@@ -65,13 +68,18 @@ func TestQueries(t *testing.T) {
 	equal(t, configuration, Configuration{Voters: []MemberID{1, 2}, Learners: []MemberID{3}})
 	equal(t, []int{must(configuration.FailureTolerance(1, 2)), must(configuration.FailureTolerance(1, 3))}, []int{0, -1})
 	equal(t, Quorum(4), 3)
+	equal(t, []bool{must(configuration.IsJoint()), must(configuration.IsVoter(3)), must(configuration.Contains(3))},
+		[]bool{false, false, true})
+	equal(t, []bool{must(a.IsStarted()), must(b.IsStarted())}, []bool{true, false})
+	equal(t, []MemberID{must(MemberIDOf(ChangeAdd{Member: c})), must(MemberIDOf(ChangeLeaveJoint{}))}, []MemberID{3, 0})
 
 	seen := Observations{Asked: 1, Leader: 1, Members: []Observation{{ID: 2, Up: new(true), ConnectedMs: new(uint64(9000))}}}
+	equal(t, []*Observation{must(seen.Of(2)), must(seen.Of(3))}, []*Observation{&seen.Members[0], nil})
 	equal(t, must(cluster.LeaderTransferee(seen)), 2)
 	fails(t, cluster.CheckMoveLeader(3, seen), ErrBadTransferee)
 
-	equal(t, must(must(ClusterFromRecords(rules, must(cluster.Records()))).Equal(cluster.ClusterView)), true)
-	equal(t, must(must(ClusterFromV2Store(rules, must(cluster.ToV2Store()))).Equal(cluster.ClusterView)), true)
+	equal(t, must(must(ClusterFromRecords(rules, must(cluster.Records()))).Equal(cluster)), true)
+	equal(t, must(must(ClusterFromV2Store(rules, must(cluster.ToV2Store()))).Equal(cluster)), true)
 
 	downgrading := must(cluster.WithDowngradeTarget("3.5.0"))
 	equal(t, must(downgrading.DowngradeTarget()), "3.5.0")
@@ -84,9 +92,9 @@ func TestAssignIDs(t *testing.T) {
 	rules := EtcdRules("3.6.14")
 	running := must(ClusterFromMembers(rules, Member{ID: 7, PeerURLs: []string{"http://10.0.0.1:2380"}}))
 	joiner := must(ClusterFromInitialCluster(rules, "a=http://a.test:2380", ""))
-	equal[any](t, joiner.AssignIDs(running.ClusterView, nil).(*Error).Fields["hosts"], []string{"a.test"})
-	fails(t, joiner.AssignIDs(running.ClusterView, map[string]netip.Addr{"a.test": {}}), ErrPeerURLsUnmatched)
-	ok(joiner.AssignIDs(running.ClusterView, map[string]netip.Addr{"a.test": netip.MustParseAddr("10.0.0.1")}))
+	equal[any](t, joiner.AssignIDs(running, nil).(*Error).Fields["hosts"], []string{"a.test"})
+	fails(t, joiner.AssignIDs(running, map[string]netip.Addr{"a.test": {}}), ErrPeerURLsUnmatched)
+	ok(joiner.AssignIDs(running, map[string]netip.Addr{"a.test": netip.MustParseAddr("10.0.0.1")}))
 	equal(t, must(joiner.MemberByName("a")).ID, 7)
 }
 

@@ -9,14 +9,26 @@ import (
 )
 
 // Cluster is a cluster's members, removed IDs and version. It needs neither Raft nor storage, so a
-// tool can build one from what it has read and try a change on it.
-type Cluster struct{ ClusterView }
+// tool can build one from what it has read and try a change on it. That of a [Machine] is read-only.
+type Cluster struct {
+	handle *handle
+	native *C.roster_cluster
+	// isView says that the handle is a machine's.
+	isView bool
+}
+
+func (c *Cluster) guard() *handle {
+	if c == nil {
+		return nil
+	}
+	return c.handle
+}
 
 func goCluster(c *C.roster_cluster) *Cluster {
 	if c == nil {
 		return nil
 	}
-	return &Cluster{ClusterView{newHandle(unsafe.Pointer(c), nil), c}}
+	return &Cluster{handle: newHandle(unsafe.Pointer(c), nil), native: c}
 }
 
 // NewCluster gives a cluster with no members and no ID.
@@ -55,12 +67,18 @@ func ClusterFromV2Store(rules Rules, json []byte) (*Cluster, error) {
 	})
 }
 
-// Close frees the cluster, once calls in progress have ended. Closing again does nothing.
-func (c *Cluster) Close() error { return c.handle.close() }
+// Close frees the cluster, once calls in progress have ended. Closing again does nothing, and
+// neither does closing the cluster of a [Machine].
+func (c *Cluster) Close() error {
+	if c == nil || c.isView {
+		return nil
+	}
+	return c.handle.close()
+}
 
 // Apply makes a change as if it had been committed. A refused one leaves the cluster as it was.
 func (c *Cluster) Apply(change Change) error {
-	return do(c.handle.writing(), func(a *args) failure {
+	return do(c.guard().writing(), func(a *args) failure {
 		return C.roster_cluster_apply(c.native, new(cChange(a, change)))
 	})
 }
@@ -69,18 +87,18 @@ func (c *Cluster) Apply(change Change) error {
 //
 // addresses has the first address of each host name, or the zero Addr for a name that has none.
 // After [ErrUnresolvedHosts], resolve the names that it lists and call again.
-func (c *Cluster) AssignIDs(existing ClusterView, addresses map[string]netip.Addr) error {
+func (c *Cluster) AssignIDs(existing *Cluster, addresses map[string]netip.Addr) error {
 	address := func(a *args, address netip.Addr) C.roster_str {
 		text, _ := address.MarshalText()
 		return cOptional(a, string(text))
 	}
-	return existing.lend(c.handle.writing(), func(a *args, existing *C.roster_cluster) failure {
+	return existing.lend(c.guard().writing(), func(a *args, existing *C.roster_cluster) failure {
 		return C.roster_cluster_assign_ids(c.native, existing, cPairs(a, addresses, address))
 	})
 }
 
 // lend calls a C function on another handle with a copy of this cluster, so that no call holds two locks.
-func (c ClusterView) lend(use access, call func(*args, *C.roster_cluster) failure) error {
+func (c *Cluster) lend(use access, call func(*args, *C.roster_cluster) failure) error {
 	lent, err := c.Copy()
 	if err != nil {
 		return err
@@ -90,50 +108,50 @@ func (c ClusterView) lend(use access, call func(*args, *C.roster_cluster) failur
 }
 
 // Copy gives a copy that can be changed, and that does not follow a machine.
-func (c ClusterView) Copy() (*Cluster, error) {
-	return get(c.handle.reading(), goCluster, func(_ *args, out **C.roster_cluster) failure {
+func (c *Cluster) Copy() (*Cluster, error) {
+	return get(c.guard().reading(), goCluster, func(_ *args, out **C.roster_cluster) failure {
 		return C.roster_cluster_copy(c.native, out)
 	})
 }
 
 // WithID gives a copy with this ID.
-func (c ClusterView) WithID(id ClusterID) (*Cluster, error) {
-	return get(c.handle.reading(), goCluster, func(_ *args, out **C.roster_cluster) failure {
+func (c *Cluster) WithID(id ClusterID) (*Cluster, error) {
+	return get(c.guard().reading(), goCluster, func(_ *args, out **C.roster_cluster) failure {
 		return C.roster_cluster_with_id(c.native, C.roster_id(id), out)
 	})
 }
 
 // WithLocalID gives a copy as this member sees it.
-func (c ClusterView) WithLocalID(id MemberID) (*Cluster, error) {
-	return get(c.handle.reading(), goCluster, func(_ *args, out **C.roster_cluster) failure {
+func (c *Cluster) WithLocalID(id MemberID) (*Cluster, error) {
+	return get(c.guard().reading(), goCluster, func(_ *args, out **C.roster_cluster) failure {
 		return C.roster_cluster_with_local_id(c.native, C.roster_id(id), out)
 	})
 }
 
 // WithRemovedIDs gives a copy with these IDs retired too.
-func (c ClusterView) WithRemovedIDs(ids ...MemberID) (*Cluster, error) {
-	return get(c.handle.reading(), goCluster, func(a *args, out **C.roster_cluster) failure {
+func (c *Cluster) WithRemovedIDs(ids ...MemberID) (*Cluster, error) {
+	return get(c.guard().reading(), goCluster, func(a *args, out **C.roster_cluster) failure {
 		return C.roster_cluster_with_removed_ids(c.native, cIDs(a, ids), out)
 	})
 }
 
 // WithVersion gives a copy at this version.
-func (c ClusterView) WithVersion(version Version) (*Cluster, error) {
-	return get(c.handle.reading(), goCluster, func(a *args, out **C.roster_cluster) failure {
+func (c *Cluster) WithVersion(version Version) (*Cluster, error) {
+	return get(c.guard().reading(), goCluster, func(a *args, out **C.roster_cluster) failure {
 		return C.roster_cluster_with_version(c.native, cStr(a, version), out)
 	})
 }
 
 // WithDowngradeTarget gives a copy in the middle of a downgrade.
-func (c ClusterView) WithDowngradeTarget(target Version) (*Cluster, error) {
-	return get(c.handle.reading(), goCluster, func(a *args, out **C.roster_cluster) failure {
+func (c *Cluster) WithDowngradeTarget(target Version) (*Cluster, error) {
+	return get(c.guard().reading(), goCluster, func(a *args, out **C.roster_cluster) failure {
 		return C.roster_cluster_with_downgrade_target(c.native, cStr(a, target), out)
 	})
 }
 
 // WithRules gives a copy under other rules, such as those of another etcd release.
-func (c ClusterView) WithRules(rules Rules) (*Cluster, error) {
-	return get(c.handle.reading(), goCluster, func(a *args, out **C.roster_cluster) failure {
+func (c *Cluster) WithRules(rules Rules) (*Cluster, error) {
+	return get(c.guard().reading(), goCluster, func(a *args, out **C.roster_cluster) failure {
 		return C.roster_cluster_with_rules(c.native, cRules(a, rules), out)
 	})
 }

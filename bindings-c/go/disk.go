@@ -65,7 +65,8 @@ func (l *lentFiles) open(a *args) *C.roster_files {
 	if l.self = cgo.NewHandle(l); l.files == nil {
 		return nil
 	}
-	return &C.roster_files{unsafe.Pointer(pinned(a, l.self)), (*[0]byte)(C.rosterGoList), (*[0]byte)(C.rosterGoReadAt)}
+	self := unsafe.Pointer(pinned(a, l.self))
+	return &C.roster_files{self, (*[0]byte)(C.rosterGoList), (*[0]byte)(C.rosterGoReadAt), nil}
 }
 
 func (l *lentFiles) close() { l.self.Delete() }

@@ -9,6 +9,9 @@
 // Clusters, machines, prepared changes and replays hold native memory. They are safe for use by
 // several goroutines, and give [ErrClosed] after Close. Everything else is a plain value, in which
 // a zero ID and an empty version mean none.
+//
+// Structs may gain fields, so write their literals with keys. Enumerations and the interfaces
+// [Change], [Fate], [Goal], [Question] and [Response] may gain values.
 package roster
 
 //go:generate go run ./internal/generate ../../tests/schema .

@@ -3,7 +3,9 @@ package roster_test
 import (
 	"errors"
 	"io"
+	"reflect"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -119,12 +121,40 @@ func TestClosedHandles(t *testing.T) {
 	view, cluster, prepared := machine.Cluster(), must(machine.Cluster().Copy()), must(machine.Prepare(entry))
 	ok(errors.Join(prepared.Close(), cluster.Close(), cluster.Close()))
 	fails(t, errorOf(machine.Commit(prepared)), ErrClosed)
-	fails(t, errorOf(view.Equal(cluster.ClusterView)), ErrClosed)
+	fails(t, errorOf(view.Equal(cluster)), ErrClosed)
 	fails(t, cluster.Apply(ChangeRemove{ID: 1}), ErrClosed)
 	ok(machine.Close())
 	fails(t, errorOf(machine.Apply(entry)), ErrClosed)
 	fails(t, errorOf(view.Members()), ErrClosed)
-	fails(t, errorOf(new(Machine).Snapshot()), ErrClosed)
+}
+
+func TestAMachinesClusterIsReadOnly(t *testing.T) {
+	view := found(t, new(MemoryStorage)).Cluster()
+	fails(t, view.Apply(ChangeAdd{Member: learner}), ErrInvalidArgument)
+	ok(view.Close())
+	equal(t, must(view.Members()), []Member{founder})
+}
+
+// A failed constructor gives nil, and so does a history that leads to no cluster.
+func TestEveryMethodRefusesANilOrZeroHandle(t *testing.T) {
+	for _, handle := range []any{
+		(*Cluster)(nil), (*Machine)(nil), (*Prepared)(nil), (*Replay)(nil),
+		new(Cluster), new(Machine), new(Prepared), new(Replay),
+	} {
+		for method, call := range reflect.ValueOf(handle).Methods() {
+			var args []reflect.Value
+			for in := range call.Type().Ins() {
+				args = append(args, reflect.Zero(in))
+			}
+			invoke := map[bool]func([]reflect.Value) []reflect.Value{false: call.Call, true: call.CallSlice}
+			results := invoke[call.Type().IsVariadic()](args)
+			err, _ := results[len(results)-1].Interface().(error)
+			if !slices.Contains([]string{"Close", "Cluster", "String"}, method.Name) && !errors.Is(err, ErrInvalidArgument) {
+				t.Errorf("%T.%s gave %v", handle, method.Name, err)
+			}
+		}
+	}
+	fails(t, errorOf(CheckCluster(nil, Observations{}, QuestionStop{})), ErrInvalidArgument)
 }
 
 type badKey struct{ MemoryStorage }
@@ -144,6 +174,7 @@ func TestBadArguments(t *testing.T) {
 		errorOf(cluster.DueChange(Observations{Members: []Observation{{ID: 1, BinaryVersion: "\xff"}}})),
 		errorOf(must(MachineFromRecords(service, nil)).Reload()),
 		cluster.Validate(nil),
+		cluster.Check(ChangeAdd{Member: learner}, Observations{Members: []Observation{{Up: new(true)}}}),
 		cluster.Validate(ChangeEnterJoint{Changes: []Change{nil}}),
 		machine.Push(nil),
 	} {

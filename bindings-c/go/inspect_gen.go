@@ -216,7 +216,7 @@ type QuestionAdd struct {
 	// Its peer URLs.
 	PeerURLs []string `json:"peer_urls"`
 	// Whether it is added as a learner.
-	Learner bool `json:"learner,omitzero"`
+	IsLearner bool `json:"is_learner,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1055,7 +1055,7 @@ func (v *Reply) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// Request: A request that changes nothing.
+// Request: A request that only asks.
 type Request string
 
 // The values of [Request].
@@ -1064,7 +1064,8 @@ const (
 	RequestMemberList Request = "member_list"
 	// POST /v3/maintenance/status with the body {}, on the client port.
 	RequestStatus Request = "status"
-	// GET /health, on the client port.
+	// GET /health, on the client port. Send it only to 3.6 or later: on 3.4, and on 3.5 with
+	// --enable-v2, it writes a v2 entry to the log, on which 3.6 would later panic.
 	RequestHealth Request = "health"
 	// GET /version, on either port.
 	RequestVersion Request = "version"

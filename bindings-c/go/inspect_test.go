@@ -188,9 +188,9 @@ func TestStatusAndCheck(t *testing.T) {
 
 	cluster, seen, err := degraded().Observe(AdviceOptions{})
 	ok(err)
-	equal(t, *must(CheckCluster(cluster.ClusterView, seen, QuestionStop{Members: []string{"m2"}})).Safe, false)
+	equal(t, *must(CheckCluster(cluster, seen, QuestionStop{Members: []string{"m2"}})).Safe, false)
 	ok(cluster.Close())
-	fails(t, errorOf(CheckCluster(cluster.ClusterView, seen, QuestionStop{})), ErrClosed)
+	fails(t, errorOf(CheckCluster(cluster, seen, QuestionStop{})), ErrClosed)
 }
 
 func TestHavingNoLeaderIsNotUnknown(t *testing.T) {
@@ -207,16 +207,16 @@ func TestHavingNoLeaderIsNotUnknown(t *testing.T) {
 
 func TestJoin(t *testing.T) {
 	settings := must(ReadSettings("env", []byte("ETCD_NAME=m4\nETCD_INITIAL_CLUSTER_STATE=existing\n")))
-	ok(settings.Merge(must(JoinSettingsFromArgs(
+	ok(settings.Merge(JoinSettings{Args: []string{
 		"--initial-advertise-peer-urls=http://127.36.5.4:2380",
 		"--initial-cluster=m1=http://127.36.5.1:2380,m4=http://127.36.5.4:2380",
-	))))
+	}}))
 	verdict := must(degraded().CheckJoin(settings, JoinOptions{}))
 	equal(t, []bool{*verdict.WillJoin, hasFinding(verdict.Findings, FindingCodeMemberCountUnequal)}, []bool{false, true})
 
 	cluster, _, err := degraded().Observe(AdviceOptions{})
 	ok(err)
-	flags := must(JoinerFlags(cluster.ClusterView, unstarted, "m4"))
+	flags := must(JoinerFlags(cluster, unstarted, "m4"))
 	equal(t, slices.Sorted(strings.SplitSeq(flags["initial-cluster"], ",")), []string{
 		"m1=http://127.36.5.1:2380", "m2=http://127.36.5.2:2380", "m3=http://127.36.5.3:2380", "m4=http://127.36.5.4:2380",
 	})
@@ -234,8 +234,8 @@ func TestTheDeadGoFirst(t *testing.T) {
 
 	cluster, seen, err := degraded().Observe(AdviceOptions{})
 	ok(err)
-	equal(t, actions(must(PlanCluster(cluster.ClusterView, seen, goal, PlanOptions{}))), want)
-	equal(t, actions(must(NextClusterStep(cluster.ClusterView, seen, goal, PlanOptions{}))), want[:1])
+	equal(t, actions(must(PlanCluster(cluster, seen, goal, PlanOptions{}))), want)
+	equal(t, actions(must(NextClusterStep(cluster, seen, goal, PlanOptions{}))), want[:1])
 	equal(t, must(ShouldWaitOut("etcdserver: unhealthy cluster")), true)
 	equal(t, must(ShouldWaitOut("etcdserver: permission denied")), false)
 }

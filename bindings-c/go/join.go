@@ -11,13 +11,6 @@ func ReadSettings(source string, text []byte) (JoinSettings, error) {
 	})
 }
 
-// JoinSettingsFromArgs gives the settings of a command line that is already split into words.
-func JoinSettingsFromArgs(words ...string) (JoinSettings, error) {
-	return getJSON[JoinSettings](free, func(a *args, out **C.roster_json) failure {
-		return C.roster_join_settings_from_args(cStrs(a, words), out)
-	})
-}
-
 // Merge adds another source for the same process, such as a unit's environment file. Its values win.
 func (s *JoinSettings) Merge(other JoinSettings) error {
 	merged, err := getJSON[JoinSettings](free, func(a *args, out **C.roster_json) failure {
@@ -39,8 +32,8 @@ func (e Evidence) CheckJoin(settings JoinSettings, options JoinOptions) (JoinVer
 
 // JoinerFlags gives the flags with which member id, already added to the cluster, joins it as name.
 // The keys have no dashes in front.
-func JoinerFlags(cluster ClusterView, id MemberID, name string) (map[string]string, error) {
-	return getJSON[map[string]string](cluster.handle.reading(), func(a *args, out **C.roster_json) failure {
+func JoinerFlags(cluster *Cluster, id MemberID, name string) (map[string]string, error) {
+	return getJSON[map[string]string](cluster.guard().reading(), func(a *args, out **C.roster_json) failure {
 		return C.roster_inspect_joiner_flags(cluster.native, C.roster_id(id), cStr(a, name), out)
 	})
 }

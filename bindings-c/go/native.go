@@ -189,7 +189,7 @@ func with(use access, body func() error) error {
 	case use.mode == noHandle:
 		return body()
 	case h == nil:
-		return ErrClosed.bare()
+		return invalid("a cluster, machine, prepared change or replay is nil, or was not made by this package")
 	case h.callbacks.isCaller():
 		return ErrReentered.bare()
 	case use.mode == shared:
@@ -242,10 +242,10 @@ func get[T, V any](use access, convert func(T) V, call func(*args, *T) failure) 
 	return convert(result), nil
 }
 
-// getJSON calls a C function, and decodes its result.
+// getJSON calls a C function, and decodes its result. NULL gives the zero value.
 func getJSON[V any](use access, call func(*args, **C.roster_json) failure) (value V, err error) {
 	data, err := get(use, owned(func(c *C.roster_json) []byte { return []byte(goStr(&c.text)) }), call)
-	if err == nil {
+	if err == nil && data != nil {
 		err = json.Unmarshal(data, &value)
 	}
 	return value, err

@@ -20,16 +20,18 @@ func (e Evidence) NextStep(goal Goal, options PlanOptions) (Plan, error) {
 }
 
 // PlanCluster is [Evidence.Plan] for a cluster under either set of rules.
-func PlanCluster(cluster ClusterView, seen Observations, goal Goal, options PlanOptions) (Plan, error) {
-	return getJSON[Plan](cluster.handle.reading(), func(a *args, out **C.roster_json) failure {
-		return C.roster_inspect_plan_cluster(cluster.native, cJSON(a, seen), cJSON(a, goal), cJSON(a, options), out)
+func PlanCluster(cluster *Cluster, observations Observations, goal Goal, options PlanOptions) (Plan, error) {
+	return getJSON[Plan](cluster.guard().reading(), func(a *args, out **C.roster_json) failure {
+		seen := cObservations(a, observations)
+		return C.roster_inspect_plan_cluster(cluster.native, seen, cJSON(a, goal), cJSON(a, options), out)
 	})
 }
 
 // NextClusterStep is [PlanCluster] with only the step that is due now.
-func NextClusterStep(cluster ClusterView, seen Observations, goal Goal, options PlanOptions) (Plan, error) {
-	return getJSON[Plan](cluster.handle.reading(), func(a *args, out **C.roster_json) failure {
-		return C.roster_inspect_next_cluster_step(cluster.native, cJSON(a, seen), cJSON(a, goal), cJSON(a, options), out)
+func NextClusterStep(cluster *Cluster, observations Observations, goal Goal, options PlanOptions) (Plan, error) {
+	return getJSON[Plan](cluster.guard().reading(), func(a *args, out **C.roster_json) failure {
+		seen := cObservations(a, observations)
+		return C.roster_inspect_next_cluster_step(cluster.native, seen, cJSON(a, goal), cJSON(a, options), out)
 	})
 }
 

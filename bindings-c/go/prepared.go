@@ -12,6 +12,13 @@ type Prepared struct {
 	native *C.roster_prepared
 }
 
+func (p *Prepared) guard() *handle {
+	if p == nil {
+		return nil
+	}
+	return p.handle
+}
+
 // goPrepared shares the machine's callbacks, so that storage which closes what it is writing cannot deadlock.
 func (m *Machine) goPrepared(c *C.roster_prepared) *Prepared {
 	if c == nil {
@@ -21,39 +28,39 @@ func (m *Machine) goPrepared(c *C.roster_prepared) *Prepared {
 }
 
 // Close frees it. Closing again does nothing.
-func (p *Prepared) Close() error { return p.handle.close() }
+func (p *Prepared) Close() error { return p.guard().close() }
 
 // Batch gives the writes to store atomically. If there are none, storage need not be touched.
 func (p *Prepared) Batch() ([]Write, error) {
-	return get(p.handle.reading(), owned(goWrites), func(_ *args, out **C.roster_write_list) failure {
+	return get(p.guard().reading(), owned(goWrites), func(_ *args, out **C.roster_write_list) failure {
 		return C.roster_prepared_batch(p.native, out)
 	})
 }
 
 // Outcome gives what committing it will.
 func (p *Prepared) Outcome() (Outcome, error) {
-	return get(p.handle.reading(), owned(goOutcome), func(_ *args, out **C.roster_outcome) failure {
+	return get(p.guard().reading(), owned(goOutcome), func(_ *args, out **C.roster_outcome) failure {
 		return C.roster_prepared_outcome(p.native, out)
 	})
 }
 
 // StorageVersion gives the version that it moves to, if it is from [Machine.PrepareStorageVersion].
 func (p *Prepared) StorageVersion() (Version, error) {
-	return get(p.handle.reading(), owned(goVersion), func(_ *args, out **C.roster_str) failure {
+	return get(p.guard().reading(), owned(goVersion), func(_ *args, out **C.roster_str) failure {
 		return C.roster_prepared_storage_version(p.native, out)
 	})
 }
 
 // Prepare works out what a committed entry does, and changes nothing.
 func (m *Machine) Prepare(entry Entry) (*Prepared, error) {
-	return get(m.handle.reading(), m.goPrepared, func(a *args, out **C.roster_prepared) failure {
+	return get(m.guard().reading(), m.goPrepared, func(a *args, out **C.roster_prepared) failure {
 		return C.roster_machine_prepare(m.native, cEntry(a, entry), out)
 	})
 }
 
 // PrepareRestore works out how to adopt a snapshot, and changes nothing.
 func (m *Machine) PrepareRestore(snapshot []byte) (*Prepared, error) {
-	return get(m.handle.reading(), m.goPrepared, func(a *args, out **C.roster_prepared) failure {
+	return get(m.guard().reading(), m.goPrepared, func(a *args, out **C.roster_prepared) failure {
 		return C.roster_machine_prepare_restore(m.native, cBytes(a, snapshot), out)
 	})
 }
@@ -61,7 +68,7 @@ func (m *Machine) PrepareRestore(snapshot []byte) (*Prepared, error) {
 // PrepareStorageVersion works out the next step of the storage version, or gives nil if none is due.
 // The host migrates its own data in the same transaction. logNeeds may be empty.
 func (m *Machine) PrepareStorageVersion(logNeeds Version) (*Prepared, error) {
-	return get(m.handle.reading(), m.goPrepared, func(a *args, out **C.roster_prepared) failure {
+	return get(m.guard().reading(), m.goPrepared, func(a *args, out **C.roster_prepared) failure {
 		return C.roster_machine_prepare_storage_version(m.native, cOptional(a, logNeeds), out)
 	})
 }
@@ -94,8 +101,5 @@ func (m *Machine) WriteFailed(p *Prepared) error {
 
 // withPrepared holds both handles, the machine's first.
 func (m *Machine) withPrepared(p *Prepared, call func(*args) failure) error {
-	if p == nil {
-		return invalid("the prepared change is nil")
-	}
-	return with(m.handle.writing(), func() error { return do(p.handle.reading(), call) })
+	return with(m.guard().writing(), func() error { return do(p.guard().reading(), call) })
 }

@@ -35,22 +35,6 @@ func (r RaftChange) Encode(dialect Dialect) ([]byte, error) {
 	})
 }
 
-// Quorum gives the votes needed among this many voters.
-func Quorum(voters int) int { return int(C.roster_quorum(C.size_t(max(voters, 0)))) }
-
-// FailureTolerance tells how many more voters may fail, in the worst case, before nothing can
-// commit. It is -1 if the voters that are up are no quorum already.
-func (c Configuration) FailureTolerance(up ...MemberID) (int, error) {
-	return get(free, func(n C.int64_t) int { return int(n) }, func(a *args, out *C.int64_t) failure {
-		return C.roster_configuration_failure_tolerance(&C.roster_configuration{
-			voters:          cIDs(a, c.Voters),
-			learners:        cIDs(a, c.Learners),
-			voters_outgoing: cIDs(a, c.VotersOutgoing),
-			learners_next:   cIDs(a, c.LearnersNext),
-		}, cIDs(a, up), out)
-	})
-}
-
 func cEntry(a *args, e Entry) *C.roster_entry {
 	return &C.roster_entry{
 		kind: entryKinds.number(a, e.Kind), term: C.uint64_t(e.Term), index: C.uint64_t(e.Index), data: cBytes(a, e.Data),
@@ -70,8 +54,4 @@ func goProposal(c *C.roster_proposal) Proposal {
 func goRaftChange(c *C.roster_raft_change) *RaftChange {
 	step := func(c *C.roster_raft_step) RaftStep { return RaftStep{raftActions[c.action], MemberID(c.id)} }
 	return &RaftChange{transitions[c.transition], goList(c.steps.items, c.steps.len, step)}
-}
-
-func goConfiguration(c *C.roster_configuration) Configuration {
-	return Configuration{goIDs(&c.voters), goIDs(&c.learners), goIDs(&c.voters_outgoing), goIDs(&c.learners_next)}
 }

@@ -73,7 +73,7 @@ func TestAPurgedLogNeedsABase(t *testing.T) {
 	expectLiveView(t, "purged-log", history, cluster)
 
 	replay = replayOf(t, "purged-log", nil)
-	ok(replay.AddBase(cluster.ClusterView, history.CommitIndex))
+	ok(replay.AddBase(cluster, history.CommitIndex))
 	history, cluster, err = replay.Finish()
 	ok(err)
 	expectLiveView(t, "purged-log", history, cluster)

@@ -17,6 +17,13 @@ func (r Rules) Check() error {
 	return do(free, func(a *args) failure { return C.roster_rules_check(cRules(a, r)) })
 }
 
+// MaxLearnersInForce gives the learner limit that applies: etcd 3.4 and 3.5 ignore MaxLearners.
+func (r Rules) MaxLearnersInForce() (uint32, error) {
+	return get(free, func(n C.uint32_t) uint32 { return uint32(n) }, func(a *args, out *C.uint32_t) failure {
+		return C.roster_rules_max_learners_in_force(cRules(a, r), out)
+	})
+}
+
 // IsNewerThanKnown tells whether this is an etcd release newer than any we know, which gets the newest known rules.
 func (r Rules) IsNewerThanKnown() (bool, error) {
 	return get(free, goBool, func(a *args, out *C.bool) failure {
@@ -70,7 +77,7 @@ func ParseVersion(text string) (Version, error) {
 // ParseDowngradeTarget reads the target of a downgrade request: 3.5, or 3.5.9 with the patch dropped.
 func ParseDowngradeTarget(text string) (Version, error) {
 	return get(free, owned(goVersion), func(a *args, out **C.roster_str) failure {
-		return C.roster_version_downgrade_target(cStr(a, text), out)
+		return C.roster_version_parse_downgrade_target(cStr(a, text), out)
 	})
 }
 

@@ -64,7 +64,7 @@ func newBridge(storage Storage, callbacks *callbacks) *bridge {
 		// A handle is not a valid pointer, so the user data points to one.
 		self := (*cgo.Handle)(C.malloc(C.sizeof_uintptr_t))
 		*self = cgo.NewHandle(b)
-		b.native = &C.roster_storage{unsafe.Pointer(self), (*[0]byte)(C.rosterGoLoad), (*[0]byte)(C.rosterGoWrite)}
+		b.native = &C.roster_storage{unsafe.Pointer(self), (*[0]byte)(C.rosterGoLoad), (*[0]byte)(C.rosterGoWrite), nil}
 	}
 	return b
 }

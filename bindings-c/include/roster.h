@@ -10,8 +10,12 @@
 //            needs it alone. An overlap, such as a call from a storage callback, is refused with
 //            ROSTER_ERROR_REENTERED. Only `roster_free` cannot check this.
 // Values     Text is UTF-8. An ID of 0 means none. No enumeration has a 0, and any may gain values.
-// Growth     Leave `reserved` fields NULL. A struct that only the library makes, and that is in no
-//            array, may gain fields at its end.
+// JSON       Absent JSON, `roster_json_of(NULL)`, is no observations or the default options. Results may
+//            gain keys and values.
+// Growth     Start a struct of your own from zero, as designated initialisers do. One with a `reserved`
+//            field keeps its size, and later fields will hang from that pointer: leave it NULL, or as
+//            the library gave it. An error, an outcome, a proposal, a fate and a version may gain fields
+//            at their end, so hold them by pointer. No other struct will change.
 
 #ifndef ROSTER_H
 #define ROSTER_H
@@ -215,6 +219,7 @@ typedef struct roster_field {
   struct roster_str text;
   struct roster_id_list ids;
   struct roster_str_list texts;
+  const void *reserved;
 } roster_field;
 
 // An array. `items` may be NULL if there are none.
@@ -234,7 +239,7 @@ typedef struct roster_error {
   // What etcd says in the same case, or absent.
   struct roster_str etcd_text;
   // Whether the same request may succeed later.
-  bool is_retryable;
+  bool retryable;
   // For ROSTER_ERROR_STORAGE, what the callback returned. Its message is the field "cause".
   int storage_status;
   // The details. A code always has the same ones, in the same order.
@@ -252,6 +257,34 @@ typedef struct roster_version {
   uint64_t patch;
 } roster_version;
 
+// One entry of a map of texts.
+typedef struct roster_pair {
+  struct roster_str key;
+  struct roster_str value;
+} roster_pair;
+
+// An array. `items` may be NULL if there are none.
+typedef struct roster_pair_list {
+  const struct roster_pair *items;
+  size_t len;
+} roster_pair_list;
+
+// One member of a cluster.
+typedef struct roster_member {
+  roster_id id;
+  // Empty until the member has started and published its attributes. You may leave it absent.
+  struct roster_str name;
+  // Where other members reach it.
+  struct roster_str_list peer_urls;
+  // Where clients reach it.
+  struct roster_str_list client_urls;
+  // A learner receives the log and has no vote.
+  bool is_learner;
+  // The service's own data, such as a zone. Always empty under etcd's rules.
+  struct roster_pair_list labels;
+  const void *reserved;
+} roster_member;
+
 // Who votes and who learns, as Raft sees it: its `ConfState`. Each list is in ascending order.
 typedef struct roster_configuration {
   // The voters; while joint, those of the incoming half.
@@ -264,6 +297,30 @@ typedef struct roster_configuration {
   struct roster_id_list learners_next;
   const void *reserved;
 } roster_configuration;
+
+// What a change does, and so which of its fields count.
+typedef uint32_t roster_change_kind;
+
+// An array. `items` may be NULL if there are none.
+typedef struct roster_change_list {
+  const struct roster_change *items;
+  size_t len;
+} roster_change_list;
+
+// A change to a cluster's membership or version. Leave zero the fields that its kind does not use.
+typedef struct roster_change {
+  roster_change_kind kind;
+  uint32_t limit;
+  roster_id id;
+  const struct roster_member *member;
+  struct roster_str_list peer_urls;
+  struct roster_str name;
+  struct roster_str_list client_urls;
+  struct roster_pair_list labels;
+  struct roster_change_list changes;
+  struct roster_str version;
+  const void *reserved;
+} roster_change;
 
 // How Raft gets from one configuration to the next.
 typedef uint32_t roster_transition;
@@ -288,6 +345,7 @@ typedef struct roster_raft_change {
   roster_transition transition;
   // One step if simple, none when leaving.
   struct roster_raft_step_list steps;
+  const void *reserved;
 } roster_raft_change;
 
 // The Raft library whose wire format the entries are in. The two cannot be told apart.
@@ -337,35 +395,8 @@ typedef struct roster_storage {
   int (*load)(void *user_data, struct roster_reply *reply);
   // Stores a batch durably, and either all of it or none. After a failure it may be either.
   int (*write)(void *user_data, struct roster_write_list batch, struct roster_reply *reply);
-} roster_storage;
-
-// One entry of a map of texts.
-typedef struct roster_pair {
-  struct roster_str key;
-  struct roster_str value;
-} roster_pair;
-
-// An array. `items` may be NULL if there are none.
-typedef struct roster_pair_list {
-  const struct roster_pair *items;
-  size_t len;
-} roster_pair_list;
-
-// One member of a cluster.
-typedef struct roster_member {
-  roster_id id;
-  // Empty until the member has started and published its attributes. You may leave it absent.
-  struct roster_str name;
-  // Where other members reach it.
-  struct roster_str_list peer_urls;
-  // Where clients reach it.
-  struct roster_str_list client_urls;
-  // A learner receives the log and has no vote.
-  bool is_learner;
-  // The service's own data, such as a zone. Always empty under etcd's rules.
-  struct roster_pair_list labels;
   const void *reserved;
-} roster_member;
+} roster_storage;
 
 // An array. `items` may be NULL if there are none.
 typedef struct roster_member_list {
@@ -390,30 +421,6 @@ typedef struct roster_entry_list {
   const struct roster_entry *items;
   size_t len;
 } roster_entry_list;
-
-// What a change does, and so which of its fields count.
-typedef uint32_t roster_change_kind;
-
-// An array. `items` may be NULL if there are none.
-typedef struct roster_change_list {
-  const struct roster_change *items;
-  size_t len;
-} roster_change_list;
-
-// A change to a cluster's membership or version. Leave zero the fields that its kind does not use.
-typedef struct roster_change {
-  roster_change_kind kind;
-  uint32_t limit;
-  roster_id id;
-  const struct roster_member *member;
-  struct roster_str_list peer_urls;
-  struct roster_str name;
-  struct roster_str_list client_urls;
-  struct roster_pair_list labels;
-  struct roster_change_list changes;
-  struct roster_str version;
-  const void *reserved;
-} roster_change;
 
 // A value as JSON, with the version of its form. IDs in it are strings of hex digits.
 typedef struct roster_json {
@@ -516,6 +523,7 @@ typedef struct roster_files {
                  uint8_t *buffer,
                  size_t len,
                  struct roster_reply *reply);
+  const void *reserved;
 } roster_files;
 
 // An ID, in `number`.
@@ -648,6 +656,9 @@ typedef struct roster_files {
 extern "C" {
 #endif // __cplusplus
 
+// The release of the library that is loaded, such as "1.2.3". It is not yours to free.
+const char *roster_library_version(void);
+
 // Frees anything that the library gave you, and all that it points to. NULL is ignored.
 void roster_free(void *owned);
 
@@ -660,6 +671,9 @@ struct roster_rules roster_rules_service(struct roster_str binary_version);
 
 // Whether the rules are valid.
 struct roster_error *roster_rules_check(const struct roster_rules *rules);
+
+// The learner limit that applies: etcd 3.4 and 3.5 ignore `max_learners`.
+struct roster_error *roster_rules_max_learners_in_force(const struct roster_rules *rules, uint32_t *out);
 
 // Whether this is an etcd release newer than any we know, which gets the newest known rules.
 struct roster_error *roster_rules_is_newer_than_known(const struct roster_rules *rules, bool *out);
@@ -679,10 +693,13 @@ struct roster_error *roster_rules_parse_peer_urls(const struct roster_rules *rul
 struct roster_error *roster_version_parse(struct roster_str text, struct roster_version **out);
 
 // Reads the target of a downgrade request: "3.5", or "3.5.9" with the patch dropped.
-struct roster_error *roster_version_downgrade_target(struct roster_str text, struct roster_str **out);
+struct roster_error *roster_version_parse_downgrade_target(struct roster_str text, struct roster_str **out);
 
 // Gives -1, 0 or 1 as `a` is older than, equal to or newer than `b`.
 struct roster_error *roster_version_compare(struct roster_str a, struct roster_str b, int *out);
+
+// Whether etcd counts it as started, which means only that it has a name.
+struct roster_error *roster_member_is_started(const struct roster_member *member, bool *out);
 
 // The ID that etcd gives a member with these peer URLs, which must be in etcd's spelling.
 //
@@ -702,11 +719,27 @@ struct roster_error *roster_id_parse(struct roster_str text, roster_id *out);
 // The votes needed among this many voters.
 size_t roster_quorum(size_t voters);
 
+// Whether decisions need a majority of two sets of voters.
+struct roster_error *roster_configuration_is_joint(const struct roster_configuration *configuration, bool *out);
+
+// Whether `id` votes, in either half.
+struct roster_error *roster_configuration_is_voter(const struct roster_configuration *configuration,
+                                                   roster_id id,
+                                                   bool *out);
+
+// Whether `id` is a voter or a learner.
+struct roster_error *roster_configuration_contains(const struct roster_configuration *configuration,
+                                                   roster_id id,
+                                                   bool *out);
+
 // How many more voters may fail, in the worst case, before nothing can commit. It is -1 if the
 // voters that are `up` are no quorum already.
 struct roster_error *roster_configuration_failure_tolerance(const struct roster_configuration *configuration,
                                                             struct roster_id_list up,
                                                             int64_t *out);
+
+// The member that a change is about, or 0 unless there is exactly one.
+struct roster_error *roster_change_member_id(const struct roster_change *change, roster_id *out);
 
 // The change as a marshalled `ConfChangeV2`.
 struct roster_error *roster_raft_change_encode(const struct roster_raft_change *change,
@@ -879,6 +912,9 @@ struct roster_error *roster_cluster_apply(struct roster_cluster *cluster, const 
 struct roster_error *roster_cluster_assign_ids(struct roster_cluster *cluster,
                                                const struct roster_cluster *existing,
                                                struct roster_pair_list addresses);
+
+// Gives the newest `Observation` of a member, or NULL if there is none or it is too old.
+struct roster_error *roster_observations_of(struct roster_json observations, roster_id id, struct roster_json **out);
 
 // Whether a request for this change would be accepted: the guards, and then validation.
 // If the answer depends on something unobserved, it is ROSTER_ERROR_NOT_OBSERVED.

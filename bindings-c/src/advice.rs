@@ -43,7 +43,7 @@ pub extern "C" fn roster_inspect_check_cluster(
     out: Out<Owned<roster_json>>,
 ) -> Owned<roster_error> {
     cluster.ask(out, |cluster| {
-        let (observations, question) = (observations.read("observations")?, question.read("question")?);
+        let (observations, question) = (observations.read_or_default("observations")?, question.read("question")?);
         roster_json::of(&inspect::check_cluster(cluster, &observations, &question)?)
     })
 }

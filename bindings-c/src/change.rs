@@ -5,7 +5,8 @@ use std::ffi::c_void;
 use raft_roster::{Change, Error, MemberId, Result};
 
 use crate::convert::{Export, Import, invalid, require_unused, roster_id};
-use crate::ffi::{Arena, List, Ref, roster_str};
+use crate::error::roster_error;
+use crate::ffi::{Arena, List, Out, Owned, Ref, answer, roster_str};
 use crate::member::{roster_member, roster_pair};
 
 /// Deeper than any valid change, and stops a cycle of pointers.
@@ -149,4 +150,10 @@ impl roster_change {
             kind => return Err(invalid(format!("the kind of change has the unknown value {kind}"))),
         })
     }
+}
+
+/// The member that a change is about, or 0 unless there is exactly one.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_change_member_id(change: Ref<roster_change>, out: Out<roster_id>) -> Owned<roster_error> {
+    answer(out, || Ok(change.import("change")?.member_id().map_or(0, u64::from)))
 }

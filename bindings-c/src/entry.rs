@@ -1,11 +1,13 @@
 //! What goes to Raft, and what comes from it.
 
+use std::ffi::c_void;
+
 use raft_roster::{
     Dialect, Entry, EntryKind, MemberId, Proposal, RaftAction, RaftChange, RaftStep, Result, Transition,
 };
 use serde_json::json;
 
-use crate::convert::{Export, Import, invalid, number_of, numbered, roster_id};
+use crate::convert::{Export, Import, invalid, number_of, numbered, require_unused, roster_id};
 use crate::error::roster_error;
 use crate::ffi::{Arena, List, Out, Owned, Ref, answer, roster_bytes};
 
@@ -99,6 +101,7 @@ pub struct roster_raft_change {
     transition: roster_transition,
     /// One step if simple, none when leaving.
     steps: List<roster_raft_step>,
+    reserved: Ref<c_void>,
 }
 
 impl Export for Entry {
@@ -143,6 +146,7 @@ impl Export for RaftChange {
         roster_raft_change {
             transition: number_of(TRANSITIONS, &self.transition),
             steps: arena.list(self.steps.iter().map(step)),
+            reserved: Ref::NULL,
         }
     }
 }
@@ -158,7 +162,8 @@ impl Import for roster_raft_step {
 impl Import for roster_raft_change {
     type Core = RaftChange;
 
-    fn import(&self, _: &str) -> Result<RaftChange> {
+    fn import(&self, what: &str) -> Result<RaftChange> {
+        require_unused(&self.reserved, what)?;
         let (transition, steps) = (numbered(TRANSITIONS, self.transition, "transition")?, self.steps.import("steps")?);
         // The core gives it no constructor.
         serde_json::from_value(json!({ "transition": transition, "steps": steps }))

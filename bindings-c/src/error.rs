@@ -1,11 +1,11 @@
 //! Errors. Their codes reach the header straight from the core's table.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 
 use raft_roster::{Error, FieldValue};
 
 use crate::convert::{Export, roster_id};
-use crate::ffi::{Arena, List, roster_str};
+use crate::ffi::{Arena, List, Ref, roster_str};
 use crate::storage::CallbackError;
 
 /// Which part of a `roster_field` holds its value.
@@ -30,6 +30,7 @@ pub struct roster_field {
     text: roster_str,
     ids: List<roster_id>,
     texts: List<roster_str>,
+    reserved: Ref<c_void>,
 }
 
 /// Why something was refused or failed.
@@ -44,7 +45,7 @@ pub struct roster_error {
     /// What etcd says in the same case, or absent.
     etcd_text: roster_str,
     /// Whether the same request may succeed later.
-    is_retryable: bool,
+    retryable: bool,
     /// For ROSTER_ERROR_STORAGE, what the callback returned. Its message is the field "cause".
     storage_status: c_int,
     /// The details. A code always has the same ones, in the same order.
@@ -61,7 +62,7 @@ impl Export for Error {
             name: arena.text(code.name()),
             message: arena.text(&self.to_string()),
             etcd_text: code.etcd_text().map_or(roster_str::ABSENT, |text| arena.text(text)),
-            is_retryable: code.is_retryable(),
+            retryable: code.is_retryable(),
             storage_status: match self {
                 Error::Storage { cause } => cause.downcast_ref::<CallbackError>().map_or(0, |error| error.status),
                 _ => 0,
@@ -76,7 +77,8 @@ impl Export for (&str, FieldValue) {
 
     fn export(&self, arena: &Arena) -> roster_field {
         let (name, text) = (arena.text(self.0), roster_str::ABSENT);
-        let blank = roster_field { name, kind: 0, number: 0, text, ids: List::EMPTY, texts: List::EMPTY };
+        let blank =
+            roster_field { name, kind: 0, number: 0, text, ids: List::EMPTY, texts: List::EMPTY, reserved: Ref::NULL };
         match &self.1 {
             FieldValue::Id(id) => roster_field { kind: ROSTER_FIELD_ID, number: *id, ..blank },
             FieldValue::Ids(ids) => roster_field { kind: ROSTER_FIELD_IDS, ids: ids.export(arena), ..blank },

@@ -72,6 +72,12 @@ struct Allocation<T> {
     value: T,
 }
 
+/// The release of the library that is loaded, such as "1.2.3". It is not yours to free.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_library_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
 /// Frees anything that the library gave you, and all that it points to. NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roster_free(owned: *mut c_void) {
@@ -167,6 +173,14 @@ impl Arena {
         value.map_or(Ref::NULL, |value| Ref::to(self.0.alloc(value.export(self))))
     }
 }
+
+impl<T> Clone for Ref<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Ref<T> {}
 
 impl<T> Ref<T> {
     /// Points nowhere.

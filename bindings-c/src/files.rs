@@ -6,7 +6,7 @@ use raft_roster::inspect::{self, Files};
 use raft_roster::{Result, StorageError};
 
 use crate::cluster::roster_cluster;
-use crate::convert::{Import, invalid, roster_json};
+use crate::convert::{Import, invalid, require_unused, roster_json};
 use crate::error::roster_error;
 use crate::ffi::{Mut, Out, Owned, Ref, answer, roster_bytes, roster_str};
 use crate::rules::roster_rules;
@@ -33,6 +33,7 @@ pub struct roster_files {
             reply: Mut<roster_reply>,
         ) -> c_int,
     >,
+    reserved: Ref<c_void>,
 }
 
 impl Files for roster_files {
@@ -52,6 +53,7 @@ impl Import for roster_files {
     type Core = Self;
 
     fn import(&self, what: &str) -> Result<Self> {
+        require_unused(&self.reserved, what)?;
         self.list.and(self.read_at).map(|_| *self).ok_or_else(|| invalid(format!("a callback of {what} is NULL")))
     }
 }

@@ -1,12 +1,25 @@
 //! What a cluster decides about proposals, leadership and versions.
 
-use raft_roster::MemberId;
+use raft_roster::{MemberId, Observations};
 
 use crate::change::roster_change;
 use crate::cluster::roster_cluster;
 use crate::convert::{Import, roster_id, roster_json};
 use crate::error::roster_error;
-use crate::ffi::{List, Out, Owned, Ref, attempt, roster_str};
+use crate::ffi::{List, Out, Owned, Ref, answer, attempt, roster_str};
+
+/// Gives the newest `Observation` of a member, or NULL if there is none or it is too old.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_observations_of(
+    observations: roster_json,
+    id: roster_id,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        let observations: Observations = observations.read_or_default("observations")?;
+        observations.of(MemberId(id)).map_or(Ok(Owned::NULL), roster_json::of)
+    })
+}
 
 /// Whether a request for this change would be accepted: the guards, and then validation.
 /// If the answer depends on something unobserved, it is ROSTER_ERROR_NOT_OBSERVED.
@@ -16,7 +29,9 @@ pub extern "C" fn roster_cluster_check(
     change: Ref<roster_change>,
     observations: roster_json,
 ) -> Owned<roster_error> {
-    attempt(|| cluster.read(|cluster| cluster.check(&change.import("change")?, &observations.read("observations")?)))
+    attempt(|| {
+        cluster.read(|cluster| cluster.check(&change.import("change")?, &observations.read_or_default("observations")?))
+    })
 }
 
 /// The change that the leader should propose by itself now, or NULL. Ask every few seconds, and
@@ -27,7 +42,9 @@ pub extern "C" fn roster_cluster_due_change(
     observations: roster_json,
     out: Out<Owned<roster_change>>,
 ) -> Owned<roster_error> {
-    cluster.ask(out, |cluster| Ok(Owned::maybe(cluster.due_change(&observations.read("observations")?).as_ref())))
+    cluster.ask(out, |cluster| {
+        Ok(Owned::maybe(cluster.due_change(&observations.read_or_default("observations")?).as_ref()))
+    })
 }
 
 /// Whether enough voters have started to carry one more voter that has not.
@@ -66,7 +83,9 @@ pub extern "C" fn roster_cluster_leader_transferee(
     observations: roster_json,
     out: Out<roster_id>,
 ) -> Owned<roster_error> {
-    cluster.ask(out, |cluster| Ok(cluster.leader_transferee(&observations.read("observations")?)?.map_or(0, u64::from)))
+    cluster.ask(out, |cluster| {
+        Ok(cluster.leader_transferee(&observations.read_or_default("observations")?)?.map_or(0, u64::from))
+    })
 }
 
 /// Whether a request to move leadership to `id` would be accepted.
@@ -76,7 +95,9 @@ pub extern "C" fn roster_cluster_check_move_leader(
     id: roster_id,
     observations: roster_json,
 ) -> Owned<roster_error> {
-    attempt(|| cluster.read(|cluster| cluster.check_move_leader(MemberId(id), &observations.read("observations")?)))
+    attempt(|| {
+        cluster.read(|cluster| cluster.check_move_leader(MemberId(id), &observations.read_or_default("observations")?))
+    })
 }
 
 /// The version that the cluster should move to now, or NULL.
@@ -86,7 +107,9 @@ pub extern "C" fn roster_cluster_decide_version(
     observations: roster_json,
     out: Out<Owned<roster_str>>,
 ) -> Owned<roster_error> {
-    cluster.ask(out, |cluster| Ok(Owned::maybe(cluster.decide_version(&observations.read("observations")?).as_ref())))
+    cluster.ask(out, |cluster| {
+        Ok(Owned::maybe(cluster.decide_version(&observations.read_or_default("observations")?).as_ref()))
+    })
 }
 
 /// Whether every member has reached the target of the downgrade, so that it should be cancelled.
@@ -96,7 +119,7 @@ pub extern "C" fn roster_cluster_is_downgrade_finished(
     observations: roster_json,
     out: Out<bool>,
 ) -> Owned<roster_error> {
-    cluster.ask(out, |cluster| Ok(cluster.is_downgrade_finished(&observations.read("observations")?)))
+    cluster.ask(out, |cluster| Ok(cluster.is_downgrade_finished(&observations.read_or_default("observations")?)))
 }
 
 /// Whether a feature that arrived in version `since` may be used.
@@ -130,7 +153,7 @@ pub extern "C" fn roster_cluster_check_join(
     cluster: Ref<roster_cluster>,
     observations: roster_json,
 ) -> Owned<roster_error> {
-    attempt(|| cluster.read(|cluster| cluster.check_join(&observations.read("observations")?)))
+    attempt(|| cluster.read(|cluster| cluster.check_join(&observations.read_or_default("observations")?)))
 }
 
 /// The next version that a member's storage should move to, or NULL. `log_needs` is the lowest

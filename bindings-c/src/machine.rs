@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use raft_roster::{Machine, Outcome, Prepared, RequestId, Result, Settings, Version};
+use raft_roster::{Machine, Outcome, Prepared, RequestId, Result, Settings};
 
 use crate::change::roster_change;
 use crate::cluster::roster_cluster;
@@ -38,10 +38,7 @@ pub struct roster_machine {
 
 /// A batch to store, and the outcome that holds once it is stored and committed. Freeing it
 /// unwritten is harmless.
-pub struct roster_prepared {
-    change: Prepared,
-    storage_version: Option<Version>,
-}
+pub struct roster_prepared(Prepared);
 
 impl Export for Settings {
     type C = roster_settings;
@@ -72,13 +69,13 @@ impl Import for roster_prepared {
     type Core = Prepared;
 
     fn import(&self, _: &str) -> Result<Prepared> {
-        Ok(self.change.clone())
+        Ok(self.0.clone())
     }
 }
 
 impl roster_prepared {
     fn owned(change: Prepared) -> Owned<Self> {
-        Owned::handle(Self { change, storage_version: None })
+        Owned::handle(Self(change))
     }
 }
 
@@ -189,7 +186,7 @@ pub extern "C" fn roster_machine_propose(
     out: Out<Owned<roster_proposal>>,
 ) -> Owned<roster_error> {
     answer(out, || {
-        let (change, observations) = (change.import("change")?, observations.read("observations")?);
+        let (change, observations) = (change.import("change")?, observations.read_or_default("observations")?);
         Ok(Owned::of(&machine.write(|machine| machine.propose(change, &observations, RequestId(request_id)))?))
     })
 }
@@ -257,7 +254,7 @@ pub extern "C" fn roster_prepared_batch(
     prepared: Ref<roster_prepared>,
     out: Out<Owned<List<roster_write>>>,
 ) -> Owned<roster_error> {
-    answer(out, || Ok(Owned::of(prepared.get("prepared")?.change.batch())))
+    answer(out, || Ok(Owned::of(prepared.get("prepared")?.0.batch())))
 }
 
 /// What committing it will give.
@@ -266,7 +263,7 @@ pub extern "C" fn roster_prepared_outcome(
     prepared: Ref<roster_prepared>,
     out: Out<Owned<roster_outcome>>,
 ) -> Owned<roster_error> {
-    answer(out, || Ok(Owned::of(prepared.get("prepared")?.change.outcome())))
+    answer(out, || Ok(Owned::of(prepared.get("prepared")?.0.outcome())))
 }
 
 /// The storage version that it moves to, or NULL unless it is from `roster_machine_prepare_storage_version`.
@@ -275,7 +272,7 @@ pub extern "C" fn roster_prepared_storage_version(
     prepared: Ref<roster_prepared>,
     out: Out<Owned<roster_str>>,
 ) -> Owned<roster_error> {
-    answer(out, || Ok(Owned::maybe(prepared.get("prepared")?.storage_version.as_ref())))
+    answer(out, || Ok(Owned::maybe(prepared.get("prepared")?.0.storage_version().as_ref())))
 }
 
 /// Whether a commit would accept it. If you have kept it while other things happened, ask before you write.
@@ -284,7 +281,7 @@ pub extern "C" fn roster_machine_check_prepared(
     machine: Ref<roster_machine>,
     prepared: Ref<roster_prepared>,
 ) -> Owned<roster_error> {
-    attempt(|| machine.get("machine")?.state.read(|machine| machine.check_prepared(&prepared.get("prepared")?.change)))
+    attempt(|| machine.get("machine")?.state.read(|machine| machine.check_prepared(&prepared.get("prepared")?.0)))
 }
 
 /// Adopts a prepared change, once its batch is in storage.
@@ -422,8 +419,6 @@ pub extern "C" fn roster_machine_prepare_storage_version(
 ) -> Owned<roster_error> {
     machine.ask(out, |machine| {
         let step = machine.prepare_storage_version(log_needs.optional_version("log_needs")?.as_ref())?;
-        Ok(step.map_or(Owned::NULL, |(version, change)| {
-            Owned::handle(roster_prepared { change, storage_version: Some(version) })
-        }))
+        Ok(step.map_or(Owned::NULL, roster_prepared::owned))
     })
 }

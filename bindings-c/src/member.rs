@@ -127,6 +127,12 @@ impl Import for roster_configuration {
     }
 }
 
+/// Whether etcd counts it as started, which means only that it has a name.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_member_is_started(member: Ref<roster_member>, out: Out<bool>) -> Owned<roster_error> {
+    answer(out, || Ok(member.import("member")?.is_started()))
+}
+
 /// The ID that etcd gives a member with these peer URLs, which must be in etcd's spelling.
 ///
 /// A founder is hashed with the cluster token and no time (NULL); a member added later with an
@@ -159,6 +165,35 @@ pub extern "C" fn roster_id_parse(text: roster_str, out: Out<roster_id>) -> Owne
 #[unsafe(no_mangle)]
 pub extern "C" fn roster_quorum(voters: usize) -> usize {
     raft_roster::quorum(voters)
+}
+
+/// Whether decisions need a majority of two sets of voters.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_configuration_is_joint(
+    configuration: Ref<roster_configuration>,
+    out: Out<bool>,
+) -> Owned<roster_error> {
+    answer(out, || Ok(configuration.import("configuration")?.is_joint()))
+}
+
+/// Whether `id` votes, in either half.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_configuration_is_voter(
+    configuration: Ref<roster_configuration>,
+    id: roster_id,
+    out: Out<bool>,
+) -> Owned<roster_error> {
+    answer(out, || Ok(configuration.import("configuration")?.is_voter(MemberId(id))))
+}
+
+/// Whether `id` is a voter or a learner.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_configuration_contains(
+    configuration: Ref<roster_configuration>,
+    id: roster_id,
+    out: Out<bool>,
+) -> Owned<roster_error> {
+    answer(out, || Ok(configuration.import("configuration")?.contains(MemberId(id))))
 }
 
 /// How many more voters may fail, in the worst case, before nothing can commit. It is -1 if the

@@ -47,7 +47,7 @@ pub extern "C" fn roster_inspect_plan_cluster(
     out: Out<Owned<roster_json>>,
 ) -> Owned<roster_error> {
     cluster.ask(out, |cluster| {
-        let (observations, goal) = (observations.read("observations")?, goal.read("goal")?);
+        let (observations, goal) = (observations.read_or_default("observations")?, goal.read("goal")?);
         roster_json::of(&inspect::plan_cluster(cluster, &observations, &goal, &options.read_or_default("options")?)?)
     })
 }
@@ -62,7 +62,7 @@ pub extern "C" fn roster_inspect_next_cluster_step(
     out: Out<Owned<roster_json>>,
 ) -> Owned<roster_error> {
     cluster.ask(out, |cluster| {
-        let (observations, goal) = (observations.read("observations")?, goal.read("goal")?);
+        let (observations, goal) = (observations.read_or_default("observations")?, goal.read("goal")?);
         roster_json::of(&inspect::next_cluster_step(
             cluster,
             &observations,

@@ -51,7 +51,7 @@ impl roster_rules {
             binary_version,
             max_learners: rules.max_learners(),
             no_strict_reconfig_check: !rules.strict_reconfig_check(),
-            next_cluster_version_compatible: *rules != rules.clone().with_next_cluster_version_compatible(false),
+            next_cluster_version_compatible: rules.next_cluster_version_compatible(),
             reserved: Ref::NULL,
         }
     }
@@ -97,6 +97,12 @@ pub extern "C" fn roster_rules_service(binary_version: roster_str) -> roster_rul
 #[unsafe(no_mangle)]
 pub extern "C" fn roster_rules_check(rules: Ref<roster_rules>) -> Owned<roster_error> {
     attempt(|| rules.import("rules").map(drop))
+}
+
+/// The learner limit that applies: etcd 3.4 and 3.5 ignore `max_learners`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_rules_max_learners_in_force(rules: Ref<roster_rules>, out: Out<u32>) -> Owned<roster_error> {
+    answer(out, || Ok(rules.import("rules")?.max_learners()))
 }
 
 /// Whether this is an etcd release newer than any we know, which gets the newest known rules.
@@ -145,11 +151,11 @@ pub extern "C" fn roster_version_parse(text: roster_str, out: Out<Owned<roster_v
 
 /// Reads the target of a downgrade request: "3.5", or "3.5.9" with the patch dropped.
 #[unsafe(no_mangle)]
-pub extern "C" fn roster_version_downgrade_target(
+pub extern "C" fn roster_version_parse_downgrade_target(
     text: roster_str,
     out: Out<Owned<roster_str>>,
 ) -> Owned<roster_error> {
-    answer(out, || Ok(Owned::of(&Version::downgrade_target(text.get("text")?)?)))
+    answer(out, || Ok(Owned::of(&Version::parse_downgrade_target(text.get("text")?)?)))
 }
 
 /// Gives -1, 0 or 1 as `a` is older than, equal to or newer than `b`.

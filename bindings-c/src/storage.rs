@@ -6,7 +6,7 @@ use std::fmt;
 
 use raft_roster::{Record, Result, Storage, StorageError, Write};
 
-use crate::convert::{Export, Import, invalid};
+use crate::convert::{Export, Import, invalid, require_unused};
 use crate::error::roster_error;
 use crate::ffi::{Arena, List, Mut, Owned, Ref, attempt, roster_bytes, roster_str};
 
@@ -50,6 +50,7 @@ pub struct roster_storage {
     pub(crate) write: Option<
         unsafe extern "C" fn(user_data: *mut c_void, batch: List<roster_write>, reply: Mut<roster_reply>) -> c_int,
     >,
+    reserved: Ref<c_void>,
 }
 
 /// How a callback failed.
@@ -103,6 +104,7 @@ impl Import for roster_storage {
     type Core = Self;
 
     fn import(&self, what: &str) -> Result<Self> {
+        require_unused(&self.reserved, what)?;
         self.load.and(self.write).map(|_| *self).ok_or_else(|| invalid(format!("a callback of {what} is NULL")))
     }
 }

@@ -39,7 +39,7 @@ static roster_status apply(roster_machine *machine, const roster_entry *entry) {
 
 static void start(host *h) {
   *h = (host){.settings = {roster_rules_service(roster_str_of("1.0.0")), ROSTER_DIALECT_ETCD, .local_id = 1}};
-  h->storage = (roster_storage){h, memory_load, host_write};
+  h->storage = (roster_storage){h, memory_load, host_write, NULL};
   roster_cluster *founders;
   roster_entry_list *entries;
   OK(roster_machine_open(&h->settings, &h->storage, &h->machine));
@@ -48,7 +48,7 @@ static void start(host *h) {
   roster_free(founders);
   CHECK(apply(h->machine, entries->items) == ROSTER_STATUS_APPLIED);
   roster_free(entries);
-  OK(roster_machine_propose(h->machine, &ADD, roster_json_of("{}"), 7, &h->proposal));
+  OK(roster_machine_propose(h->machine, &ADD, roster_json_of(NULL), 7, &h->proposal));
   h->entry = (roster_entry){h->proposal->kind, 1, 2, h->proposal->data};
 }
 
@@ -96,6 +96,7 @@ static void bad_values_are_errors(host *h) {
   FAILS(roster_cluster_validate(view, &(roster_change){.kind = ROSTER_CHANGE_ADD}), INVALID_ARGUMENT);
   FAILS(roster_cluster_validate(view, &(roster_change){.kind = ROSTER_CHANGE_LEAVE_JOINT, .reserved = h}),
         INVALID_ARGUMENT);
+  FAILS(roster_check_storage(&(roster_storage){h, memory_load, memory_write, h}), INVALID_ARGUMENT);
   FAILS(roster_cluster_apply((roster_cluster *)view, &ADD), INVALID_ARGUMENT);
   for (uint32_t raft_type = 0; raft_type < 3; raft_type++) {
     FAILS(roster_machine_validate(h->machine, &(roster_entry){raft_type, 1, 2, h->entry.data}), INVALID_ARGUMENT);
@@ -118,11 +119,52 @@ static void errors_carry_their_details(host *h) {
   roster_member third = {.id = 3, .peer_urls = {&(roster_str)STR("c:7000"), 1}, .is_learner = true};
   roster_change add = {.kind = ROSTER_CHANGE_ADD, .member = &third};
   roster_error *error = roster_cluster_validate(roster_machine_cluster(h->machine), &add);
-  CHECK(error->is_retryable && str_is(error->etcd_text, "etcdserver: too many learner members in cluster"));
+  CHECK(error->retryable && str_is(error->etcd_text, "etcdserver: too many learner members in cluster"));
   CHECK(field(error, "limit")->kind == ROSTER_FIELD_NUMBER && field(error, "limit")->number == 1);
   CHECK(same_ids(field(error, "learners")->ids, (roster_id_list){&LEARNER.id, 1}));
   CHECK(strlen(error->message.data) == error->message.len);
   FAILS(error, TOO_MANY_LEARNERS);
+}
+
+static void values_answer_for_themselves(host *h) {
+  bool started[2], is_joint, votes[2], contains[2];
+  OK(roster_member_is_started(&FOUNDER, &started[0]));
+  OK(roster_member_is_started(&LEARNER, &started[1]));
+  CHECK(started[0] && !started[1]);
+
+  const roster_id ids[] = {1, 2, 3};
+  roster_configuration joint = {.voters = {&ids[0], 1}, .learners = {&ids[1], 1}, .voters_outgoing = {&ids[2], 1}};
+  OK(roster_configuration_is_joint(&joint, &is_joint));
+  OK(roster_configuration_is_voter(&joint, 3, &votes[0]));
+  OK(roster_configuration_is_voter(&joint, 2, &votes[1]));
+  OK(roster_configuration_contains(&joint, 2, &contains[0]));
+  OK(roster_configuration_contains(&joint, 4, &contains[1]));
+  CHECK(is_joint && votes[0] && !votes[1] && contains[0] && !contains[1]);
+
+  roster_id id;
+  OK(roster_change_member_id(&ADD, &id));
+  CHECK(id == LEARNER.id);
+
+  uint32_t limit;
+  roster_rules old = roster_rules_etcd(roster_str_of("3.5.21"));
+  old.max_learners = 3;
+  OK(roster_rules_max_learners_in_force(&old, &limit));
+  CHECK(limit == 1);
+
+  roster_json *fresh, *stale;
+  roster_json seen = roster_json_of("{\"members\": [{\"id\": \"1\", \"up\": true}, {\"id\": \"2\", \"age_ms\": 10001}]}");
+  OK(roster_observations_of(seen, 1, &fresh));
+  OK(roster_observations_of(seen, 2, &stale));
+  CHECK(strstr(fresh->text.data, "\"up\":true") && !stale);
+  roster_free(fresh);
+
+  // With no observations, nothing is known of a second voter.
+  roster_cluster *pair;
+  roster_member voters[] = {FOUNDER, {.id = 2, .name = STR("b"), .peer_urls = {&URL, 1}}};
+  OK(roster_cluster_from_members(&h->settings.rules, (roster_member_list){voters, 2}, &pair));
+  FAILS(roster_cluster_check(pair, &(roster_change){.kind = ROSTER_CHANGE_REMOVE, .id = 1}, roster_json_of(NULL)),
+        NOT_OBSERVED);
+  roster_free(pair);
 }
 
 static int disk_full(host *h, roster_reply *reply) {
@@ -163,10 +205,10 @@ static int forget(void *user_data, roster_write_list batch, roster_reply *reply)
 static void broken_storage_is_found(host *h) {
   roster_machine *machine;
   memory empty = {0};
-  FAILS(roster_machine_open(&h->settings, &(roster_storage){NULL, load_bad_key, forget}, &machine), STORAGE);
-  FAILS(roster_check_storage(&(roster_storage){&empty, memory_load, fail_silently}), STORAGE);
-  FAILS(roster_check_storage(&(roster_storage){&empty, memory_load, forget}), STORAGE_CONTRACT);
-  OK(roster_check_storage(&(roster_storage){&empty, memory_load, memory_write}));
+  FAILS(roster_machine_open(&h->settings, &(roster_storage){NULL, load_bad_key, forget, NULL}, &machine), STORAGE);
+  FAILS(roster_check_storage(&(roster_storage){&empty, memory_load, fail_silently, NULL}), STORAGE);
+  FAILS(roster_check_storage(&(roster_storage){&empty, memory_load, forget, NULL}), STORAGE_CONTRACT);
+  OK(roster_check_storage(&(roster_storage){&empty, memory_load, memory_write, NULL}));
   memory_clear(&empty);
 }
 
@@ -263,6 +305,7 @@ int main(void) {
   RUN(null_is_an_error_and_changes_nothing);
   RUN(bad_values_are_errors);
   RUN(errors_carry_their_details);
+  RUN(values_answer_for_themselves);
   RUN(a_failed_write_keeps_its_cause_until_a_reload);
   RUN(broken_storage_is_found);
   RUN(a_callback_cannot_call_back_in);

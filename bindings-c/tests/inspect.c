@@ -89,7 +89,7 @@ static int folder_read_at(void *f, roster_str path, uint64_t offset, uint8_t *bu
   return fclose(file);
 }
 
-#define FILES(root, ...) (&(roster_files){&(folder){root, {__VA_ARGS__}}, folder_list, folder_read_at})
+#define FILES(root, ...) (&(roster_files){&(folder){root, {__VA_ARGS__}}, folder_list, folder_read_at, NULL})
 
 static void every_form_gives_the_live_members(void) {
   const char *ids = "1ac11cea99d14db1 589db43841dc807d be9bf8d745c33516 f7e26d37f07a96ad ";

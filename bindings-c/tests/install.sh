@@ -21,9 +21,9 @@ cp "$source/examples/quickstart.c" .
 ${CC:-cc} -o shared quickstart.c $(pkg-config --cflags --libs roster)
 check ./shared
 
-printf '#include <roster.h>\nint main() { return roster_quorum(5) == 3 ? 0 : 1; }\n' >linkage.cpp
+printf '#include <roster.h>\n#include <cstdio>\nint main() { std::puts(roster_library_version()); }\n' >linkage.cpp
 ${CXX:-c++} -o linkage linkage.cpp $(pkg-config --cflags --libs roster)
-./linkage
+test "$(./linkage)" = "$(pkg-config --modversion roster)"
 
 find prefix/lib -name 'libroster.*' ! -name libroster.a -exec rm {} +
 ${CC:-cc} -o static quickstart.c $(pkg-config --static --cflags --libs roster)

@@ -127,7 +127,7 @@ static void run_requests(const struct requests_scenario *s) {
     member->is_learner = s->add->is_learner;
     change = (roster_change){.kind = ROSTER_CHANGE_ADD, .member = member};
   }
-  if (s->downgrade.data && !(error = roster_version_downgrade_target(s->downgrade, &target))) {
+  if (s->downgrade.data && !(error = roster_version_parse_downgrade_target(s->downgrade, &target))) {
     change = (roster_change){.kind = ROSTER_CHANGE_ENABLE_DOWNGRADE, .version = *target};
   }
   if (!error) error = roster_cluster_check(cluster, &change, s->observations);

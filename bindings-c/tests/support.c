@@ -110,7 +110,7 @@ int memory_write(void *user_data, roster_write_list batch, roster_reply *reply) 
   return 0;
 }
 
-roster_storage memory_storage(memory *store) { return (roster_storage){store, memory_load, memory_write}; }
+roster_storage memory_storage(memory *store) { return (roster_storage){store, memory_load, memory_write, NULL}; }
 
 bool memory_holds(const memory *store, roster_record_list expected) {
   bool same = store->len == expected.len;

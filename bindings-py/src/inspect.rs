@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use raft_roster::inspect::{
-    self as core, AdviceOptions, Evidence, Files, FlagFormat, History, JoinOptions, JoinSettings, JoinVerdict,
-    Question, Reply, Request, StatusReport, Verdict,
+    self as core, AdviceOptions, Evidence, Files, FindingCode, FlagFormat, History, JoinOptions, JoinSettings,
+    JoinVerdict, Question, Reply, Request, Severity, StatusReport, Verdict,
 };
 use raft_roster::{MemberId, Observations, Rules, StorageError};
 
@@ -45,8 +45,16 @@ functions! {
         Ok(Json(core::read_reply(&reply.0)))
     }
 
-    fn request_parts(request: Json<Request>) -> (&'static str, Option<&'static str>) {
-        Ok((request.0.path(), request.0.body()))
+    fn request_path(request: Json<Request>) -> &'static str {
+        Ok(request.0.path())
+    }
+
+    fn request_body(request: Json<Request>) -> Option<&'static str> {
+        Ok(request.0.body())
+    }
+
+    fn finding_severity(code: Json<FindingCode>) -> Json<Severity> {
+        Ok(Json(code.0.severity()))
     }
 
     fn is_etcd_file(leading: &[u8]) -> bool {

@@ -144,9 +144,9 @@ impl Machine {
         self.0.with(|machine| Ok(write_rows(&machine.writes_over(&records(rows))?)))
     }
 
-    fn prepare_storage_version(&self, log_needs: Json<Option<Version>>) -> PyResult<Option<(Json<Version>, Prepared)>> {
+    fn prepare_storage_version(&self, log_needs: Json<Option<Version>>) -> PyResult<Option<Prepared>> {
         let step = self.0.with(|machine| machine.prepare_storage_version(log_needs.0.as_ref()))?;
-        Ok(step.map(|(version, prepared)| (Json(version), Prepared(prepared))))
+        Ok(step.map(Prepared))
     }
 }
 
@@ -161,5 +161,9 @@ impl Prepared {
 
     fn outcome(&self) -> Json<Outcome> {
         Json(self.0.outcome().clone())
+    }
+
+    fn storage_version(&self) -> Json<Option<Version>> {
+        Json(self.0.storage_version())
     }
 }

@@ -38,7 +38,7 @@ functions! {
     }
 
     fn downgrade_target(text: &str) -> String {
-        Ok(Version::downgrade_target(text)?.to_string())
+        Ok(Version::parse_downgrade_target(text)?.to_string())
     }
 
     fn check_release(release: Json<Version>) -> () {

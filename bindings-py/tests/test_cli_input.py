@@ -111,7 +111,7 @@ def test_a_huge_backend_is_barely_read(tmp_path):
     backend = shutil.copy(SCENARIO / "data-dir.m1/member/snap/db", tmp_path)
     os.truncate(backend, 8 << 30)
     progress = []
-    assert len(inspect.read_path(backend, progress.append).lists[0].members) == 4
+    assert len(inspect.read_path(backend, on_progress=progress.append).lists[0].members) == 4
     assert 0 < progress[-1] < 100_000
     os.remove(backend)
 

@@ -59,14 +59,14 @@ def listing(*urls):
 def test_credentials_go_only_to_listed_urls_of_the_same_scheme(serve):
     same, other = serve(), serve()
     named = serve(listing(same.url, other.url.replace("http", "https"), other.url.replace("//", "//user@")))
-    evidence = inspect.ask([named.url], user="root", password="secret", timeout=60)
+    evidence = inspect.Client([named.url], user="root", password="secret", timeout=60).ask()
     assert {token for _, token, _ in same.seen} == {"token.1"}
     assert {report.endpoint for report in evidence.endpoints} == {named.url, same.url}
     assert (other.seen, len(evidence.notes)) == ([], 2)
     assert "secret" not in evidence.to_json()
 
     same.seen.clear()
-    inspect.ask([named.url], discover=False, timeout=60)
+    inspect.Client([named.url], discover=False, timeout=60).ask()
     assert same.seen == []
 
 
@@ -76,7 +76,7 @@ def test_no_redirect_and_no_proxy(serve, monkeypatch):
     for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
         for spelling in (name, name.upper()):
             monkeypatch.setenv(spelling, "" if name == "no_proxy" else elsewhere.url)
-    evidence = inspect.ask([named.url], user="root", password="secret", timeout=60)
+    evidence = inspect.Client([named.url], user="root", password="secret", timeout=60).ask()
     assert all("307" in report.errors[0] for report in evidence.endpoints)
     assert elsewhere.seen == []
 
@@ -87,7 +87,7 @@ def test_an_endless_reply_is_cut(serve):
         while True:
             request.wfile.write(b" " * 65536)
 
-    evidence = inspect.ask([serve(answer).url], timeout=60)
+    evidence = inspect.Client([serve(answer).url], timeout=60).ask()
     assert all("more than" in report.errors[0] and report.answered is None for report in evidence.endpoints)
 
 
@@ -99,7 +99,7 @@ def test_a_trickle_runs_out_of_time(serve):
         while not over.wait(0.05):
             request.wfile.write(b"z")
 
-    evidence = inspect.ask([serve(answer).url], timeout=0.5)
+    evidence = inspect.Client([serve(answer).url], timeout=0.5).ask()
     over.set()
     assert {report.errors for report in evidence.endpoints} == {("no answer within 0.5 s",)}
 

@@ -35,7 +35,7 @@ def test_queries():
 
 
 def test_readiness_counts_started_voters():
-    cluster = roster.Cluster.from_members(RULES, [*MEMBERS[:2], MEMBERS[2].named("")])
+    cluster = roster.Cluster.from_members(RULES, [*MEMBERS[:2], dataclasses.replace(MEMBERS[2], name="")])
     assert (cluster.is_ready_to_add_voter(), cluster.is_ready_to_promote()) == (False, True)
     assert (cluster.is_ready_to_remove_voter(3), cluster.is_ready_to_remove_voter(1)) == (True, False)
 
@@ -157,7 +157,8 @@ def test_restore_push_and_storage_version():
     with pytest.raises(roster.MalformedError):
         machine.restore(source.snapshot()[:-1])
 
-    version, prepared = machine.prepare_storage_version()
+    prepared = machine.prepare_storage_version()
+    version = prepared.storage_version
     machine.persist(prepared)
     assert machine.storage_version == version == roster.Version("1.0.0")
     assert machine.prepare_storage_version() is None

@@ -58,7 +58,7 @@ def checked_change(cluster, scenario):
         member = cluster.new_member(scenario["add"]["peer_urls"], 0)
         change = roster.Add(member.learner() if scenario["add"]["is_learner"] else member)
     elif "downgrade" in scenario:
-        change = roster.EnableDowngrade(roster.Version.downgrade_target(scenario["downgrade"]))
+        change = roster.EnableDowngrade(roster.Version.parse_downgrade_target(scenario["downgrade"]))
     else:
         change = read(roster.Change, scenario["change"])
     cluster.check(change, read(roster.Observations, scenario["observations"]))

@@ -20,7 +20,7 @@ def samples():
     proposal = machine.propose(roster.Add(LEARNER), SEEN, 2**64 - 1)
     applied, rejected = (machine.apply(proposal.into_entry(2, index)) for index in (4, 5))
     assert rejected.rejection
-    joint = roster.EnterJoint([roster.Demote(1), roster.Add(LEARNER.labelled("zone", "é"))])
+    joint = roster.EnterJoint([roster.Demote(1), roster.Add(dataclasses.replace(LEARNER, labels={"zone": "é"}))])
     fate = roster.FateRejected(5, rejected.rejection)
     return [
         SETTINGS,
@@ -94,7 +94,8 @@ def test_changes_of_one_shape_differ():
         (lambda: roster.Machine.open(SETTINGS, roster.MemoryStorage), "load and write"),
         (lambda: roster.Machine(SETTINGS, roster.MemoryStorage()), "Machine.open"),
         (lambda: founded().commit(None), "prepared must be Prepared"),
-        (lambda: founded().cluster.configuration.failure_tolerance({1: True}.get), "must be bool, not None"),
+        (lambda: founded().cluster.configuration.failure_tolerance(["1"]), r"up\[0\] must be int"),
+        (lambda: roster.inspect.Evidence().merge([]), r"others\[0\] must be Evidence"),
         (lambda: roster.Member.from_json("{"), "not the JSON of Member"),
         (lambda: roster.Member.from_json('{"id": 1, "peer_urls": []}'), "found int"),
         (lambda: roster.Member.from_json('{"id": "1", "peer_urls": "a:1"}'), "found str"),
@@ -140,7 +141,7 @@ def test_an_error_carries_its_details():
 def test_versions():
     version = roster.Version("3.05.21-rc.1")
     assert (version.major, version.minor, version.patch, str(version)) == (3, 5, 21, "3.5.21-rc.1")
-    assert version.line == roster.Version.downgrade_target("3.5") == roster.Version("3.5.0")
+    assert version.line == roster.Version.parse_downgrade_target("3.5") == roster.Version("3.5.0")
     assert roster.Version("3.5.9") < version < roster.Version("3.5.21") <= roster.Version("3.10.0")
     assert {pickle.loads(pickle.dumps(version))} == {version}
     with pytest.raises(roster.InvalidVersionError):
@@ -165,18 +166,24 @@ def test_small_operations():
     with pytest.raises(roster.InvalidIdError):
         roster.parse_id("0x1")
     assert [roster.quorum(voters) for voters in (1, 2, 3, 4)] == [1, 2, 2, 3]
-    assert (LEARNER.is_started, LEARNER.named("n4").is_started) == (False, True)
+    assert (LEARNER.is_started, MEMBERS[0].is_started) == (False, True)
     assert (SEEN.of(2), SEEN.of(9)) == (SEEN.members[1], None)
 
     joint = roster.Configuration(voters=[1, 2, 3], learners=[5], voters_outgoing=[1, 2, 4], learners_next=[])
     assert (joint.is_joint, joint.is_voter(4), joint.is_voter(5), joint.contains(5)) == (True, True, False, True)
-    tolerances = [joint.failure_tolerance(up.__contains__) for up in ({1, 2, 3, 4}, {1, 2, 3}, {1, 3})]
+    tolerances = [joint.failure_tolerance(up) for up in ({1, 2, 3, 4}, {1, 2, 3}, {1, 3})]
     assert tolerances == [1, 0, None]
 
     # A step's type is field 1 and its node field 2. Adding a learner is type 3 in etcd and 2 in raft-rs.
     change = roster.RaftChange(roster.Transition.SIMPLE, [roster.RaftStep(roster.RaftAction.ADD_LEARNER, 4)])
     assert change.encode(roster.Dialect.ETCD).endswith(b"\x08\x03\x10\x04")
     assert change.encode(roster.Dialect.RAFT_RS).endswith(b"\x08\x02\x10\x04")
+
+
+def test_enums_answer_for_themselves():
+    requests = roster.inspect.Request.MEMBER_LIST, roster.inspect.Request.VERSION
+    assert [(each.path, each.body) for each in requests] == [("/v3/cluster/member/list", "{}"), ("/version", None)]
+    assert roster.inspect.FindingCode.QUORUM_LOST.severity is roster.inspect.Severity.BLOCKING
 
 
 @pytest.mark.parametrize("module", [roster, roster.inspect])

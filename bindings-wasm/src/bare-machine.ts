@@ -29,7 +29,10 @@ export class BareMachine {
   /** While storage is `called`, nothing may call back. While it is `awaited`, the state must hold still. */
   #storage: "idle" | "called" | "awaited" = "idle";
 
+  /** Not for you to call. Use {@link fromRecords}. */
+  constructor(...internal: [never, never]);
   /** @internal */
+  constructor(settings: SettingsInput, records: readonly StoredRecord[]);
   constructor(settings: SettingsInput, records: readonly StoredRecord[]) {
     const machine = call(() =>
       wasm.Machine.from_records(json(codecs.Settings, settings, "settings"), checkRecords(records)),
@@ -124,9 +127,9 @@ export class BareMachine {
    *
    * `logNeeds` is the lowest version that understands every entry still in the member's log.
    */
-  prepareStorageVersion(logNeeds: Version | null = null): { version: Version; prepared: Prepared } | null {
+  prepareStorageVersion(logNeeds: Version | null = null): Prepared | null {
     const step = call(() => this.#native().prepare_storage_version(optionalText(logNeeds, "logNeeds")));
-    return step ? { version: step.storage_version() as Version, prepared: new Prepared(step) } : null;
+    return step ? new Prepared(step) : null;
   }
 
   /** Throws unless {@link commit} would accept this. Ask before writing a batch that has waited. */

@@ -29,7 +29,10 @@ export class ClusterView {
   /** @internal */
   readonly native: () => wasm.Cluster;
 
+  /** Not for you to call. It comes from a machine's `cluster`. */
+  constructor(internal: never);
   /** @internal */
+  constructor(native: () => wasm.Cluster);
   constructor(native: () => wasm.Cluster) {
     this.native = native;
   }
@@ -272,6 +275,15 @@ export class ClusterView {
     return call(() => this.native().describe());
   }
 
+  /** What `JSON.stringify` shows. To store a cluster and read it back, use {@link records}. */
+  toJSON(): Pick<
+    ClusterView,
+    "rules" | "id" | "localId" | "members" | "removedIds" | "configuration" | "version" | "downgradeTarget"
+  > {
+    const { rules, id, localId, members, removedIds, configuration, version, downgradeTarget } = this;
+    return { rules, id, localId, members, removedIds, configuration, version, downgradeTarget };
+  }
+
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return this.toString();
@@ -286,7 +298,10 @@ export class ClusterView {
 export class Cluster extends ClusterView {
   readonly #handle: Handle<wasm.Cluster>;
 
+  /** Not for you to call. Use {@link fromMembers} or its like. */
+  constructor(internal: never);
   /** @internal */
+  constructor(native: wasm.Cluster);
   constructor(native: wasm.Cluster) {
     if (!(native instanceof wasm.Cluster))
       throw invalidArgument("build a cluster with Cluster.fromMembers or its like");

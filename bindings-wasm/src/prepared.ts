@@ -1,7 +1,7 @@
 import { mismatch } from "./codec.js";
 import { RosterError } from "./error.js";
 import * as codecs from "./generated/core-codecs.js";
-import type { Outcome } from "./generated/core-types.js";
+import type { Outcome, Version } from "./generated/core-types.js";
 import type * as wasm from "./library.js";
 import { call, Handle, read } from "./native.js";
 import type { Write } from "./record.js";
@@ -12,14 +12,20 @@ export class Prepared {
   readonly batch: readonly Write[];
   /** What `commit` will return. */
   readonly outcome: Outcome;
+  /** The storage version that it moves to, if it is from `prepareStorageVersion`. */
+  readonly storageVersion: Version | null;
   readonly #handle: Handle<wasm.Prepared>;
   #used = false;
 
+  /** Not for you to call. It comes from a machine's `prepare`. */
+  constructor(internal: never);
   /** @internal */
+  constructor(native: wasm.Prepared);
   constructor(native: wasm.Prepared) {
     this.#handle = new Handle(native);
     this.batch = call(() => native.batch());
     this.outcome = read(codecs.Outcome, () => native.outcome());
+    this.storageVersion = native.storage_version() ?? null;
   }
 
   /** @internal */

@@ -71,7 +71,7 @@ export const Version = {
   },
 
   /** Reads the target of a downgrade request: `3.5`, or `3.5.9` with the patch dropped. */
-  downgradeTarget(target: string): Version {
+  parseDowngradeTarget(target: string): Version {
     return call(() => wasm.downgrade_target(text(target, "target")));
   },
 };
@@ -101,7 +101,7 @@ export const Rules = {
   },
 
   /** The learner limit in force. etcd 3.4 and 3.5 ignore the setting. */
-  maxLearners(rules: types.RulesInput): number {
+  maxLearnersInForce(rules: types.RulesInput): number {
     return call(() => wasm.max_learners(rulesJson(rules)));
   },
 

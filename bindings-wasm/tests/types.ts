@@ -43,3 +43,5 @@ machine.cluster.member(1);
 machine.cluster.apply({ kind: "leave_joint" });
 // @ts-expect-error: a removal names its member
 Cluster.fromMembers(settings.rules, []).apply({ kind: "remove" });
+// @ts-expect-error: a cluster comes from fromMembers or its like
+new Cluster();

@@ -162,7 +162,7 @@ fn digits_that_fit_in_both_bases_are_refused() {
 
 #[test]
 fn a_trailing_slash_is_refused_with_its_fix() {
-    let add = Question::Add { peer_urls: vec![url("d") + "/"], learner: true };
+    let add = Question::Add { peer_urls: vec![url("d") + "/"], is_learner: true };
     let verdict = check(&evidence("a* b c", "3.6.14"), &add, &AdviceOptions::default()).unwrap();
     assert_eq!(verdict.etcd_error.as_deref(), Some("etcdserver: given member URLs are invalid"));
     assert_says(&verdict.instead, "\"https://d.example.test:2380\"");
@@ -297,7 +297,9 @@ fn predicts_the_recorded_replies() {
             let is_member = members.iter().any(|member| member["id"] == request["id"]);
             let urls = request["body"]["peerURLs"].as_array().cloned().unwrap_or_default();
             let question = match request["op"].as_str().unwrap() {
-                "add" => json!({ "kind": "add", "peer_urls": urls, "learner": request["body"]["isLearner"] == true }),
+                "add" => {
+                    json!({ "kind": "add", "peer_urls": urls, "is_learner": request["body"]["isLearner"] == true })
+                }
                 "update" if is_member => json!({ "kind": "update", "member": request["id"], "peer_urls": urls }),
                 kind @ ("remove" | "promote") if is_member => json!({ "kind": kind, "member": request["id"] }),
                 _ => continue,

@@ -10,5 +10,9 @@
 //            needs it alone. An overlap, such as a call from a storage callback, is refused with
 //            ROSTER_ERROR_REENTERED. Only `roster_free` cannot check this.
 // Values     Text is UTF-8. An ID of 0 means none. No enumeration has a 0, and any may gain values.
-// Growth     Leave `reserved` fields NULL. A struct that only the library makes, and that is in no
-//            array, may gain fields at its end.
+// JSON       Absent JSON, `roster_json_of(NULL)`, is no observations or the default options. Results may
+//            gain keys and values.
+// Growth     Start a struct of your own from zero, as designated initialisers do. One with a `reserved`
+//            field keeps its size, and later fields will hang from that pointer: leave it NULL, or as
+//            the library gave it. An error, an outcome, a proposal, a fate and a version may gain fields
+//            at their end, so hold them by pointer. No other struct will change.

@@ -40,6 +40,11 @@ class Prepared:
         """What `Machine.commit` will return."""
         return load(Outcome, self._handle.outcome())
 
+    @property
+    def storage_version(self) -> Version | None:
+        """The storage version that it moves to, if it is from `Machine.prepare_storage_version`."""
+        return load(Version | None, self._handle.storage_version())
+
     def __repr__(self) -> str:
         return f"<Prepared {len(self.batch)} writes for {self.outcome!r}>"
 
@@ -233,10 +238,10 @@ class Machine:
         return load_writes(self._handle.writes_over(records))
 
     @checked
-    def prepare_storage_version(self, log_needs: Version | str | None = None) -> tuple[Version, Prepared] | None:
+    def prepare_storage_version(self, log_needs: Version | str | None = None) -> Prepared | None:
         """The next step of the storage version, if one is due. The host migrates its own data with the batch."""
         step = self._handle.prepare_storage_version(log_needs)
-        return None if step is None else (load(Version, step[0]), Prepared._wrap(step[1]))
+        return None if step is None else Prepared._wrap(step)
 
     def __repr__(self) -> str:
         return f"<Machine at index {self.applied_index} of {self.cluster!r}>"

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, cast
 
 import raft_roster
 from raft_roster import _native
-from raft_roster._codec import checked, load, shape_of
+from raft_roster._codec import checked, load
 from raft_roster._scalars import U32, Id
 from raft_roster._value import Tagged, Value
 from raft_roster._version import Version
@@ -84,16 +84,6 @@ class MemberMethods(Value):
         """The same member as a learner."""
         return dataclasses.replace(cast("raft_roster.Member", self), is_learner=True)
 
-    def named(self, name: str) -> raft_roster.Member:
-        """The same member with a name."""
-        return dataclasses.replace(cast("raft_roster.Member", self), name=name)
-
-    @checked
-    def labelled(self, key: str, value: str) -> raft_roster.Member:
-        """The same member with one more label."""
-        member = cast("raft_roster.Member", self)
-        return dataclasses.replace(member, labels={**member.labels, key: value})
-
 
 class ChangeMethods(Tagged):
     @property
@@ -126,14 +116,12 @@ class ConfigurationMethods(Value):
         return _native.contains(self, id)
 
     @checked
-    def failure_tolerance(self, is_up: Callable[[int], bool]) -> int | None:
+    def failure_tolerance(self, up: Iterable[Id]) -> int | None:
         """How many more voters may fail, in the worst case, before nothing can commit.
 
-        It is `None` if the voters that are up are no quorum already.
+        It is `None` if the voters that are `up` are no quorum already.
         """
-        configuration = cast("raft_roster.Configuration", self)
-        voters = sorted({*configuration.voters, *configuration.voters_outgoing})
-        return _native.failure_tolerance(self, [id for id in voters if shape_of(bool).check(is_up(id), "is_up(id)")])
+        return _native.failure_tolerance(self, up)
 
 
 class RaftChangeMethods(Value):

@@ -327,7 +327,7 @@ class Observations(_methods.ObservationsMethods):
     """What is known of each member, and of any about to be added."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Outcome(Value):
     """What came of an entry, a snapshot or a recovery, and all that the host must do about it."""
 

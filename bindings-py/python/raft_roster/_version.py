@@ -22,7 +22,7 @@ class Version:
         self._text, self._major, self._minor, self._patch = _native.parse_version(check_text(text, "text"))
 
     @classmethod
-    def downgrade_target(cls, text: str) -> Self:
+    def parse_downgrade_target(cls, text: str) -> Self:
         """Reads the target of a downgrade request: `3.5`, or `3.5.9` with the patch dropped."""
         return cls(_native.downgrade_target(check_text(text, "text")))
 

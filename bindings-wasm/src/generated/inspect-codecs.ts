@@ -303,7 +303,7 @@ export const PlanOptions: c.Codec<types.PlanOptions> = c.struct({
 });
 
 export const Question: c.Codec<types.Question> = c.union({
-  add: { peerUrls: ["peer_urls", c.list(c.string)], learner: ["learner", c.boolean, false] },
+  add: { peerUrls: ["peer_urls", c.list(c.string)], isLearner: ["is_learner", c.boolean, false] },
   remove: { member: ["member", c.string] },
   promote: { member: ["member", c.string] },
   update: { member: ["member", c.string], peerUrls: ["peer_urls", c.list(c.string)] },

@@ -835,7 +835,7 @@ export type Question =
       /** Its peer URLs. */
       peerUrls: string[];
       /** Whether it is added as a learner. */
-      learner: boolean;
+      isLearner: boolean;
     }
   | {
       /** Remove a member. */
@@ -884,7 +884,7 @@ export type QuestionInput =
       /** Its peer URLs. */
       peerUrls: readonly string[];
       /** Whether it is added as a learner. */
-      learner?: boolean | undefined;
+      isLearner?: boolean | undefined;
     }
   | {
       /** Remove a member. */
@@ -961,13 +961,16 @@ export interface ReplyInput {
   response: ResponseInput;
 }
 
-/** A request that changes nothing. */
+/** A request that only asks. */
 export type Request =
   /** `POST /v3/cluster/member/list` with the body `{}`, on the client port. */
   | "member_list"
   /** `POST /v3/maintenance/status` with the body `{}`, on the client port. */
   | "status"
-  /** `GET /health`, on the client port. */
+  /**
+   * `GET /health`, on the client port. Send it only to 3.6 or later: on 3.4, and on 3.5 with
+   * `--enable-v2`, it writes a v2 entry to the log, on which 3.6 would later panic.
+   */
   | "health"
   /** `GET /version`, on either port. */
   | "version"

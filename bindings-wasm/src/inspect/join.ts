@@ -16,15 +16,9 @@ export type Flags = { [name: string]: string };
 /** What an etcd process would be started with, before etcd's defaults and precedence apply. */
 export type JoinSettings = types.JoinSettings;
 export const JoinSettings = {
-  /** The settings of a command line that is already split into words. */
-  fromArgs(args: readonly string[]): JoinSettings {
-    return read(codecs.JoinSettings, () => wasm.join_settings_from_args(json(list(string), args, "args")));
-  },
-
-  /** Two sources for the same process, as one. The values of `other` win. */
-  merge(settings: types.JoinSettingsInput, other: types.JoinSettingsInput): JoinSettings {
-    const first = json(codecs.JoinSettings, settings, "settings");
-    return read(codecs.JoinSettings, () => wasm.join_settings_merge(first, json(codecs.JoinSettings, other, "other")));
+  /** Several sources for the same process, as one. Later values win. */
+  merge(...parts: readonly types.JoinSettingsInput[]): JoinSettings {
+    return read(codecs.JoinSettings, () => wasm.join_settings_merge(json(list(codecs.JoinSettings), parts, "parts")));
   },
 };
 

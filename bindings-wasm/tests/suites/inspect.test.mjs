@@ -127,10 +127,8 @@ test("a joiner's flags must name every member", async () => {
   const evidence = await degraded();
   const settings = JoinSettings.merge(
     inspect.readSettings("env", "ETCD_NAME=m4\nETCD_INITIAL_CLUSTER_STATE=existing\n"),
-    JoinSettings.fromArgs([
-      "--initial-advertise-peer-urls=http://127.36.5.4:2380",
-      "--initial-cluster=m1=http://127.36.5.1:2380,m4=http://127.36.5.4:2380",
-    ]),
+    { args: ["--initial-advertise-peer-urls=http://127.36.5.4:2380"] },
+    { args: ["--initial-cluster=m1=http://127.36.5.1:2380,m4=http://127.36.5.4:2380"] },
   );
   const verdict = inspect.checkJoin(evidence, settings);
   assert.deepEqual([verdict.willJoin, codes(verdict).includes("member-count-unequal")], [false, true]);

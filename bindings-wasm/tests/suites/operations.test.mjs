@@ -34,7 +34,7 @@ test("versions and rules", () => {
   assert.throws(() => Version.parse("v3.5.0"), coded("InvalidVersion"));
 
   const [old, recent] = ["3.5.21", "3.6.14"].map((release) => Rules.etcd(release, { maxLearners: 2 }));
-  assert.deepEqual([old, recent].map(Rules.maxLearners), [1, 2]);
+  assert.deepEqual([old, recent].map(Rules.maxLearnersInForce), [1, 2]);
   assert.deepEqual([recent, Rules.etcd("3.99.0")].map(Rules.isNewerThanKnown), [false, true]);
   assert.deepEqual(
     ["3.5.0", "3.4.0"].map((to) => Rules.isValidVersionChange(recent, "3.6.0", to)),
@@ -94,6 +94,8 @@ test("a cluster's queries", () => {
   assert.deepEqual([cluster.peerUrls[2], cluster.clientUrls[2]], ["http://c:2380", "http://c:2379"]);
   assert.ok(cluster.isReadyToAddVoter() && cluster.isReadyToRemoveVoter("a") && cluster.isReadyToPromote());
   assert.match(String(cluster), /^cluster 1d, version undecided\n/);
+  const shown = JSON.parse(JSON.stringify(cluster));
+  assert.deepEqual([shown.id, names(shown.members), shown.removedIds], ["1d", "abc", ["d"]]);
   assert.ok(Cluster.fromRecords(cluster.rules, cluster.records()).equals(cluster));
   assert.ok(!cluster.withRules(Rules.etcd("3.5.21")).equals(cluster));
 });
@@ -179,9 +181,9 @@ test("the storage version follows the cluster version", () => {
   const machine = founded();
   assert.equal(machine.prepareStorageVersion(), null);
   machine.apply(nextEntry(machine, machine.cluster.dueChange({ leader: "1" }), { leader: "1" }));
-  const { version, prepared } = machine.prepareStorageVersion();
+  const prepared = machine.prepareStorageVersion();
   machine.persist(prepared);
-  assert.deepEqual([version, machine.storageVersion], ["1.0.0", "1.0.0"]);
+  assert.deepEqual([prepared.storageVersion, machine.storageVersion], ["1.0.0", "1.0.0"]);
 });
 
 test("a closed handle is an error, and closing twice is not", () => {

@@ -46,7 +46,7 @@ test("scenarios: IDs", () =>
 
 function requestedChange(cluster, { add, downgrade, change }) {
   if (add) return { kind: "add", member: { ...cluster.newMember(add.peerUrls, 0), isLearner: add.isLearner } };
-  if (downgrade !== undefined) return { kind: "enable_downgrade", target: Version.downgradeTarget(downgrade) };
+  if (downgrade !== undefined) return { kind: "enable_downgrade", target: Version.parseDowngradeTarget(downgrade) };
   return change;
 }
 

@@ -96,6 +96,14 @@ pub struct ListedMember {
     pub is_learner: Option<bool>,
 }
 
+impl ListedMember {
+    /// A member of which no more is known than this.
+    pub fn new(id: impl Into<MemberId>, peer_urls: impl IntoIterator<Item: Into<String>>) -> Self {
+        let peer_urls = peer_urls.into_iter().map(Into::into).collect();
+        Self { id: id.into(), name: String::new(), peer_urls, client_urls: Vec::new(), is_learner: None }
+    }
+}
+
 /// One answer from one endpoint, or its failure to give one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

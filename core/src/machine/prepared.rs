@@ -4,6 +4,7 @@ use super::fate::Position;
 use super::storage::failed;
 use crate::cluster::delta::Delta;
 use crate::codec::stored::{Progress, Stored};
+use crate::guard::versions::ETCD_FIRST_STORAGE;
 use crate::value::sort::sorted;
 use crate::{ClusterId, Error, Fate, Machine, MemberId, Outcome, Record, Result, Storage, Version, Write};
 
@@ -52,6 +53,12 @@ impl Prepared {
     /// What [`Machine::commit`] will return.
     pub fn outcome(&self) -> &Outcome {
         &self.outcome
+    }
+
+    /// The storage version that it moves to, if it is from [`Machine::prepare_storage_version`].
+    pub fn storage_version(&self) -> Option<Version> {
+        let Update::StorageVersion(recorded) = &self.update else { return None };
+        Some(recorded.clone().unwrap_or(ETCD_FIRST_STORAGE))
     }
 
     /// Whether the batch has landed in these records.

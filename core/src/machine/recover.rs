@@ -136,15 +136,14 @@ impl Machine {
 
     /// Works out the [next step](Cluster::next_storage_version) of the storage version towards the
     /// cluster version, if one is due. The host migrates its own data in the same transaction.
-    pub fn prepare_storage_version(&self, log_needs: Option<&Version>) -> Result<Option<(Version, Prepared)>> {
+    pub fn prepare_storage_version(&self, log_needs: Option<&Version>) -> Result<Option<Prepared>> {
         self.require_loaded()?;
         let next = self.cluster().next_storage_version(self.storage_version().as_ref(), log_needs)?;
         Ok(next.map(|version| {
-            let recorded =
-                Some(version.clone()).filter(|v| !self.cluster().rules.is_etcd() || *v != ETCD_FIRST_STORAGE);
+            let recorded = Some(version).filter(|v| !self.cluster().rules.is_etcd() || *v != ETCD_FIRST_STORAGE);
             let (batch, outcome) =
                 (vec![storage_version_write(recorded.as_ref())], Outcome::new(self.applied_index(), Status::Applied));
-            (version, self.prepared(batch, outcome, Update::StorageVersion(recorded)))
+            self.prepared(batch, outcome, Update::StorageVersion(recorded))
         }))
     }
 }

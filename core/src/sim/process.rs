@@ -261,7 +261,7 @@ impl Process {
         }
         if std::mem::take(&mut self.duties.migrate) {
             // etcd carries on when it cannot migrate. Each step is one minor, and it knows only a few.
-            let step = |machine: &Machine| machine.prepare_storage_version(None).ok().flatten().map(|(_, step)| step);
+            let step = |machine: &Machine| machine.prepare_storage_version(None).ok().flatten();
             while step(&self.machine).is_some() {
                 self.persist(chance, |machine| Ok(step(machine)))?;
             }

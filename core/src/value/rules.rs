@@ -148,6 +148,11 @@ impl Rules {
         self.spec.strict_reconfig_check
     }
 
+    /// Whether `--next-cluster-version-compatible` is set, be it heeded or not.
+    pub fn next_cluster_version_compatible(&self) -> bool {
+        self.spec.next_cluster_version_compatible
+    }
+
     /// Whether this is an etcd release newer than any we know, which gets the newest known rules.
     pub fn is_newer_than_known(&self) -> bool {
         self.is_etcd() && !self.release.is_checked()

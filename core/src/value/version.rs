@@ -21,7 +21,7 @@ impl Version {
     }
 
     /// Reads the target of a downgrade request: `3.5`, or `3.5.9` with the patch dropped.
-    pub fn downgrade_target(text: &str) -> Result<Self> {
+    pub fn parse_downgrade_target(text: &str) -> Result<Self> {
         let version = text.parse::<Self>().or_else(|_| format!("{text}.0").parse());
         match version {
             Ok(version) => Ok(version.line()),
@@ -124,18 +124,6 @@ impl fmt::Display for Version {
 impl fmt::Debug for Version {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-impl From<semver::Version> for Version {
-    fn from(version: semver::Version) -> Self {
-        Self(version)
-    }
-}
-
-impl From<Version> for semver::Version {
-    fn from(version: Version) -> Self {
-        version.0
     }
 }
 

@@ -22,10 +22,10 @@ fn versions_parse_as_in_etcd() {
 #[test]
 fn a_downgrade_target_needs_no_patch_and_keeps_none() {
     for text in ["3.5", "3.5.0", "3.5.9"] {
-        assert_eq!(Version::downgrade_target(text), Ok(Version::new(3, 5, 0)));
+        assert_eq!(Version::parse_downgrade_target(text), Ok(Version::new(3, 5, 0)));
     }
     for bad in ["", "3", "v3.5", "3.5.x"] {
-        assert_eq!(Version::downgrade_target(bad), Err(Error::WrongDowngradeFormat { text: bad.into() }));
+        assert_eq!(Version::parse_downgrade_target(bad), Err(Error::WrongDowngradeFormat { text: bad.into() }));
     }
 }
 
@@ -37,10 +37,9 @@ fn equal_versions_hash_alike_and_others_differently() {
 }
 
 #[test]
-fn nothing_is_lost_in_print_or_through_semver() {
+fn nothing_is_lost_in_print() {
     let text = "3.6.2-rc.1+abc";
-    assert_eq!(format!("{:?}", Version::from(semver::Version::parse(text).unwrap())), text);
-    assert_eq!(semver::Version::from(version(text)).to_string(), text);
+    assert_eq!(format!("{:?}", version(text)), text);
 }
 
 #[test]

@@ -188,7 +188,8 @@ fn etcds_storage_version_record_comes_with_3_6_and_goes_with_3_5() {
             let proposal = replica.machine.propose(change.clone(), &running(["3.6.1"; 3]), RequestId(1)).unwrap();
             assert_eq!(replica.commit(&proposal).status, Status::Applied);
         }
-        let (next, prepared) = replica.machine.prepare_storage_version(None).unwrap().unwrap();
+        let prepared = replica.machine.prepare_storage_version(None).unwrap().unwrap();
+        let next = prepared.storage_version().unwrap();
         let _ = replica.machine.persist(prepared, &mut replica.storage).unwrap();
         assert_eq!(replica.reopened().storage_version(), Some(next));
         assert!(replica.machine.prepare_storage_version(None).unwrap().is_none());

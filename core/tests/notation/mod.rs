@@ -71,7 +71,7 @@ pub fn evidence(text: &str, release: &str) -> Evidence {
 pub fn question(text: &str) -> Question {
     from(match text.split(' ').collect::<Vec<_>>().as_slice() {
         ["add", name] => json!({ "kind": "add", "peer_urls": [url(name)] }),
-        ["add-learner", name] => json!({ "kind": "add", "peer_urls": [url(name)], "learner": true }),
+        ["add-learner", name] => json!({ "kind": "add", "peer_urls": [url(name)], "is_learner": true }),
         ["update", member, name] => json!({ "kind": "update", "member": member, "peer_urls": [url(name)] }),
         ["stop", members @ ..] => json!({ "kind": "stop", "members": members }),
         ["downgrade", version] => json!({ "kind": "downgrade", "version": version }),

@@ -58,7 +58,7 @@ fn requested_change(cluster: &Cluster, scenario: &Value) -> Option<Result<Change
         return Some(member.map(|member| Change::Add { member }));
     }
     if let Some(text) = scenario["downgrade"].as_str() {
-        return Some(Version::downgrade_target(text).map(|target| Change::EnableDowngrade { target }));
+        return Some(Version::parse_downgrade_target(text).map(|target| Change::EnableDowngrade { target }));
     }
     scenario.get("change").map(|change| Ok(get(change)))
 }

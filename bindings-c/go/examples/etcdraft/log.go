@@ -15,7 +15,7 @@ import (
 type raftLog struct {
 	*raft.MemoryStorage
 	db         *bolt.DB
-	membership roster.ClusterView
+	membership *roster.Cluster
 }
 
 // The bucket holds the hard state at index 0, and then the entries.
@@ -23,7 +23,7 @@ var logBucket = []byte("log")
 
 func key(index uint64) []byte { return binary.BigEndian.AppendUint64(nil, index) }
 
-func openLog(db *bolt.DB, membership roster.ClusterView) *raftLog {
+func openLog(db *bolt.DB, membership *roster.Cluster) *raftLog {
 	l := &raftLog{raft.NewMemoryStorage(), db, membership}
 	check(db.Update(func(tx *bolt.Tx) error {
 		return must(tx.CreateBucketIfNotExists(logBucket)).ForEach(func(at, value []byte) error {

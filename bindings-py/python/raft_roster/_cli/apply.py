@@ -51,7 +51,7 @@ def _apply(goal: inspect.Goal, given: Given) -> int:
     client = make_client(given)
     stored, live = read_paths(given["paths"]), client.ask()
     explain_silence(live)
-    advice = pin_members(inspect.merge_evidence([stored, live]), advice_options(given))
+    advice = pin_members(stored.merge(live), advice_options(given))
     screen = _Screen(Page(errors=given["as_json"]), given)
     if listed := listed_ids(inspect.status(live)):
         for member in sorted({*advice.down, advice.via or ""} - listed - {""}):

@@ -30,7 +30,7 @@ def check() -> None:
 @_options
 def add(urls: tuple[str, ...], learner: bool, **given: Any) -> int:
     """Add a member with these peer URLs."""
-    return _answer(inspect.QuestionAdd(_split(urls), learner=learner), given)
+    return _answer(inspect.QuestionAdd(_split(urls), is_learner=learner), given)
 
 
 @check.command()

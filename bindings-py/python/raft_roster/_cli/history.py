@@ -45,7 +45,7 @@ def history(
         raise click.UsageError("--max-learners needs --etcd-version.")
     rules = roster.Rules.etcd(etcd_version, max_learners=max_learners) if etcd_version else None
     with progress(sources[0]) as show:
-        read, cluster = inspect.read_path_history(path_or_input(sources[0]), rules, show)
+        read, cluster = inspect.read_path_history(path_or_input(sources[0]), rules, on_progress=show)
     if as_json:
         print_json(read.to_json())
     else:

@@ -59,7 +59,7 @@ def join(flags: tuple[str, ...], configs: tuple[str, ...], as_json: bool, **give
     if "-" in configs and "-" in given["paths"]:
         raise click.UsageError("Standard input cannot be both --config and --from.")
     files = [inspect.read_path_settings(path_or_input(path)) for path in configs]
-    settings = inspect.merge_settings(files + [inspect.JoinSettings(args=flags)] * bool(flags))
+    settings = inspect.JoinSettings.merge(*files, *[inspect.JoinSettings(args=flags)] * bool(flags))
     evidence = gather(given, required=False)
 
     def judge(addresses: dict[str, str | None]) -> inspect.JoinVerdict:

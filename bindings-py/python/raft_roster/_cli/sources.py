@@ -14,7 +14,7 @@ from rich.text import Text
 
 from raft_roster._cli.options import Given, seconds, together
 from raft_roster._cli.page import Page, harmless
-from raft_roster.inspect import Client, Evidence, merge_evidence, read_path
+from raft_roster.inspect import Client, Evidence, read_path
 
 _QUIET_SECONDS = 0.5
 # What a server's or a library's words mean for someone at this command.
@@ -91,8 +91,8 @@ def read_paths(paths: Sequence[str]) -> Evidence:
     parts = []
     for path in dict.fromkeys(paths):
         with progress(path) as show:
-            parts.append(read_path(path_or_input(path), show))
-    return merge_evidence(parts)
+            parts.append(read_path(path_or_input(path), on_progress=show))
+    return Evidence().merge(*parts)
 
 
 def is_from_environment(name: str) -> bool:
@@ -147,7 +147,7 @@ def gather(given: Given, client: Client | None = None, *, required: bool = True)
         return stored
     live = client.ask()
     explain_silence(live)
-    return merge_evidence([stored, live])
+    return stored.merge(live)
 
 
 def explain_silence(live: Evidence) -> None:

@@ -1,6 +1,6 @@
 """Readers of etcd's files and output, and advice on what they show.
 
-Readers give `Evidence`: `read_path` for files, `read_text` for a paste and `ask` for a live cluster.
+Readers give `Evidence`: `read_path` for files, `read_text` for a paste and `Client` for a live cluster.
 `status`, `check` and `check_join` judge it, `plan` finds the way to a goal, and `apply` goes it.
 """
 
@@ -15,7 +15,7 @@ from raft_roster.inspect._advice import (
     status,
 )
 from raft_roster.inspect._apply import ApplyError, Progress, Stage, apply
-from raft_roster.inspect._live import Client, ClientError, ask
+from raft_roster.inspect._live import Client, ClientError
 from raft_roster.inspect._paths import read_path, read_path_history, read_path_settings
 from raft_roster.inspect._plan import (
     check_encodings,
@@ -29,14 +29,11 @@ from raft_roster.inspect._plan import (
 from raft_roster.inspect._read import (
     Files,
     is_etcd_file,
-    merge_evidence,
-    merge_settings,
     read_files,
     read_history,
     read_reply,
     read_settings,
     read_text,
-    request_parts,
 )
 from raft_roster.inspect._replay import Replay
 from raft_roster.inspect._types import *
@@ -50,15 +47,12 @@ __all__ = [
     "Replay",
     "Stage",
     "apply",
-    "ask",
     "check",
     "check_cluster",
     "check_encodings",
     "check_join",
     "is_etcd_file",
     "joiner_flags",
-    "merge_evidence",
-    "merge_settings",
     "next_cluster_step",
     "next_step",
     "observe",
@@ -74,7 +68,6 @@ __all__ = [
     "read_settings",
     "read_text",
     "render_flags",
-    "request_parts",
     "should_wait_out",
     "status",
 ]

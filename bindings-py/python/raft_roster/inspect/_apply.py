@@ -10,7 +10,6 @@ from raft_roster.inspect._advice import status
 from raft_roster.inspect._gateway import error_in, is_unauthorized, requests_for
 from raft_roster.inspect._live import Client
 from raft_roster.inspect._plan import plan, should_wait_out
-from raft_roster.inspect._read import merge_evidence
 from raft_roster.inspect._types import (
     Action,
     AdviceOptions,
@@ -46,7 +45,7 @@ class Stage(StrEnum):
     """Nothing can be done just now, and `detail` says why."""
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Progress:
     """One piece of news from `apply`."""
 
@@ -60,7 +59,12 @@ class Progress:
 
 
 class ApplyError(Exception):
-    """`apply` stopped short of its goal. `plan` is the last that it made, and has the goal to resume with."""
+    """`apply` stopped short of its goal."""
+
+    answer: Answer
+    """Whether the goal is blocked, or too little is known."""
+    plan: Plan
+    """The last that it made, which has the goal to resume with."""
 
     def __init__(self, message: str, answer: Answer, plan: Plan) -> None:
         super().__init__(message, answer, plan)
@@ -173,7 +177,7 @@ class _Run:
 
     def _look(self) -> Plan:
         self.live = self.client.ask()
-        evidence = merge_evidence([self.stored, self.live])
+        evidence = self.stored.merge(self.live)
         report = status(evidence)
         advice = pin_members(evidence, self.options.advice)
         self.options = dataclasses.replace(self.options, advice=advice)
@@ -205,9 +209,9 @@ class _Run:
         elif last is None or _identity(last) != _identity(step):
             is_put_off = last is not None and _identity(last) in map(_identity, current.steps)
             if last and last.action is Action.SWAP_BINARY and is_put_off:
-                self._tell(Progress(Stage.WITHDRAWN, last, current))
+                self._tell(Stage.WITHDRAWN, last, current)
             self.step, self.detail = step, ""
-            self._tell(Progress(Stage.YOURS if step.action in _OPERATORS_WORK else Stage.DUE, step, current))
+            self._tell(Stage.YOURS if step.action in _OPERATORS_WORK else Stage.DUE, step, current)
         # A step is sent only straight after a look, and the caller may have been slow to hear of it.
         elif requests := requests_for(step):
             self._send(current, step, requests)
@@ -228,14 +232,14 @@ class _Run:
                 raise ApplyError(f"etcd refused the step: {error}", Answer.BLOCKED, current)
             self._wait(current, step, error)
             return
-        self._tell(Progress(Stage.ACCEPTED, step, current))
+        self._tell(Stage.ACCEPTED, step, current)
 
     def _wait(self, current: Plan, step: Step | None, detail: str) -> None:
         if detail != self.detail:
             self.detail = detail
-            self._tell(Progress(Stage.WAITING, step, current, detail))
+            self._tell(Stage.WAITING, step, current, detail)
 
-    def _tell(self, progress: Progress) -> None:
+    def _tell(self, stage: Stage, step: Step | None, current: Plan, detail: str = "") -> None:
         started = time.monotonic()
-        self.on_progress(progress)
+        self.on_progress(Progress(stage=stage, step=step, plan=current, detail=detail))
         self.deadline += time.monotonic() - started

@@ -6,14 +6,14 @@ import json
 import os
 import time
 from collections.abc import Iterable, Mapping
-from typing import Any, final
+from typing import final
 
 from raft_roster._codec import shape_of
 from raft_roster._scalars import invalid
 from raft_roster.errors import InvalidArgumentError
 from raft_roster.inspect._gateway import LOG_IN, error_in, fields_in, is_unauthorized
 from raft_roster.inspect._jobs import Jobs
-from raft_roster.inspect._read import merge_evidence, read_reply, request_parts
+from raft_roster.inspect._read import read_reply
 from raft_roster.inspect._types import Evidence, Note, Reply, Request, Response, ResponseFailed
 
 # Not /health: on 3.4, and on 3.5 with --enable-v2, it writes an entry to the log on which 3.6 would later panic.
@@ -107,7 +107,7 @@ class Client:
             for url, visit in visits.items()
             for request in _REQUESTS
         ]
-        return merge_evidence([*replies, Evidence(notes=notes + unasked)])
+        return Evidence().merge(*replies, Evidence(notes=notes + unasked))
 
     def _visit(self, endpoints: Iterable[str], *, discover: bool = True) -> tuple[dict[str, _Visit], list[Note]]:
         """A listed member is asked as soon as it is known, so that one slow endpoint delays no other."""
@@ -119,7 +119,9 @@ class Client:
         def start(url: str) -> None:
             visits[url] = _Visit()
             for request in _REQUESTS:
-                jobs.start((url, request), functools.partial(self._exchange, url, *request_parts(request), self._token))
+                jobs.start(
+                    (url, request), functools.partial(self._exchange, url, request.path, request.body, self._token)
+                )
 
         for url in endpoints:
             start(url)
@@ -181,8 +183,3 @@ class Client:
 
     def _exchange(self, endpoint: str, path: str, body: str | None, token: str | None) -> Response:
         return self._http.exchange(endpoint + path, body, token, self._context, self._timeout)
-
-
-def ask(endpoints: Iterable[str], **options: Any) -> Evidence:
-    """Asks a live cluster once. The options are those of `Client`."""
-    return Client(endpoints, **options).ask()

@@ -23,7 +23,7 @@ _TEXT_BYTES = 16 << 20
 _ETCD_FOLDERS = ("member", "snap", "wal")
 
 
-def read_path(source: Source, on_progress: OnProgress | None = None) -> Evidence:
+def read_path(source: Source, *, on_progress: OnProgress | None = None) -> Evidence:
     """Reads a data directory, or a file of any kind that the readers know, recognising it by content.
 
     `source` is a path or a binary stream. `on_progress` is told how many bytes of etcd's files have been read.
@@ -41,7 +41,7 @@ def read_path(source: Source, on_progress: OnProgress | None = None) -> Evidence
 
 
 def read_path_history(
-    source: Source, rules: Rules | None = None, on_progress: OnProgress | None = None
+    source: Source, rules: Rules | None = None, *, on_progress: OnProgress | None = None
 ) -> tuple[History, Cluster | None]:
     """`read_history` for a data directory, a `wal` folder or a WAL file."""
     with _opened(source, on_progress) as opened:

@@ -1,6 +1,6 @@
 """The core's readers, which take bytes and do no I/O."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from raft_roster import _native
@@ -8,7 +8,7 @@ from raft_roster._cluster import Cluster
 from raft_roster._codec import checked, load
 from raft_roster._scalars import check_text
 from raft_roster._types import Rules
-from raft_roster.inspect._types import Evidence, History, JoinSettings, Reply, Request
+from raft_roster.inspect._types import Evidence, History, JoinSettings, Reply
 
 
 @runtime_checkable
@@ -50,12 +50,6 @@ def _read_settings(source: str, text: bytes) -> JoinSettings:
 
 
 @checked
-def request_parts(request: Request) -> tuple[str, str | None]:
-    """The path to ask, and the body to POST or `None` for a GET. With `read_reply`, for a client of your own."""
-    return _native.request_parts(request)
-
-
-@checked
 def read_reply(reply: Reply) -> Evidence:
     """Turns a live reply into evidence. An answer that is not etcd's becomes a report with an error."""
     return load(Evidence, _native.read_reply(reply))
@@ -78,15 +72,3 @@ def read_history(source: str, files: Files, rules: Rules | None = None) -> tuple
     """Reads the history in a member's WAL, and the cluster at its commit index, as `Replay` does."""
     history, cluster = _native.read_history(source, files, rules)
     return load(History, history), None if cluster is None else Cluster._wrap(cluster)
-
-
-@checked
-def merge_evidence(parts: Iterable[Evidence]) -> Evidence:
-    """What several sources said, together."""
-    return load(Evidence, _native.merge_evidence(parts))
-
-
-@checked
-def merge_settings(parts: Iterable[JoinSettings]) -> JoinSettings:
-    """The settings of one process from several sources, such as a unit and its environment file. Later ones win."""
-    return load(JoinSettings, _native.merge_settings(parts))

@@ -16,6 +16,7 @@ from raft_roster._types import (
 )
 from raft_roster._value import Tagged, Value
 from raft_roster._version import Version
+from raft_roster.inspect import _methods
 
 __all__ = [
     "Action",
@@ -196,7 +197,7 @@ class Doubt(StrEnum):
     """Its `--max-learners`."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class EncodingAgreement(Value):
     """How well the members' encodings fit together."""
 
@@ -271,7 +272,7 @@ class EndpointReport(Value):
     """Its target."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Event(Value):
     """One change in a log, and what became of it."""
 
@@ -306,7 +307,7 @@ class EventStatus(StrEnum):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Evidence(Value):
+class Evidence(_methods.EvidenceMethods):
     """All that was read about a cluster."""
 
     _: dataclasses.KW_ONLY
@@ -322,7 +323,7 @@ class Evidence(Value):
     """What the readers noticed, and the reader of a report should know."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Finding(Value):
     """Something wrong or notable, and what to do about it."""
 
@@ -338,7 +339,7 @@ class Finding(Value):
     """What to do."""
 
 
-class FindingCode(StrEnum):
+class FindingCode(_methods.FindingCodeMethods):
     """The kinds of finding, spelled in JSON like `zombie-member`."""
 
     QUORUM_LOST = "quorum-lost"
@@ -510,7 +511,7 @@ class GoalVersion(Goal):
     """Such as `3.5.21`, `v3.5.12`, `3.5.14-0` or `3.5.12/etcd3`. `3.6` is met by any patch."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class History(Value):
     """Every membership and version change in one member's write-ahead log."""
 
@@ -553,7 +554,7 @@ class JoinOptions(Value):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class JoinSettings(Value):
+class JoinSettings(_methods.JoinSettingsMethods):
     """What an etcd process would be started with, before etcd's defaults and precedence apply."""
 
     _: dataclasses.KW_ONLY
@@ -571,7 +572,7 @@ class JoinSettings(Value):
     """Files of variables that the source refers to, and that have not been merged in."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class JoinVerdict(Value):
     """Whether a member will join, and what to change if not."""
 
@@ -638,7 +639,7 @@ class MemberList(Value):
     """Its target."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class MemberStatus(Value):
     """What is known of one member."""
 
@@ -703,7 +704,7 @@ class MigrationAction(StrEnum):
     """Writes `version.txt`."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class MigrationPlan(Value):
     """What the tool does, or why it gives up."""
 
@@ -716,7 +717,7 @@ class MigrationPlan(Value):
     """The tool's refusal, or why it would crash or never end."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class MigrationStep(Value):
     """One thing that the tool does."""
 
@@ -751,7 +752,7 @@ class Origin(StrEnum):
     """The v2 store of a `.snap` file with the WAL replayed on it, which etcd trusts up to 3.5."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Plan(Value):
     """The steps to a goal, or why there are none."""
 
@@ -824,7 +825,7 @@ class QuestionAdd(Question):
     peer_urls: Sequence[str]
     """Its peer URLs."""
     _: dataclasses.KW_ONLY
-    learner: bool = False
+    is_learner: bool = False
     """Whether it is added as a learner."""
 
 
@@ -884,7 +885,7 @@ class QuestionPropose(Question):
     """The change."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Recovery(Value):
     """The way back from a lost quorum."""
 
@@ -913,15 +914,17 @@ class Reply(Value):
     """How it ended."""
 
 
-class Request(StrEnum):
-    """A request that changes nothing."""
+class Request(_methods.RequestMethods):
+    """A request that only asks."""
 
     MEMBER_LIST = "member_list"
     """`POST /v3/cluster/member/list` with the body `{}`, on the client port."""
     STATUS = "status"
     """`POST /v3/maintenance/status` with the body `{}`, on the client port."""
     HEALTH = "health"
-    """`GET /health`, on the client port."""
+    """`GET /health`, on the client port. Send it only to 3.6 or later: on 3.4, and on 3.5 with `--enable-v2`, it
+    writes a v2 entry to the log, on which 3.6 would later panic.
+    """
     VERSION = "version"
     """`GET /version`, on either port."""
     PEER_MEMBERS = "peer_members"
@@ -969,7 +972,7 @@ class Severity(StrEnum):
     """Must be put right before anything else."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class StatusReport(Value):
     """A cluster as the evidence shows it. What no source says is `None`."""
 
@@ -1008,7 +1011,7 @@ class StatusReport(Value):
     """The count behind those two."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Step(Value):
     """One step of a plan."""
 
@@ -1045,7 +1048,7 @@ class Step(Value):
     """How many more voters may fail afterwards."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class TornTail(Value):
     """The place from which a log's last file cannot be read. A crash leaves one, and so does a cut copy."""
 
@@ -1055,7 +1058,7 @@ class TornTail(Value):
     """The first byte after its last whole record."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Unreadable(Value):
     """A version that a member may meet and cannot read."""
 
@@ -1071,7 +1074,7 @@ class Unreadable(Value):
     """The same in a sentence."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Verdict(Value):
     """The answer to a `Question`. Whatever depends on something unknown is `None`."""
 
@@ -1102,7 +1105,7 @@ class Verdict(Value):
     """The votes afterwards."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Votes(Value):
     """The votes of a cluster at one moment. While joint, they are those of the half with fewer to spare."""
 

@@ -12,14 +12,10 @@ pub fn read_settings(source: &str, bytes: &[u8]) -> Result {
 }
 
 #[wasm_bindgen]
-pub fn join_settings_from_args(args: &str) -> Result {
-    to_json(&JoinSettings::from_args(from_json::<Vec<String>>(args)?))
-}
-
-#[wasm_bindgen]
-pub fn join_settings_merge(settings: &str, other: &str) -> Result {
-    let mut settings: JoinSettings = from_json(settings)?;
-    settings.merge(from_json(other)?);
+pub fn join_settings_merge(parts: &str) -> Result {
+    let mut parts = from_json::<Vec<JoinSettings>>(parts)?.into_iter();
+    let mut settings = parts.next().unwrap_or_default();
+    parts.for_each(|part| settings.merge(part));
     to_json(&settings)
 }
 

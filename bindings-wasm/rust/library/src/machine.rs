@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use raft_roster::{self as roster, Version};
+use raft_roster as roster;
 use roster_wasm_convert::{
     JsRecord, Result, from_js_records, from_json, optional_text, parse_optional, to_js_writes, to_json,
 };
@@ -16,23 +16,20 @@ use crate::entry::JsEntry;
 pub struct Machine(Rc<RefCell<roster::Machine>>);
 
 #[wasm_bindgen]
-pub struct Prepared {
-    change: roster::Prepared,
-    storage_version: Option<Version>,
-}
+pub struct Prepared(roster::Prepared);
 
 #[wasm_bindgen]
 impl Prepared {
     pub fn batch(&self) -> Vec<JsRecord> {
-        to_js_writes(self.change.batch())
+        to_js_writes(self.0.batch())
     }
 
     pub fn outcome(&self) -> Result {
-        to_json(self.change.outcome())
+        to_json(self.0.outcome())
     }
 
     pub fn storage_version(&self) -> Option<String> {
-        optional_text(self.storage_version.as_ref())
+        optional_text(self.0.storage_version().as_ref())
     }
 }
 
@@ -91,28 +88,28 @@ impl Machine {
     }
 
     pub fn prepare(&self, entry: &JsEntry) -> Result<Prepared> {
-        Ok(Prepared { change: self.0.borrow().prepare(&entry.read()?)?, storage_version: None })
+        Ok(Prepared(self.0.borrow().prepare(&entry.read()?)?))
     }
 
     pub fn prepare_restore(&self, snapshot: &[u8]) -> Result<Prepared> {
-        Ok(Prepared { change: self.0.borrow().prepare_restore(snapshot)?, storage_version: None })
+        Ok(Prepared(self.0.borrow().prepare_restore(snapshot)?))
     }
 
     pub fn prepare_storage_version(&self, log_needs: Option<String>) -> Result<Option<Prepared>> {
         let step = self.0.borrow().prepare_storage_version(parse_optional(log_needs)?.as_ref())?;
-        Ok(step.map(|(version, change)| Prepared { change, storage_version: Some(version) }))
+        Ok(step.map(Prepared))
     }
 
     pub fn check_prepared(&self, prepared: &Prepared) -> Result<()> {
-        Ok(self.0.borrow().check_prepared(&prepared.change)?)
+        Ok(self.0.borrow().check_prepared(&prepared.0)?)
     }
 
     pub fn commit(&self, prepared: Prepared) -> Result {
-        to_json(&self.0.borrow_mut().commit(prepared.change)?)
+        to_json(&self.0.borrow_mut().commit(prepared.0)?)
     }
 
     pub fn write_failed(&self, prepared: Prepared) {
-        self.0.borrow_mut().write_failed(prepared.change);
+        self.0.borrow_mut().write_failed(prepared.0);
     }
 
     pub fn reload_from_records(&self, records: Vec<JsRecord>) -> Result {

@@ -43,7 +43,7 @@ pub fn version_line(version: &str) -> Result {
 
 #[wasm_bindgen]
 pub fn downgrade_target(text: &str) -> Result {
-    Ok(Version::downgrade_target(text)?.to_string())
+    Ok(Version::parse_downgrade_target(text)?.to_string())
 }
 
 #[wasm_bindgen]

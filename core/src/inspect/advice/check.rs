@@ -27,7 +27,7 @@ pub enum Question {
         peer_urls: Vec<String>,
         /// Whether it is added as a learner.
         #[serde(default)]
-        learner: bool,
+        is_learner: bool,
     },
     /// Remove a member.
     Remove {
@@ -195,8 +195,8 @@ pub fn check_cluster(cluster: &Cluster, observations: &Observations, question: &
 
 fn subject(question: &Question, directory: &impl Directory) -> Result<Subject> {
     Ok(Subject::Change(match question {
-        Question::Add { peer_urls, learner } => {
-            Change::Add { member: Member { is_learner: *learner, ..Member::new(directory.unused_id(), peer_urls) } }
+        Question::Add { peer_urls, is_learner } => {
+            Change::Add { member: Member { is_learner: *is_learner, ..Member::new(directory.unused_id(), peer_urls) } }
         }
         Question::Remove { member } => Change::Remove { id: directory.resolve(member)? },
         Question::Promote { member } => Change::Promote { id: directory.resolve(member)? },
@@ -211,7 +211,7 @@ fn subject(question: &Question, directory: &impl Directory) -> Result<Subject> {
         }
         Question::Downgrade { version } => {
             let lenient = Spelled::read(version).map(|spelled| spelled.version.line());
-            Change::EnableDowngrade { target: lenient.or_else(|_| Version::downgrade_target(version))? }
+            Change::EnableDowngrade { target: lenient.or_else(|_| Version::parse_downgrade_target(version))? }
         }
         Question::Propose { change } => change.clone(),
     }))

@@ -7,7 +7,7 @@ use super::{Damage, Found, cell, json, paste};
 use crate::ClusterId;
 use crate::inspect::{EndpointReport, Evidence};
 
-/// A request that changes nothing.
+/// A request that only asks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -17,7 +17,8 @@ pub enum Request {
     MemberList,
     /// `POST /v3/maintenance/status` with the body `{}`, on the client port.
     Status,
-    /// `GET /health`, on the client port.
+    /// `GET /health`, on the client port. Send it only to 3.6 or later: on 3.4, and on 3.5 with
+    /// `--enable-v2`, it writes a v2 entry to the log, on which 3.6 would later panic.
     Health,
     /// `GET /version`, on either port.
     Version,

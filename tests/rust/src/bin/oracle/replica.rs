@@ -250,7 +250,7 @@ impl Replica<'_> {
         let text = text.strip_suffix(dice.of("|.0")).unwrap_or(&text);
         let theirs = self.etcd.ask(json!({"op": "downgrade", "text": text}))?;
         let observations = Observations::default();
-        let change = Version::downgrade_target(text).map(|target| Change::EnableDowngrade { target });
+        let change = Version::parse_downgrade_target(text).map(|target| Change::EnableDowngrade { target });
         let change = change.and_then(|change| self.cluster().check(&change, &observations).map(|()| change));
         let name = change.as_ref().err().map(|error| error.code().name());
         if name != error_name(&theirs) || theirs["crash"].is_string() {

@@ -91,7 +91,7 @@ pub fn versions(etcd: &mut Etcd, dice: &mut Dice) -> Verdict {
     let both = from.as_ref().zip(to.as_ref());
     let ours = json!({
         "text": from,
-        "target": Version::downgrade_target(&text).ok(),
+        "target": Version::parse_downgrade_target(&text).ok(),
         "order": both.map(|(from, to)| from.cmp(to) as i8),
         "valid_change": both.map(|(from, to)| etcd.rules.is_valid_version_change(from, to)),
     });
