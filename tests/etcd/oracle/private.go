@@ -38,13 +38,27 @@ func allowedVersionRange(downgrading bool) (oldest, newest *semver.Version)
 //go:linkname isCompatibleWithVers go.etcd.io/etcd/server/v3/etcdserver.isCompatibleWithVers
 func isCompatibleWithVers(_ *zap.Logger, _ Reports, local types.ID, oldest, newest *semver.Version) bool
 
+type fieldName struct {
+	owner reflect.Type
+	name  string
+}
+
+// fieldIndexes spares searching etcd's large structs at every start.
+var fieldIndexes = map[fieldName][]int{}
+
 // Field is the field at a dotted path in the struct that owner points to, exported or not.
 func Field(owner any, path string) reflect.Value {
 	field := reflect.ValueOf(owner).Elem()
 	for name := range strings.SplitSeq(path, ".") {
-		if field = field.FieldByName(name); !field.IsValid() {
-			log.Fatalf("%T has no field %s", owner, path)
+		key := fieldName{field.Type(), name}
+		if fieldIndexes[key] == nil {
+			found, ok := field.Type().FieldByName(name)
+			if !ok {
+				log.Fatalf("%T has no field %s", owner, path)
+			}
+			fieldIndexes[key] = found.Index
 		}
+		field = field.FieldByIndex(fieldIndexes[key])
 	}
 	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem()
 }

@@ -15,6 +15,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 
 	"go.etcd.io/etcd/api/v3/version"
 	"go.etcd.io/etcd/client/pkg/v3/types"
@@ -69,6 +71,9 @@ func (i *id) UnmarshalText(text []byte) error {
 
 // Serve answers requests until its input ends.
 func Serve(newAdapter func() Adapter) {
+	// The work is serial and the heap small, so the defaults spend a third of the time scheduling and collecting.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(400)
 	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 		log.Fatal("a request made etcd resolve a name")
 		return nil, nil

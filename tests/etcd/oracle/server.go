@@ -41,7 +41,14 @@ type Adapter interface {
 type Entry struct {
 	Type        int32
 	Term, Index uint64
-	Data        []byte
+	Data        hexBytes
+}
+
+type hexBytes []byte
+
+func (h *hexBytes) UnmarshalText(text []byte) (err error) {
+	*h, err = hex.AppendDecode([]byte{}, text)
+	return err
 }
 
 // Snapshot is what a server restarts from, besides its backend.

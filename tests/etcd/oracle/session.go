@@ -15,6 +15,7 @@ import (
 type session struct {
 	newAdapter func() Adapter
 	path       string
+	blank      []byte
 	settings   request
 	server     *Server
 	log        []Entry
@@ -34,11 +35,28 @@ func (s *session) stop() {
 func (s *session) wipe(records map[string]string) {
 	s.stop()
 	s.log, s.from = nil, Snapshot{}
-	Must(os.RemoveAll(s.path))
-	db, err := bolt.Open(s.path, 0o600, &bolt.Options{NoSync: true, NoGrowSync: true, OpenFile: emptyDatabase})
+	if s.blank == nil {
+		store(s.path, nil)
+		var err error
+		s.blank, err = os.ReadFile(s.path)
+		Must(err)
+	}
+	// bbolt syncs a file that it creates, whatever its options say, and ext4 one that is truncated. It
+	// reads nothing past the pages that it knows of, so the start of the old file is simply overwritten.
+	file, err := os.OpenFile(s.path, os.O_WRONLY, 0)
+	Must(err)
+	_, err = file.Write(s.blank)
+	Must(errors.Join(err, file.Close()))
+	if len(records) > 0 {
+		store(s.path, records)
+	}
+}
+
+func store(path string, records map[string]string) {
+	db, err := bolt.Open(path, 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
 	Must(err)
 	Must(db.Update(func(tx *bolt.Tx) error {
-		_, err := tx.CreateBucket([]byte("meta"))
+		_, err := tx.CreateBucketIfNotExists([]byte("meta"))
 		for place, value := range records {
 			name, key, _ := strings.Cut(place, "/")
 			bucket, missing := tx.CreateBucketIfNotExists([]byte(name))
@@ -48,21 +66,6 @@ func (s *session) wipe(records map[string]string) {
 		return err
 	}))
 	Must(db.Close())
-}
-
-var emptyFile []byte
-
-// emptyDatabase spares the fsync with which bbolt starts a new file, whatever its options say.
-func emptyDatabase(path string, flag int, mode os.FileMode) (*os.File, error) {
-	if emptyFile == nil {
-		db, err := bolt.Open(path, mode, nil)
-		Must(err)
-		Must(db.Close())
-		emptyFile, err = os.ReadFile(path)
-		Must(err)
-	}
-	Must(os.WriteFile(path, emptyFile, mode))
-	return os.OpenFile(path, flag, mode)
 }
 
 func (s *session) boot() {

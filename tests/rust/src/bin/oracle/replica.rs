@@ -70,7 +70,9 @@ impl Replica<'_> {
         let index = self.log.len() as u64 + 1;
         let entry = Entry { kind, term: 1 + index / 16, index, data };
         let number = [EntryKind::Normal, EntryKind::ConfChange].iter().take_while(|&&known| known != kind).count();
-        let request = json!({"type": number, "term": entry.term, "index": index, "data": entry.data});
+        let nibbles = entry.data.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        let hex: String = nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect();
+        let request = json!({"type": number, "term": entry.term, "index": index, "data": hex});
         let theirs = self.etcd.ask(json!({"op": "apply", "entry": request}))?;
         let what = format!("applying {kind:?} \"{}\"", entry.data.escape_ascii());
 
