@@ -157,6 +157,17 @@ test("the visualizer", async (t) => {
     ]);
   });
 
+  await t.test("drops even the first action when it branches at the start", async (t) => {
+    const visitor = await visit(t);
+    await visitor.node("n1").click();
+    for (const title of ["Crash", "Restart"]) {
+      await visitor.click("Back to the start");
+      await visitor.act(title, "Safe", "Do it");
+      const events = await visitor.page.locator(".events li span").allTextContents();
+      assert.deepEqual(events, ["n1 leads the cluster", `Asked: ${title.toLowerCase()} n1`]);
+    }
+  });
+
   await t.test("replays a shared link, and keeps the work over a reload", async (t) => {
     const author = await visit(t);
     await loseTheLeader(author);

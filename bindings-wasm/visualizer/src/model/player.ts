@@ -1,6 +1,6 @@
 // A run with a play head. Going back is replaying from the start, so no state is ever copied.
 
-import { Simulation, STEP_MS } from "./simulation.js";
+import { encodeRun, Simulation, STEP_MS } from "./simulation.js";
 import type { ActionInput, Event, MemberId, Run, View } from "./types.js";
 
 /** Rewinding replays the whole run, so its length bounds how long the page can be busy. */
@@ -53,8 +53,14 @@ export class Player {
 
   /** Takes an action now, in place of the rest of the run. */
   act(action: ActionInput, force: boolean): void {
-    // There must be a moment before it to go back to.
-    if (this.view.nowMs === 0) this.seek(STEP_MS);
+    // There must be a moment before it to go back to, and the step away from it must not take the old course.
+    if (this.view.nowMs === 0) {
+      const actions = this.run.actions.filter(({ atMs }) => atMs === 0);
+      const start = new Simulation(encodeRun({ ...this.run, actions }), 0);
+      this.sim.free();
+      [this.sim, this.events] = [start, this.events.slice(0, this.past)];
+      this.seek(STEP_MS);
+    }
     try {
       this.sim.act(action, force);
     } finally {
