@@ -54,3 +54,4 @@ include bindings-c/c.mk
 include bindings-c/go/go.mk
 include bindings-wasm/visualizer/visualizer.mk
 include tests/bench/bench.mk
+include tests/bench/calls/calls.mk
