@@ -55,3 +55,4 @@ include bindings-c/go/go.mk
 include bindings-wasm/visualizer/visualizer.mk
 include tests/bench/bench.mk
 include tests/bench/calls/calls.mk
+include tests/api/api.mk

@@ -22,7 +22,7 @@ function parseId(id: string): string {
 /** Identifies a member for life: 64 bits as a string of hex digits. */
 export type MemberId = types.MemberId;
 export const MemberId = {
-  parse: parseId,
+  parse: parseId as (id: string) => MemberId,
 
   /**
    * The ID that etcd gives a member with these peer URLs, which must be in etcd's spelling.
@@ -39,7 +39,7 @@ export const MemberId = {
 /** Identifies a cluster: 64 bits as a string of hex digits. */
 export type ClusterId = types.ClusterId;
 export const ClusterId = {
-  parse: parseId,
+  parse: parseId as (id: string) => ClusterId,
 
   /** The ID that etcd gives a cluster with these founders. */
   derive(founders: readonly MemberId[]): ClusterId {
