@@ -177,15 +177,20 @@ impl Cluster {
         writes
     }
 
+    /// Under etcd's rules, and until a service is founded, the learner limit is a setting of the process.
+    fn replicates_learner_limit(&self) -> bool {
+        !self.rules.is_etcd() && !self.members.is_empty()
+    }
+
     fn writes(&self) -> Vec<Write> {
-        let is_founded = !self.members.is_empty();
+        let is_founded = !self.members.is_empty() || self.configuration != Configuration::default();
         let mut writes = self.identity_writes();
         let whole = Delta {
             members: self.members.clone(),
             configuration: is_founded.then(|| self.configuration.clone()),
             version: self.version.clone(),
             downgrade: Some(self.downgrade.clone()),
-            max_learners: (is_founded && !self.rules.is_etcd()).then(|| self.rules.max_learners()),
+            max_learners: self.replicates_learner_limit().then(|| self.rules.max_learners()),
             ..Delta::default()
         };
         whole.write_to(&mut writes);
@@ -238,7 +243,7 @@ impl Stored {
         if let Some(configuration) = singles.read(CONFIGURATION, read_configuration)? {
             cluster.configuration = configuration;
         }
-        if let Some(limit) = singles.text(MAX_LEARNERS)? {
+        if let Some(limit) = singles.text(MAX_LEARNERS)?.filter(|_| cluster.replicates_learner_limit()) {
             cluster.rules.set_max_learners(limit);
         }
         if let Some(id) = cluster.role_conflicts().first().filter(|_| !cluster.rules.is_etcd()) {
