@@ -172,6 +172,19 @@ fn limits() {
     assert!(refusal(&format!("A=x\n{}", "A=$A$A\n".repeat(60))).contains("once variables and aliases are expanded"));
     assert!(refusal(&format!("a:\n{}x", "- ".repeat(10_000))).contains("levels of nesting"));
     assert!(refusal(&" ".repeat((1 << 20) + 1)).contains("more than 1048576 bytes"));
+    assert!(refusal(r#"sh -c "sh -c 'sh -c etcd'""#).contains("more than 2 nested shells"));
+    assert_eq!(read(r#"sh -c "sh -c etcd""#).args, ["etcd"]);
+}
+
+#[test]
+fn a_variable_of_many_short_words_counts_for_more_than_its_text() {
+    let words = format!("A='x '\n{}", "A=$A$A\n".repeat(17));
+    assert!(refusal(&format!("{words}etcd $A")).contains("once variables and aliases are expanded"));
+
+    let mut settings = read("[Service]\nExecStart=etcd $A");
+    settings.merge(read(&format!("{words}ETCD_NAME=b")));
+    let refusal = check_join(&read_text("list", MEMBERS.as_bytes()).unwrap(), &settings, &JoinOptions::default());
+    assert!(refusal.unwrap_err().to_string().contains("once variables and aliases are expanded"));
 }
 
 #[test]

@@ -146,6 +146,22 @@ fn limits() {
     assert!(refusal("{\"members\":".repeat(10_000)).contains("recursion limit"));
     let rows = (1..=1025).map(|id| format!("{id:x}, started, a, http://a:1, , false\n"));
     assert!(refusal(rows.collect::<String>()).contains("more than 1024 members"));
+    let urls = vec!["http://a:1"; 65].join(",");
+    assert!(refusal(format!("1, started, a, {urls}, , false")).contains("more than 64 peer URLs"));
+    assert!(refusal(format!("1, started, a, http://a:1, {urls}, false")).contains("more than 64 client URLs"));
+    let table = format!("|endpoint|health|error|\n+\n{}+", "|a|true||\n".repeat(20_000));
+    assert!(refusal(table).contains("line 16387: more than 16384 lists, endpoints and notes"));
+}
+
+#[test]
+fn a_json_value_is_bounded_before_it_is_built() {
+    let json = |bytes: usize| format!(r#"{{"health":"true"{}}}"#, " ".repeat(bytes - 17));
+    assert_eq!(read(format!("{}\n{A}", json(1 << 20))).endpoints.len(), 1);
+    assert!(refusal(format!("{A}\n{}", json((1 << 20) + 1))).contains("line 2: more than 1048576 bytes in one JSON"));
+
+    let response = Response::Http { status: 200, body: json((1 << 20) + 1), cluster_id_header: None };
+    let evidence = read_reply(&Reply::new("http://a:1", Request::Health, 0, response));
+    assert_eq!(evidence.endpoints[0].errors, ["more than 1048576 bytes in one JSON value"]);
 }
 
 #[test]

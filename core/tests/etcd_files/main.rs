@@ -8,6 +8,7 @@ mod records;
 
 mod damage;
 mod encoding;
+mod limits;
 mod replay;
 mod sources;
 mod unusual_logs;

@@ -101,6 +101,10 @@ pub fn add_voter(id: u64) -> (u64, Vec<u8>) {
     conf_change(0, id, &format!(r#""peerURLs":["http://m{id}:2380"]"#))
 }
 
+pub fn voter_named(id: u64, length: usize) -> (u64, Vec<u8>) {
+    conf_change(0, id, &format!(r#""peerURLs":["http://m{id}:2380"],"name":"{}""#, "n".repeat(length)))
+}
+
 pub fn add_learner(id: u64) -> (u64, Vec<u8>) {
     conf_change(3, id, &format!(r#""peerURLs":["http://m{id}:2380"],"isLearner":true"#))
 }

@@ -15,6 +15,7 @@ use crate::{Error, MemberId, Observations, Result, Rules, Version, quorum};
 
 const LISTS: Limit = Limit::new("member lists in the evidence", 256);
 const LISTED: Limit = Limit::new("members in all lists together", 4096);
+const URLS: Limit = Limit::new("URLs in all lists together", 16_384);
 const REPORTS: Limit = Limit::new("endpoint reports in the evidence", 256);
 
 /// What is known of one member.
@@ -301,5 +302,7 @@ fn check_size(evidence: &Evidence) -> Result<()> {
     LISTS.check(evidence.lists.len().max(evidence.disks.len()))?;
     REPORTS.check(evidence.endpoints.len())?;
     evidence.lists.iter().try_for_each(|list| limits::MEMBERS.check(list.members.len()))?;
-    LISTED.check(evidence.lists.iter().map(|list| list.members.len()).sum())
+    let members = evidence.lists.iter().flat_map(|list| &list.members);
+    LISTED.check(members.clone().count())?;
+    URLS.check(members.map(|member| member.peer_urls.len() + member.client_urls.len()).sum())
 }

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use super::checkpoint::{Checkpoint, usable};
 use super::history::{Doubt, Event, EventStatus, History};
-use super::log::{Kept, Log};
+use super::log::{Kept, Log, within};
 use super::verdict::{Judge, rules_at};
 use crate::cluster::delta::Details;
 use crate::codec::etcd::decode_request;
 use crate::{Change, Cluster, Dialect, EntryKind, Error, MemberId, Result, Rules};
+
+/// An entry is checked against every member, so a long log of a huge cluster would take minutes.
+const MAX_COMPARED_BYTES: usize = 256 << 20;
 
 pub(super) fn judge(log: &Log, checkpoints: &[Checkpoint], given: Option<&Rules>) -> Result<History> {
     let (member_id, cluster_id) = log.identity.ok_or_else(|| Error::malformed("WAL", "it names no cluster"))?;
@@ -38,10 +41,16 @@ pub(super) fn judge(log: &Log, checkpoints: &[Checkpoint], given: Option<&Rules>
 
     let mut judge = Judge { given, checkpoints: &checkpoints, sequels, doubts: BTreeMap::new() };
     let mut state = Some((0, nobody));
+    let mut compared = 0;
     for (_, step) in steps {
         match (step, &mut state) {
             (Step::Gap, _) => state = None,
-            (Step::Entry(at), Some((_, cluster))) => judge.apply(cluster, &mut events[at], details[at])?,
+            (Step::Entry(at), Some((_, cluster))) => {
+                compared += bytes_in(cluster);
+                within(compared, MAX_COMPARED_BYTES, "bytes of members to check its entries against")
+                    .map_err(|why| Error::malformed("WAL", why))?;
+                judge.apply(cluster, &mut events[at], details[at])?;
+            }
             (Step::Entry(_), None) => {}
             (Step::Checkpoint(checkpoint), _) => {
                 let replayed = state.as_ref().map(|(_, cluster)| cluster);
@@ -72,6 +81,13 @@ pub(super) fn judge(log: &Log, checkpoints: &[Checkpoint], given: Option<&Rules>
         notes,
         cluster,
     })
+}
+
+/// Roughly what the members take in memory.
+fn bytes_in(cluster: &Cluster) -> usize {
+    const OVERHEAD: usize = 64;
+    let texts = cluster.members.iter().flat_map(|m| m.peer_urls.iter().chain(&m.client_urls).chain([&m.name]));
+    texts.map(|text| OVERHEAD + text.len()).sum::<usize>() + size_of::<MemberId>() * cluster.configuration.ids().count()
 }
 
 enum Step<'a> {

@@ -188,7 +188,7 @@ impl Log {
     }
 }
 
-fn within(count: usize, most: usize, what: &str) -> Result<(), String> {
+pub(super) fn within(count: usize, most: usize, what: &str) -> Result<(), String> {
     if count <= most { Ok(()) } else { Err(format!("the log passes the limit of {most} {what}")) }
 }
 

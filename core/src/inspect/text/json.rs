@@ -18,6 +18,12 @@ const MARKS: [&str; 7] = ["header", "members", "peerURLs", "ID", "Endpoint", "en
 const ROUNDED: &str = "rounded by a tool that holds numbers as floating point, such as jq before 1.7";
 
 const VALUES: Limit = Limit::new("JSON values on one line", 32);
+/// Parsed, a value can take over a hundred times the size of its text.
+const MOST_BYTES: usize = 1 << 20;
+
+pub(super) fn check_size(bytes: usize) -> Result<(), Damage> {
+    Limit::new("bytes in one JSON value", MOST_BYTES).check(bytes).map_err(|error| error.to_string())
+}
 
 /// Replies end without a newline, so a line can hold several.
 pub(super) fn read(paste: &mut Paste, found: &mut Found) -> Result<bool, Damage> {
@@ -32,7 +38,8 @@ pub(super) fn read(paste: &mut Paste, found: &mut Found) -> Result<bool, Damage>
 fn read_one(paste: &mut Paste, found: &mut Found) -> Result<bool, Damage> {
     let Some(start) = start_of_json(paste.rest()) else { return Ok(false) };
     let text = &paste.rest()[start..];
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let head = &text.as_bytes()[..text.len().min(MOST_BYTES)];
+    let mut values = serde_json::Deserializer::from_slice(head).into_iter::<Value>();
     match values.next() {
         Some(Ok(value)) => {
             paste.skip(start + values.byte_offset());
@@ -40,6 +47,9 @@ fn read_one(paste: &mut Paste, found: &mut Found) -> Result<bool, Damage> {
             read_value(&value, found)?;
         }
         Some(Err(error)) => {
+            if error.is_eof() {
+                check_size(text.len()).inspect_err(|_| paste.skip(start + 1))?;
+            }
             let lines = || text.split_inclusive('\n').map(str::len);
             let whole: usize = lines().take(error.line().saturating_sub(1)).sum();
             let seen = &text[..lines().take(error.line()).sum()];

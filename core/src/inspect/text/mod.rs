@@ -23,6 +23,7 @@ use crate::value::limits::{self, Limit};
 use crate::{ClusterId, Error, Result};
 
 const RECORDS: Limit = Limit::new("lists, endpoints and notes in one text", 16_384);
+const CLIENT_URLS: Limit = Limit::new("client URLs of a member", 64);
 
 /// Reads every output of etcd's that the text holds, recognising each by its content.
 ///
@@ -70,8 +71,7 @@ fn read_next(paste: &mut Paste, found: &mut Found) -> Result<(), Damage> {
             break;
         }
     }
-    let Evidence { lists, endpoints, mismatches, notes, .. } = &found.evidence;
-    RECORDS.check(lists.len() + endpoints.len() + mismatches.len() + notes.len()).map_err(|error| error.to_string())
+    found.check_size()
 }
 
 /// Takes any line, and keeps what it says about the outputs around it.
@@ -131,6 +131,11 @@ impl Found {
         }
     }
 
+    fn check_size(&self) -> Result<(), Damage> {
+        let Evidence { lists, endpoints, mismatches, notes, .. } = &self.evidence;
+        RECORDS.check(lists.len() + endpoints.len() + mismatches.len() + notes.len()).map_err(|error| error.to_string())
+    }
+
     fn is_new(&mut self, record: &impl std::fmt::Debug) -> bool {
         self.seen.insert(format!("{record:?}"))
     }
@@ -146,6 +151,7 @@ impl Found {
         }
         for member in &mut list.members {
             limits::PEER_URLS.check(member.peer_urls.len()).map_err(|error| error.to_string())?;
+            CLIENT_URLS.check(member.client_urls.len()).map_err(|error| error.to_string())?;
             for url in member.peer_urls.iter_mut().chain(&mut member.client_urls) {
                 let bare = cell::without_slash(url).len();
                 if bare < url.len() {
@@ -159,7 +165,7 @@ impl Found {
         if self.is_new(&list) {
             self.evidence.lists.push(list);
         }
-        Ok(())
+        self.check_size()
     }
 
     fn report(&mut self, report: EndpointReport) {

@@ -129,6 +129,7 @@ fn read_response(request: Request, status: u16, body: &str, found: &mut Found) -
     if (request, status) == (Request::DowngradeEnabled, 404) {
         return Ok(EndpointReport::default());
     }
+    json::check_size(body.len())?;
     let value: Value = serde_json::from_str(&paste::decode(body.as_bytes())?).map_err(|_| unexpected())?;
     if status != 200 && (request, status) != (Request::Health, 503) {
         return Err(value["message"].as_str().map_or_else(unexpected, String::from));

@@ -31,6 +31,7 @@ pub(super) fn read(paste: &mut Paste, found: &mut Found) -> Result<bool, Damage>
             (_, "id") => found.report(row.status()?),
             _ => found.report(row.health()?),
         }
+        found.check_size()?;
     }
     if kind.0 == "id" {
         found.list(MemberList { members, ..Default::default() })?;

@@ -63,26 +63,28 @@ impl JoinSettings {
         let pairs = self.environment.iter().chain(self.config_file.iter().flatten());
         let texts = pairs.flat_map(|(name, value)| [name, value]).chain(&self.args).chain(&self.unknown_variables);
         SETTINGS_BYTES.check(texts.map(|text| text.len() + 1).sum())?;
+        self.fill_in(&mut Budget::default()).map_err(|reason| Error::malformed("settings", reason))
+    }
 
-        let mut budget = Budget::default();
-        let mut fill = |text: &str| {
+    fn fill_in(&self, budget: &mut Budget) -> Result<(Vec<String>, BTreeMap<String, String>), String> {
+        let fill = |text: &str, budget: &mut Budget| {
             let value =
                 |name: &str| self.environment.get(name).filter(|_| self.unknown_variables.contains(name)).cloned();
-            substitute(text, "${", '}', &mut budget, value).map_err(|reason| Error::malformed("settings", reason))
+            substitute(text, "${", '}', budget, value)
         };
         let mut args: Vec<String> = Vec::new();
         for arg in without_program(&self.args) {
-            let filled = fill(arg)?;
+            let filled = fill(arg, budget)?;
             // As in `etcd $DAEMON_ARGS`, a variable in the place of a flag holds any number of them.
             let is_value = args.last().is_some_and(|last| super::startup::takes_next(last));
             if filled != *arg && arg.starts_with('$') && !is_value {
-                args.extend(filled.split_whitespace().map(String::from));
+                args.extend(budget.words(&filled)?);
             } else {
                 args.push(filled);
             }
         }
-        let environment = self.environment.iter().map(|(name, value)| Ok((name.clone(), fill(value)?)));
-        Ok((args, environment.collect::<Result<_>>()?))
+        let environment = self.environment.iter().map(|(name, value)| Ok((name.clone(), fill(value, budget)?)));
+        Ok((args, environment.collect::<Result<_, String>>()?))
     }
 
     /// The first variable in the text whose value is not known.
@@ -157,6 +159,14 @@ fn image_tag(image: &str) -> Option<&str> {
 struct Budget(usize);
 
 impl Budget {
+    /// What a word or a node takes besides its text.
+    const ITEM_BYTES: usize = 32;
+
+    /// The words of a variable's value.
+    fn words(&mut self, value: &str) -> Result<Vec<String>, String> {
+        value.split_whitespace().map(|word| self.spend(Self::ITEM_BYTES).map(|()| word.into())).collect()
+    }
+
     fn spend(&mut self, bytes: usize) -> Result<(), String> {
         const EXPANDED: Limit = Limit::new("bytes once variables and aliases are expanded", 4 << 20);
         self.0 = self.0.saturating_add(bytes);

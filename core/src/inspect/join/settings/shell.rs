@@ -49,7 +49,7 @@ impl<'a> Shell<'a> {
                     let value = self.expansion(c, settings, budget)?;
                     // A value is split at spaces, except in an assignment.
                     if word.is_none() && settings.unknown_in(&value).is_none() {
-                        words.extend(value.split_whitespace().map(String::from));
+                        words.extend(budget.words(&value)?);
                         word = words.pop_if(|_| !value.trim().is_empty());
                     } else {
                         word.get_or_insert_default().push_str(&value);

@@ -9,8 +9,6 @@ use yaml_rust2::scanner::TScalarStyle;
 use super::{Budget, JoinSettings, pod};
 
 const MOST_DEPTH: usize = 64;
-/// What a node is charged besides its text.
-const NODE_BYTES: usize = 32;
 
 /// Whether a file that starts with this line is YAML, or JSON, which etcd and Kubernetes take as well.
 pub(super) fn is_start(line: &str) -> bool {
@@ -75,7 +73,7 @@ impl Loader<'_> {
             return Err(too_deep());
         }
         let spent = self.budget.0;
-        self.budget.spend(NODE_BYTES)?;
+        self.budget.spend(Budget::ITEM_BYTES)?;
         let (value, anchor) = match self.event()? {
             Event::Alias(anchor) => {
                 let (value, cost, height) = self.anchors.get(&anchor).ok_or("an alias refers to itself")?;
