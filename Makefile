@@ -56,3 +56,4 @@ include bindings-wasm/visualizer/visualizer.mk
 include tests/bench/bench.mk
 include tests/bench/calls/calls.mk
 include tests/api/api.mk
+include tests/fuzz/fuzz.mk

@@ -1,0 +1,82 @@
+//! etcdctl's output, etcd's logs and its HTTP replies.
+
+use raft_roster::inspect::{Evidence, Reply, Request, Response, read_reply, read_text};
+
+use crate::input::{self, PART};
+use crate::{advice, recordings};
+
+const REPLIES: u8 = 1;
+const ALSO_UTF_16: u8 = 2;
+
+/// Each request, with the file that holds its recorded reply.
+const REQUESTS: [(Request, &str); 6] = [
+    (Request::MemberList, "gateway-member-list.json"),
+    (Request::Status, "gateway-status.json"),
+    (Request::Health, "endpoint-health.json"),
+    (Request::Version, "peer-version.json"),
+    (Request::PeerMembers, "peer-members.json"),
+    (Request::DowngradeEnabled, "peer-downgrade-enabled.txt"),
+];
+
+/// Reads a paste or a series of replies, and asks for advice. The encoding of a paste does not matter.
+pub fn run(input: &[u8]) -> bool {
+    let ([question, form], text) = input::choices(input);
+    let read = if form == REPLIES { Ok(replies(text)) } else { read_text("paste", text) };
+    if let (ALSO_UTF_16, Ok(text), false) = (form, str::from_utf8(text), text.contains(&0)) {
+        let wide: Vec<u8> = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+        assert_eq!(read_text("paste", &wide), read);
+    }
+    let Ok(evidence) = read else { return false };
+    for list in &evidence.lists {
+        assert!(list.members[0].id.0 != 0 && list.members.is_sorted_by(|a, b| a.id < b.id), "{list:?}");
+    }
+    advice::ask(&evidence, question);
+    true
+}
+
+/// A part is three choices and a body.
+fn replies(parts: &[u8]) -> Evidence {
+    let mut evidence = Evidence::default();
+    for part in input::split(parts, PART) {
+        let &[request, status, host, ref body @ ..] = part else { continue };
+        let body = String::from_utf8_lossy(body).into_owned();
+        let response = match *input::pick(&[200, 404, 503, 0], status) {
+            0 => Response::Failed { error: body },
+            status => Response::Http { status, body, cluster_id_header: (host > 127).then(|| "c1".into()) },
+        };
+        let reply = Reply::new(format!("http://m{host}:2379"), input::pick(&REQUESTS, request).0, 0, response);
+        let read = read_reply(&reply);
+        assert_eq!(read.endpoints.len(), 1);
+        evidence.merge(read);
+    }
+    evidence
+}
+
+/// For each scenario, a list and the endpoints' state in one of their forms, and the replies; and the logs of failed starts.
+pub fn seeds() -> Vec<Vec<u8>> {
+    let mut seeds = Vec::new();
+    for (scenario, choice) in recordings::scenarios().zip(0_u8..) {
+        let forms = ["member-list", "endpoint-status", "endpoint-health"];
+        let outputs = forms.map(|form| recordings::files_in(&scenario, |name| name.starts_with(form)));
+        let paste = outputs.iter().filter(|all| !all.is_empty()).flat_map(|all| input::pick(all, choice).clone());
+        seeds.push(input::seed([choice, choice % 2 * ALSO_UTF_16], [paste.collect()]));
+
+        let replies = REQUESTS.iter().zip(0..).flat_map(|((_, file), request)| {
+            let bodies = recordings::files_in(&scenario, |name| name == *file);
+            bodies.into_iter().map(move |body| [vec![request, 0, 1], body].concat())
+        });
+        seeds.push(input::seed([choice, REPLIES], replies));
+    }
+    let forms = recordings::files_in("tests/fixtures/etcdctl-forms", |_| true);
+    seeds.extend(forms.into_iter().chain(logs()).map(|text| input::seed([15, 0], [text])));
+    seeds
+}
+
+/// The recorded log lines that name a cluster.
+fn logs() -> impl Iterator<Item = Vec<u8>> {
+    let files = recordings::files(|name| name == "startup-errors.jsonl").concat();
+    let starts = serde_json::Deserializer::from_slice(&files).into_iter::<serde_json::Value>().map(Result::unwrap);
+    let lines: Vec<_> = starts.flat_map(|start| start["log"].as_array().unwrap().clone()).collect();
+    let lines = lines.into_iter().map(|line| line.as_str().map_or_else(|| line.to_string(), String::from));
+    lines.filter(|line| line.contains("ClusterID") || line.contains("mismatch")).map(String::into_bytes)
+}
