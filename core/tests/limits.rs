@@ -146,3 +146,25 @@ fn plans() {
         check_encodings(&[report], &[])
     });
 }
+
+#[test]
+fn a_plan_to_a_far_release_is_not_spelled_out() {
+    let mut options = PlanOptions::default();
+    (options.advice.assume_up, options.advice.etcd_version) = (true, Some("3.7.1".into()));
+    let plan = |version: &str| plan(&listed(3), &Goal::Version { version: version.into() }, &options);
+    assert!(!plan("3.9").unwrap().steps.is_empty());
+    assert_eq!(plan("3.9999").err(), Some(Error::LimitExceeded { what: "steps in a plan".into(), limit: 1024 }));
+}
+
+#[cfg(feature = "sim")]
+#[test]
+fn simulated_runs() {
+    use raft_roster::sim::{Setup, Simulation};
+
+    assert_limit(64, "member IDs in a run", |count| {
+        let mut sim = Simulation::new(Setup::new(service(), 1))?;
+        // Each is refused for having the founder's address.
+        let peer_urls = sim.cluster().members()[0].peer_urls.clone();
+        (2..=count as u64).try_for_each(|id| sim.force(Change::Add { member: Member::new(id, &peer_urls) }.into()))
+    });
+}

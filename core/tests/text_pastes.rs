@@ -144,6 +144,12 @@ fn limits() {
     assert!(refusal(vec![b' '; (8 << 20) + 1]).contains("more than 8388608 bytes"));
     assert!(refusal("{}".repeat(100_000)).contains("more than 32 JSON values"));
     assert!(refusal("{\"members\":".repeat(10_000)).contains("recursion limit"));
+    let nested = |levels: usize| {
+        format!(r#"{{"endpoint":"a","health":true,"x":{}{}}}"#, "[".repeat(levels - 1), "]".repeat(levels - 1))
+    };
+    assert!(read(nested(127)).endpoints.len() == 1 && refusal(nested(128)).contains("recursion limit"));
+    let wide = |columns: usize| format!("|endpoint|health|{0}error|\n+\n|a|true|{0}|\n+", "x|".repeat(columns - 3));
+    assert!(read(wide(64)).endpoints.len() == 1 && refusal(wide(65)).contains("ERROR is missing"));
     let rows = (1..=1025).map(|id| format!("{id:x}, started, a, http://a:1, , false\n"));
     assert!(refusal(rows.collect::<String>()).contains("more than 1024 members"));
     let urls = vec!["http://a:1"; 65].join(",");
