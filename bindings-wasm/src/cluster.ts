@@ -1,4 +1,4 @@
-import { id, idText, json, list, map, mismatch, nullable, optionalText, string, text } from "./codec.js";
+import { id, idText, json, list, mismatch, nullable, optionalText, string, text } from "./codec.js";
 import { type Entry, fromNativeEntry } from "./entry.js";
 import { invalidArgument } from "./error.js";
 import * as codecs from "./generated/core-codecs.js";
@@ -20,9 +20,6 @@ import * as wasm from "./library.js";
 import { call, Handle, read } from "./native.js";
 import { checkRecords, type StoredRecord } from "./record.js";
 import { changeJson, dialectJson, observationsJson, peerUrlsJson, rulesJson, unixTime } from "./values.js";
-
-/** What host names resolve to: the first IP address of each, or `null` for a name that does not resolve. */
-export type Addresses = { readonly [host: string]: string | null };
 
 /** All that can be asked of a cluster. Results are copies, so changing one changes nothing here. */
 export class ClusterView {
@@ -331,17 +328,6 @@ export class Cluster extends ClusterView {
   /** Makes a change as if it had been committed. A refused one throws, and leaves the cluster as it was. */
   apply(change: ChangeInput): void {
     call(() => this.native().apply(changeJson(change)));
-  }
-
-  /**
-   * Gives this cluster, built from a joiner's `--initial-cluster`, the IDs of the running one.
-   *
-   * If the answer depends on a name that is not in `addresses`, the code is `UnresolvedHosts`:
-   * resolve those, and call again.
-   */
-  assignIds(existing: ClusterView, addresses: Addresses = {}): void {
-    const resolved = json(map(nullable(string)), addresses, "addresses");
-    call(() => this.native().assign_ids(requireCluster(existing, "existing").native(), resolved));
   }
 
   /** Frees its memory now, without waiting for the garbage collector. */

@@ -178,8 +178,8 @@ export function struct<T>(fields: Fields): Codec<T> {
       }
       const json: JsonObject = {};
       for (const [name, [key, codec, absent]] of entries) {
-        if (given[name] === undefined && absent !== undefined) continue;
-        json[key] = codec.encode(given[name], inside(place, `.${name}`));
+        const isLeftOut = given[name] === undefined && absent !== undefined;
+        json[key] = isLeftOut ? absent : codec.encode(given[name], inside(place, `.${name}`));
       }
       return json;
     },

@@ -3,7 +3,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 export { BareMachine } from "./bare-machine.js";
-export { type Addresses, Cluster, type ClusterView } from "./cluster.js";
+export { Cluster, type ClusterView } from "./cluster.js";
 export type { Entry, Proposal } from "./entry.js";
 export { RosterError } from "./error.js";
 export type * from "./generated/core-types.js";

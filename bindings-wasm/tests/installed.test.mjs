@@ -22,8 +22,7 @@ write("package.json", '{ "type": "module" }');
 run("npm", "install", "--offline", "--no-audit", "--no-fund", here(`../dist/raft-roster-${version}.tgz`));
 
 const lib = join(project, "node_modules/raft-roster/lib");
-/** Just above what it weighs, so that growth is noticed. */
-const MAX_GZIPPED_BYTES = 180_000;
+const MAX_GZIPPED_BYTES = 120_000;
 
 const manual = readFileSync(here("../docs/javascript.md"), "utf8");
 const examples = [...manual.matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => code);

@@ -14,7 +14,21 @@
 //! - `raft-rs`: conversions to and from the types of `raft-proto`.
 //! - `sim`: a seeded simulator of whole clusters, on raft-rs.
 //! - `schema`: JSON Schemas of the types that serialise.
+//!
+//! With none of them it is `no_std`, and needs only an allocator.
 #![forbid(unsafe_code)]
+#![cfg_attr(not(any(feature = "inspect", feature = "raft-rs", feature = "schema")), no_std)]
+
+extern crate alloc;
+
+/// What the standard prelude has beyond `core`'s.
+mod prelude {
+    pub(crate) use alloc::borrow::ToOwned;
+    pub(crate) use alloc::boxed::Box;
+    pub(crate) use alloc::string::{String, ToString};
+    pub(crate) use alloc::vec::Vec;
+    pub(crate) use alloc::{format, vec};
+}
 
 // Each layer uses only those above it.
 mod value;

@@ -1,7 +1,7 @@
 // The two modules share no memory, so a cluster goes between them as its rules and its records.
 
 import { Cluster, type ClusterView, requireCluster } from "../cluster.js";
-import { bytes, type Codec } from "../codec.js";
+import { bytes, type Codec, json, map, nullable, string } from "../codec.js";
 import * as core from "../generated/core-codecs.js";
 import type { RulesInput } from "../generated/core-types.js";
 import { call, read } from "../native.js";
@@ -34,6 +34,21 @@ export function unpack<T>(codec: Codec<T>, both: wasm.WithCluster): [T, Cluster 
   } finally {
     both.free();
   }
+}
+
+/** What host names resolve to: the first IP address of each, or `null` for a name that does not resolve. */
+export type Addresses = { readonly [host: string]: string | null };
+
+/**
+ * A copy of `listed`, which is built from a joiner's `--initial-cluster`, with the IDs of the running cluster.
+ *
+ * If the answer depends on a name that is not in `addresses`, the code is `UnresolvedHosts`:
+ * resolve those, and call again.
+ */
+export function assignIds(listed: ClusterView, existing: ClusterView, addresses: Addresses = {}): Cluster {
+  const resolved = json(map(nullable(string)), addresses, "addresses");
+  requireCluster(existing, "existing");
+  return receive(call(() => send(listed).with_ids_of(send(existing), resolved)));
 }
 
 /** Reads the members, removed IDs and version from the JSON of etcd's v2 store, which has no cluster ID. */

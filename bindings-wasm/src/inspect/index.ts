@@ -4,7 +4,7 @@
 
 export type * from "../generated/inspect-types.js";
 export { check, checkCluster, FindingCode, observe, status } from "./advice.js";
-export { fromV2Store, toV2Store } from "./cluster.js";
+export { type Addresses, assignIds, fromV2Store, toV2Store } from "./cluster.js";
 export { Evidence, Request, readReply, readText } from "./evidence.js";
 export { Files, isEtcdFile, type ListedFile, readFiles, readHistory } from "./files.js";
 export { checkJoin, type Flags, JoinSettings, joinerFlags, readSettings, renderFlags } from "./join.js";

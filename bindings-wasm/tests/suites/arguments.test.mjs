@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { Cluster, Machine, MemberId, RosterError, Rules, Version } from "raft-roster";
+import { assignIds } from "raft-roster/inspect";
 import { addLearner, coded, founded, foundingEntry, ids, member, nextEntry, rules, settings } from "./common.mjs";
 
 test("a user's own keys are never renamed", () => {
@@ -18,13 +19,11 @@ test("host names are never renamed", () => {
   const joiner = Cluster.fromInitialCluster(etcd, "a=http://myHost_1:2380", "");
   const running = Cluster.fromMembers(etcd, [{ id: "a1", peerUrls: ["http://10.0.0.1:2380"] }]);
   assert.throws(
-    () => joiner.assignIds(running),
+    () => assignIds(joiner, running),
     (error) => error.fields.hosts.join() === "myHost_1",
   );
-  assert.throws(() => joiner.assignIds(running, { myHost_1: "ten" }), coded("InvalidArgument", /IP address/));
-  joiner.assignIds(running, { myHost_1: "10.0.0.1" });
-  joiner.assignIds(joiner, { myHost_1: "10.0.0.1" });
-  assert.equal(joiner.memberByName("a").id, "a1");
+  assert.throws(() => assignIds(joiner, running, { myHost_1: "ten" }), coded("InvalidArgument", /IP address/));
+  assert.equal(assignIds(joiner, running, { myHost_1: "10.0.0.1" }).memberByName("a").id, "a1");
 });
 
 test("an ID keeps all 64 bits, and is never a number", () => {

@@ -1,8 +1,9 @@
 //! Ways to come by a cluster, and by new members for it.
 
-use std::collections::BTreeSet;
+use alloc::collections::BTreeSet;
 
 use super::Downgrade;
+use crate::prelude::*;
 use crate::value::limits;
 use crate::value::sort::sorted;
 use crate::{Change, Cluster, ClusterId, Configuration, Error, Member, MemberId, Result, Rules, Version};

@@ -1,6 +1,7 @@
 //! What a valid change does to the state: worked out first, adopted later.
 
 use super::Downgrade;
+use crate::prelude::*;
 use crate::value::release::Behaviour;
 use crate::{
     Change, Cluster, ClusterId, Configuration, Member, MemberId, RaftAction, RaftChange, RaftStep, Result, Version,

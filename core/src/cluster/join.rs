@@ -1,11 +1,12 @@
 //! Matching the members that a joiner lists to those of the running cluster.
 
-use std::collections::BTreeMap;
-use std::net::IpAddr;
+use alloc::collections::BTreeMap;
+use core::net::IpAddr;
 
+use crate::prelude::*;
 use crate::value::release::Behaviour;
 use crate::value::sort::{distinct, sorted};
-use crate::value::url::Url;
+use crate::value::url::{Url, split_zone};
 use crate::{Cluster, Error, Member, Result, Rules};
 
 /// What host names resolve to: the first address of each, or `None` for a name that does not resolve.
@@ -95,7 +96,7 @@ fn resolve(rules: &Rules, mut url: Url, addresses: &Addresses, unresolved: &mut 
         return Some(url);
     }
     let (host, _) = url.host_and_port()?;
-    let (address, zone) = host.split_at(host.find("%25").filter(|_| host.contains(':')).unwrap_or(host.len()));
+    let (address, zone) = if host.contains(':') { split_zone(host) } else { (host, "") };
     let address = match (address.parse::<IpAddr>(), addresses.get(host)) {
         _ if host == "localhost" => return Some(url),
         (Ok(_), _) if !rules.has(Behaviour::ResolvesLiterals) => return Some(url),
@@ -110,7 +111,7 @@ fn resolve(rules: &Rules, mut url: Url, addresses: &Addresses, unresolved: &mut 
     Some(url)
 }
 
-fn join_host(address: IpAddr, zone: &str, port: impl std::fmt::Display) -> String {
+fn join_host(address: IpAddr, zone: &str, port: impl core::fmt::Display) -> String {
     match address.to_canonical() {
         IpAddr::V4(address) => format!("{address}{zone}:{port}"),
         IpAddr::V6(address) => format!("[{address}{zone}]:{port}"),

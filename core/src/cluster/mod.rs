@@ -5,9 +5,11 @@ pub(crate) mod delta;
 pub(crate) mod join;
 mod validate;
 
-use std::collections::BTreeSet;
-use std::fmt;
+use alloc::collections::BTreeSet;
+use core::fmt;
 
+use crate::prelude::*;
+use crate::value::quoted::{Quoted, quoted_list};
 use crate::value::release::Behaviour;
 use crate::value::sort::{distinct, sorted};
 use crate::{ClusterId, Configuration, Error, Member, MemberId, Result, Rules, Version, quorum};
@@ -244,7 +246,7 @@ impl fmt::Display for Cluster {
                 (false, _) if self.configuration.is_joint() => "leaving",
                 _ => "voter",
             };
-            write!(f, "\n  {role:7} {:>16} {:?} {:?}", member.id, member.name, member.peer_urls)?;
+            write!(f, "\n  {role:7} {:>16} {} {}", member.id, Quoted(&member.name), quoted_list(&member.peer_urls))?;
         }
         self.removed.iter().try_for_each(|id| write!(f, "\n  removed {id:>16}"))
     }

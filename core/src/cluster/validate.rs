@@ -1,6 +1,7 @@
 //! Validation at apply time, which may depend on nothing but the change and the state.
 
 use super::delta::Command;
+use crate::prelude::*;
 use crate::value::limits;
 use crate::value::release::Behaviour;
 use crate::{Change, Cluster, Error, Member, MemberId, RaftAction, Result, Version};

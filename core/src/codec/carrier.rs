@@ -1,41 +1,35 @@
 //! The `ConfChange` and `ConfChangeV2` messages that carry a change, in both dialects.
 
-use prost::Message;
-
-use super::decode_proto;
+use super::proto::{Message, message};
+use crate::prelude::*;
 use crate::value::limits;
 use crate::value::release::Behaviour;
 use crate::{Change, Dialect, EntryKind, MemberId, RaftAction, RaftChange, RequestId, Result, Rules, Transition};
 
-/// Fields are optional because etcd up to 3.6 writes zeros, which proto3 would drop.
-#[derive(Message)]
-struct ConfChange {
-    #[prost(uint64, optional, tag = "1")]
-    id: Option<u64>,
-    #[prost(int32, optional, tag = "2")]
-    change_type: Option<i32>,
-    #[prost(uint64, optional, tag = "3")]
-    node_id: Option<u64>,
-    #[prost(bytes = "vec", tag = "4")]
-    context: Vec<u8>,
+message! {
+    /// Fields are optional because etcd up to 3.6 writes zeros, which proto3 would drop.
+    struct ConfChange<'a> {
+        1 id: Option<u64>,
+        2 change_type: Option<i32>,
+        3 node_id: Option<u64>,
+        4 context: &'a [u8],
+    }
 }
 
-#[derive(Message)]
-struct ConfChangeV2 {
-    #[prost(int32, tag = "1")]
-    transition: i32,
-    #[prost(message, repeated, tag = "2")]
-    changes: Vec<Single>,
-    #[prost(bytes = "vec", tag = "3")]
-    context: Vec<u8>,
+message! {
+    struct ConfChangeV2<'a> {
+        1 transition: i32,
+        2 changes: Vec<Single>,
+        3 context: &'a [u8],
+    }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Message)]
-pub(crate) struct Single {
-    #[prost(int32, tag = "1")]
-    change_type: i32,
-    #[prost(uint64, tag = "2")]
-    node_id: u64,
+message! {
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub(crate) struct Single {
+        1 change_type: i32,
+        2 node_id: u64,
+    }
 }
 
 const TRANSITION_AUTO: i32 = 0;
@@ -97,32 +91,32 @@ impl Carrier {
         }
     }
 
-    pub(crate) fn wrap(self, context: Vec<u8>, request_id: Option<RequestId>, rules: &Rules) -> (EntryKind, Vec<u8>) {
+    pub(crate) fn wrap(self, context: &[u8], request_id: Option<RequestId>, rules: &Rules) -> (EntryKind, Vec<u8>) {
         match self {
             Self::V1(Single { change_type, node_id }) => {
                 let id = request_id.map(u64::from).or((!rules.has(Behaviour::OmitsUnsetFields)).then_some(0));
                 let message = ConfChange { id, change_type: Some(change_type), node_id: Some(node_id), context };
-                (EntryKind::ConfChange, message.encode_to_vec())
+                (EntryKind::ConfChange, message.encode())
             }
             Self::V2 { transition, changes } => {
-                (EntryKind::ConfChangeV2, ConfChangeV2 { transition, changes, context }.encode_to_vec())
+                (EntryKind::ConfChangeV2, ConfChangeV2 { transition, changes, context }.encode())
             }
         }
     }
 }
 
 /// Gives the change, its request ID and its context.
-pub(crate) fn unwrap_v1(data: &[u8]) -> Result<(Single, u64, Vec<u8>)> {
+pub(crate) fn unwrap_v1(data: &[u8]) -> Result<(Single, u64, &[u8])> {
     limits::CHANGE_BYTES.check(data.len())?;
-    let ConfChange { id, change_type, node_id, context } = decode_proto("ConfChange", data)?;
+    let ConfChange { id, change_type, node_id, context } = Message::decode("ConfChange", data)?;
     let single = Single { change_type: change_type.unwrap_or(0), node_id: node_id.unwrap_or(0) };
     Ok((single, id.unwrap_or(0), context))
 }
 
 /// Gives the change and its context.
-pub(crate) fn unwrap_v2(data: &[u8]) -> Result<(Carrier, Vec<u8>)> {
+pub(crate) fn unwrap_v2(data: &[u8]) -> Result<(Carrier, &[u8])> {
     limits::CHANGE_BYTES.check(data.len())?;
-    let ConfChangeV2 { transition, changes, context } = decode_proto("ConfChangeV2", data)?;
+    let ConfChangeV2 { transition, changes, context } = Message::decode("ConfChangeV2", data)?;
     Ok((Carrier::V2 { transition, changes }, context))
 }
 
@@ -130,7 +124,7 @@ impl RaftChange {
     /// This change as a marshalled `ConfChangeV2`.
     pub fn encode(&self, dialect: Dialect) -> Vec<u8> {
         let (transition, changes) = self.wire_form(dialect);
-        ConfChangeV2 { transition, changes, context: Vec::new() }.encode_to_vec()
+        ConfChangeV2 { transition, changes, context: &[] }.encode()
     }
 
     fn carrier(&self, dialect: Dialect) -> Carrier {

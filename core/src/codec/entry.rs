@@ -6,6 +6,7 @@ use super::carrier::Carrier;
 use super::envelope::{self, Stamp};
 use super::etcd;
 use crate::cluster::delta::{Command, Details};
+use crate::prelude::*;
 use crate::value::limits;
 use crate::{Change, Cluster, ClusterId, Error, RequestId, Result};
 
@@ -125,7 +126,7 @@ impl Cluster {
             (_, false) => envelope::encode(change, request_id, stamp),
         };
         let (kind, data) = match carrier {
-            Some(carrier) => carrier.wrap(payload, request_id, &self.rules),
+            Some(carrier) => carrier.wrap(&payload, request_id, &self.rules),
             None => (EntryKind::Normal, payload),
         };
         limits::CHANGE_BYTES.check(data.len())?;

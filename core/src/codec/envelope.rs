@@ -3,13 +3,12 @@
 //! It is a magic number, a version byte and a protobuf message. Anything that an older release
 //! would apply differently needs a new version, at which that release halts rather than diverges.
 
-use std::collections::BTreeMap;
-
-use prost::Message;
+use alloc::collections::BTreeMap;
 
 use super::carrier::{self, Carrier};
-use super::decode_proto;
 use super::entry::Decoded;
+use super::proto::{Message, message};
+use crate::prelude::*;
 use crate::value::limits;
 use crate::{Change, ClusterId, Dialect, EntryKind, Error, Member, MemberId, RequestId, Result};
 
@@ -29,43 +28,30 @@ pub(crate) struct Stamp {
     pub(crate) survivor: Option<MemberId>,
 }
 
-#[derive(Message)]
-struct Envelope {
-    #[prost(uint64, tag = "1")]
-    request_id: u64,
-    #[prost(uint64, tag = "2")]
-    checked_at: u64,
-    /// One change; or the mark of a joint change, followed by its parts.
-    #[prost(message, repeated, tag = "3")]
-    items: Vec<Item>,
-    #[prost(uint64, optional, tag = "4")]
-    cluster_id: Option<u64>,
-    #[prost(uint32, tag = "5")]
-    max_learners: u32,
-    #[prost(uint64, optional, tag = "6")]
-    survivor: Option<u64>,
+message! {
+    struct Envelope {
+        1 request_id: u64,
+        2 checked_at: u64,
+        /// One change; or the mark of a joint change, followed by its parts.
+        3 items: Vec<Item>,
+        4 cluster_id: Option<u64>,
+        5 max_learners: u32,
+        6 survivor: Option<u64>,
+    }
 }
 
-#[derive(Message)]
-struct Item {
-    #[prost(uint32, tag = "1")]
-    operation: u32,
-    #[prost(uint64, tag = "2")]
-    id: u64,
-    #[prost(string, tag = "3")]
-    name: String,
-    #[prost(string, repeated, tag = "4")]
-    peer_urls: Vec<String>,
-    #[prost(string, repeated, tag = "5")]
-    client_urls: Vec<String>,
-    #[prost(bool, tag = "6")]
-    is_learner: bool,
-    #[prost(btree_map = "string, string", tag = "7")]
-    labels: BTreeMap<String, String>,
-    #[prost(string, tag = "8")]
-    version: String,
-    #[prost(uint32, tag = "9")]
-    limit: u32,
+message! {
+    struct Item {
+        1 operation: u32,
+        2 id: u64,
+        3 name: String,
+        4 peer_urls: Vec<String>,
+        5 client_urls: Vec<String>,
+        6 is_learner: bool,
+        7 labels: BTreeMap<String, String>,
+        8 version: String,
+        9 limit: u32,
+    }
 }
 
 const ADD: u32 = 1;
@@ -140,7 +126,7 @@ pub(crate) fn encode(change: &Change, request_id: Option<RequestId>, stamp: Stam
         max_learners: stamp.founding.map_or(0, |(_, limit)| limit),
         survivor: stamp.survivor.map(u64::from),
     };
-    [MAGIC, &[VERSION], &envelope.encode_to_vec()].concat()
+    [MAGIC, &[VERSION], &envelope.encode()].concat()
 }
 
 pub(crate) fn decode_entry(kind: EntryKind, data: &[u8]) -> Result<Decoded> {
@@ -148,12 +134,12 @@ pub(crate) fn decode_entry(kind: EntryKind, data: &[u8]) -> Result<Decoded> {
         EntryKind::Normal | EntryKind::Foreign => (None, decode(data)?),
         EntryKind::ConfChange => {
             let (single, _, context) = carrier::unwrap_v1(data)?;
-            (Some(Carrier::V1(single)), decode(&context)?)
+            (Some(Carrier::V1(single)), decode(context)?)
         }
         EntryKind::ConfChangeV2 => match carrier::unwrap_v2(data)? {
             // Raft's own entry for leaving a joint configuration has no context.
-            (carrier, context) if context.is_empty() => (Some(carrier), Decoded::new(0, Ok(Change::LeaveJoint {}))),
-            (carrier, context) => (Some(carrier), decode(&context)?),
+            (carrier, []) => (Some(carrier), Decoded::new(0, Ok(Change::LeaveJoint {}))),
+            (carrier, context) => (Some(carrier), decode(context)?),
         },
     };
     // The envelope says what is meant. Were only our own dialect accepted, one wrong setting would split the replicas.
@@ -174,7 +160,7 @@ fn decode(data: &[u8]) -> Result<Decoded> {
         _ => return Err(Error::malformed(WHAT, "it was not made by this library")),
     };
     limits::CHANGE_BYTES.check(data.len())?;
-    let Envelope { request_id, checked_at, items, cluster_id, max_learners, survivor } = decode_proto(WHAT, body)?;
+    let Envelope { request_id, checked_at, items, cluster_id, max_learners, survivor } = Message::decode(WHAT, body)?;
     let mut decoded = Decoded::new(request_id, assemble(items));
     let (founding, survivor) = (cluster_id.map(|id| (ClusterId(id), max_learners)), survivor.map(MemberId));
     decoded.stamp = Some(Stamp { checked_at, founding, survivor });

@@ -1,12 +1,11 @@
 //! etcd's own entries: JSON contexts in conf changes, and requests in normal entries.
 
-use prost::Message;
-
 use super::carrier::{self, ChangeType};
-use super::decode_proto;
 use super::entry::Decoded;
-use super::go_json::{GoStruct, MemberJson, Object, keys, lossy};
+use super::go_json::{MemberJson, Object, keys, lossy};
+use super::proto::{Message, message};
 use crate::cluster::delta::Details;
+use crate::prelude::*;
 use crate::value::release::Behaviour;
 use crate::{Change, Cluster, Dialect, Error, Member, MemberId, RaftAction, RequestId, Result, Rules};
 
@@ -35,7 +34,7 @@ pub(crate) fn decode_conf_change(cluster: &Cluster, data: &[u8], dialect: Dialec
             return Ok((Change::Remove { id }, Details::default()));
         }
         let keys = if change_type == ChangeType::Update { keys::MEMBER } else { keys::CONTEXT };
-        let MemberJson { member, is_promote } = MemberJson::blank(0).parse("ConfChange context", keys, &context)?;
+        let MemberJson { member, is_promote } = MemberJson::parse("ConfChange context", context, keys, MemberId(0))?;
         let details = Details { context_id: Some(member.id), ..Details::default() };
         Ok(match change_type {
             ChangeType::Update => (
@@ -60,77 +59,66 @@ pub(crate) fn decode_conf_change(cluster: &Cluster, data: &[u8], dialect: Dialec
     }
 }
 
-/// The fields of `InternalRaftRequest` that concern membership.
-#[derive(Message)]
-struct V3Request {
-    #[prost(uint64, tag = "1")]
-    id: u64,
-    #[prost(message, optional, tag = "2")]
-    v2: Option<V2Request>,
-    #[prost(message, optional, tag = "100")]
-    header: Option<Header>,
-    #[prost(message, optional, tag = "1300")]
-    version: Option<SetVersion>,
-    #[prost(message, optional, tag = "1301")]
-    attributes: Option<SetAttributes>,
-    #[prost(message, optional, tag = "1302")]
-    downgrade: Option<SetDowngrade>,
+message! {
+    /// The fields of `InternalRaftRequest` that concern membership.
+    struct V3Request<'a> {
+        1 id: u64,
+        2 v2: Option<V2Request<'a>>,
+        100 header: Option<Header>,
+        1300 version: Option<SetVersion<'a>>,
+        1301 attributes: Option<SetAttributes<'a>>,
+        1302 downgrade: Option<SetDowngrade<'a>>,
+    }
 }
 
-#[derive(Message)]
-struct Header {
-    #[prost(uint64, tag = "1")]
-    id: u64,
+message! {
+    struct Header {
+        1 id: u64,
+    }
 }
 
-#[derive(Message)]
-struct SetVersion {
-    #[prost(string, tag = "1")]
-    version: String,
+message! {
+    struct SetVersion<'a> {
+        1 version: &'a str,
+    }
 }
 
-#[derive(Message)]
-struct SetAttributes {
-    #[prost(uint64, tag = "1")]
-    id: u64,
-    #[prost(message, optional, tag = "2")]
-    attributes: Option<Attributes>,
+message! {
+    struct SetAttributes<'a> {
+        1 id: u64,
+        2 attributes: Option<Attributes<'a>>,
+    }
 }
 
-/// Go's strings need not be UTF-8.
-#[derive(Message)]
-struct Attributes {
-    #[prost(bytes = "vec", tag = "1")]
-    name: Vec<u8>,
-    #[prost(bytes = "vec", repeated, tag = "2")]
-    client_urls: Vec<Vec<u8>>,
+message! {
+    /// Go's strings need not be UTF-8.
+    struct Attributes<'a> {
+        1 name: &'a [u8],
+        2 client_urls: Vec<&'a [u8]>,
+    }
 }
 
-#[derive(Message)]
-struct SetDowngrade {
-    #[prost(bool, tag = "1")]
-    enabled: bool,
-    #[prost(string, tag = "2")]
-    target: String,
+message! {
+    struct SetDowngrade<'a> {
+        1 enabled: bool,
+        2 target: &'a str,
+    }
 }
 
-#[derive(Message)]
-struct V2Request {
-    #[prost(uint64, required, tag = "1")]
-    id: u64,
-    #[prost(bytes = "vec", tag = "2")]
-    method: Vec<u8>,
-    #[prost(bytes = "vec", tag = "3")]
-    path: Vec<u8>,
-    #[prost(bytes = "vec", required, tag = "4")]
-    value: Vec<u8>,
+message! {
+    struct V2Request<'a> {
+        1 id: Option<u64>,
+        2 method: &'a [u8],
+        3 path: &'a [u8],
+        4 value: &'a [u8],
+    }
 }
 
-impl V2Request {
+impl V2Request<'_> {
     /// The loose test by which etcd 3.7 tells what to drop.
     fn is_metadata(&self) -> bool {
-        let path = String::from_utf8_lossy(&self.path);
-        self.method == b"PUT" && path.ends_with(if path.contains("/members/") { "/attributes" } else { "/version" })
+        let is_members = self.path.windows(9).any(|part| part == b"/members/");
+        self.method == b"PUT" && self.path.ends_with(if is_members { b"/attributes" } else { b"/version" })
     }
 }
 
@@ -140,30 +128,31 @@ const V2_VERSION_PATH: &str = "/0/version";
 
 pub(crate) fn encode_request(rules: &Rules, change: &Change, request_id: Option<RequestId>) -> Result<Vec<u8>> {
     let request_id = request_id.map_or(0, u64::from);
-    let put = |path: String, value: Vec<u8>| {
-        let request = V2Request { id: request_id, method: "PUT".into(), path: path.into(), value };
-        Ok([&request.encode_to_vec(), V2_UNUSED_FIELDS].concat())
+    let put = |path: &str, value: &[u8]| {
+        let request = V2Request { id: Some(request_id), method: b"PUT", path: path.as_bytes(), value };
+        [&request.encode(), V2_UNUSED_FIELDS].concat()
     };
     let as_v2 = !rules.has(Behaviour::WritesV3Requests);
-    let mut request = V3Request { header: Some(Header { id: request_id }), ..V3Request::default() };
-    match change {
-        Change::SetVersion { version } if as_v2 => return put(V2_VERSION_PATH.into(), version.to_string().into()),
+    let blank = V3Request { header: Some(Header { id: request_id }), ..V3Request::default() };
+    Ok(match change {
+        Change::SetVersion { version } if as_v2 => put(V2_VERSION_PATH, version.to_string().as_bytes()),
         Change::UpdateAttributes { id, name, client_urls } if as_v2 => {
-            return put(format!("/0/members/{id}/attributes"), Object::new().attributes(name, client_urls).finish());
+            put(&format!("/0/members/{id}/attributes"), &Object::new().attributes(name, client_urls).finish())
         }
-        Change::SetVersion { version } => request.version = Some(SetVersion { version: version.to_string() }),
+        Change::SetVersion { version } => {
+            V3Request { version: Some(SetVersion { version: &version.to_string() }), ..blank }.encode()
+        }
         Change::UpdateAttributes { id, name, client_urls } => {
-            let client_urls = client_urls.iter().map(|url| url.clone().into()).collect();
-            let attributes = Some(Attributes { name: name.clone().into(), client_urls });
-            request.attributes = Some(SetAttributes { id: id.0, attributes });
+            let client_urls = client_urls.iter().map(String::as_bytes).collect();
+            let attributes = Some(Attributes { name: name.as_bytes(), client_urls });
+            V3Request { attributes: Some(SetAttributes { id: id.0, attributes }), ..blank }.encode()
         }
         Change::EnableDowngrade { target } => {
-            request.downgrade = Some(SetDowngrade { enabled: true, target: target.to_string() });
+            V3Request { downgrade: Some(SetDowngrade { enabled: true, target: &target.to_string() }), ..blank }.encode()
         }
-        Change::CancelDowngrade {} => request.downgrade = Some(SetDowngrade::default()),
+        Change::CancelDowngrade {} => V3Request { downgrade: Some(SetDowngrade::default()), ..blank }.encode(),
         _ => return Err(Error::unsupported("this change")),
-    }
-    Ok(request.encode_to_vec())
+    })
 }
 
 /// Reads a normal entry as the release does. Without one it reads what any release can, since a
@@ -171,18 +160,18 @@ pub(crate) fn encode_request(rules: &Rules, change: &Change, request_id: Option<
 pub(crate) fn decode_request(release: Option<&Rules>, data: &[u8]) -> Result<Option<Decoded>> {
     let has = |behaviour| release.is_some_and(|rules| rules.has(behaviour));
     // There is no type tag. A bare v2 request is whatever fails to decode as a v3 one.
-    let request = match V3Request::decode(data) {
+    let request = match V3Request::decode("etcd request", data) {
         Ok(V3Request { v2: Some(request), .. }) => return decode_v2(release, request),
         Ok(request) => request,
         Err(_) => {
-            let request: V2Request = decode_proto("etcd request", data)?;
+            let request = V2Request::decode("etcd request", data)?;
             let is_dropped = has(Behaviour::DropsV2Metadata) && request.is_metadata();
             return if is_dropped { Ok(None) } else { decode_v2(release, request) };
         }
     };
     let request_id = Some(request.id).filter(|&id| id != 0).or(request.header.map(|header| header.id));
     let request_id = request_id.ok_or_else(|| Error::malformed("etcd request", "it has neither an ID nor a header"))?;
-    let text = |bytes: &Vec<u8>| match std::str::from_utf8(bytes) {
+    let text = |bytes: &[u8]| match core::str::from_utf8(bytes) {
         Err(why) if has(Behaviour::RequiresUtf8) => Err(Error::malformed("member attributes", why)),
         _ => Ok(lossy(bytes)),
     };
@@ -195,8 +184,8 @@ pub(crate) fn decode_request(release: Option<&Rules>, data: &[u8]) -> Result<Opt
         (_, Some(SetAttributes { id, attributes }), _) => {
             let Attributes { name, client_urls } =
                 attributes.ok_or_else(|| Error::malformed("member attributes", "they are missing"))?;
-            let client_urls = client_urls.iter().map(text).collect::<Result<_>>()?;
-            Change::UpdateAttributes { id: MemberId(id), name: text(&name)?, client_urls }
+            let client_urls = client_urls.into_iter().map(text).collect::<Result<_>>()?;
+            Change::UpdateAttributes { id: MemberId(id), name: text(name)?, client_urls }
         }
         (_, _, Some(set)) if set.enabled => Change::EnableDowngrade { target: set.target.parse()? },
         (_, _, Some(_)) => Change::CancelDowngrade {},
@@ -206,22 +195,21 @@ pub(crate) fn decode_request(release: Option<&Rules>, data: &[u8]) -> Result<Opt
 
 fn decode_v2(release: Option<&Rules>, request: V2Request) -> Result<Option<Decoded>> {
     let refuses = |behaviour| release.is_some_and(|rules| rules.has(behaviour));
-    let path = String::from_utf8_lossy(&request.path);
-    let change = match (request.method.as_slice(), attributes_owner(&path)) {
+    let path = String::from_utf8_lossy(request.path);
+    let change = match (request.method, attributes_owner(&path)) {
         _ if refuses(Behaviour::RefusesV2Requests) => return Err(Error::unsupported("v2 requests")),
         (b"PUT", Some(id)) => {
-            let attributes = MemberJson::blank(id.parse::<MemberId>()?);
             let Member { id, name, client_urls, .. } =
-                attributes.parse("member attributes", keys::ATTRIBUTES, &request.value)?.member;
+                MemberJson::parse("member attributes", request.value, keys::ATTRIBUTES, id.parse()?)?.member;
             Change::UpdateAttributes { id, name, client_urls }
         }
         (b"PUT", None) if path == V2_VERSION_PATH => {
-            Change::SetVersion { version: String::from_utf8_lossy(&request.value).parse()? }
+            Change::SetVersion { version: String::from_utf8_lossy(request.value).parse()? }
         }
         _ if refuses(Behaviour::RefusesV2Data) => return Err(Error::unsupported("requests for the v2 store")),
         _ => return Ok(None),
     };
-    Ok(Some(Decoded::new(request.id, Ok(change))))
+    Ok(Some(Decoded::new(request.id.unwrap_or(0), Ok(change))))
 }
 
 /// etcd looks for `/0/members/ID/attributes` anywhere in the path, and then takes the last directory as the ID.

@@ -5,6 +5,7 @@ pub(crate) mod entry;
 pub(crate) mod envelope;
 pub(crate) mod etcd;
 pub(crate) mod go_json;
+pub(crate) mod proto;
 #[cfg(feature = "raft-rs")]
 mod raft_rs;
 pub(crate) mod record;
@@ -12,14 +13,9 @@ pub(crate) mod snapshot;
 pub(crate) mod stored;
 mod v2_store;
 
-use crate::{Error, Result};
-
-pub(crate) fn decode_proto<M: prost::Message + Default>(what: &str, bytes: &[u8]) -> Result<M> {
-    M::decode(bytes).map_err(|error| Error::malformed(what, error))
-}
-
-/// CRC-32C. The faster crate that reads WALs has 8 kB of tables, which the browser can do without here.
+/// CRC-32C. The faster crate that reads WALs has 8 kB of tables, and the browser does without even the one here.
 pub(crate) fn checksum(bytes: &[u8]) -> u32 {
-    const CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
+    type Table = crc::Table<{ if cfg!(target_family = "wasm") { 0 } else { 1 } }>;
+    const CRC: crc::Crc<u32, Table> = crc::Crc::<u32, Table>::new(&crc::CRC_32_ISCSI);
     CRC.checksum(bytes)
 }

@@ -1,6 +1,7 @@
 //! Stored records, and writes to them.
 
-use std::borrow::Cow;
+use crate::prelude::*;
+use alloc::borrow::Cow;
 
 /// One stored value. Wherever etcd's backend has the same record, all three parts equal etcd's.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,8 +44,12 @@ impl Write {
         self.value.as_deref()
     }
 
+    pub(crate) fn place(&self) -> (&str, &str) {
+        (self.bucket, self.key())
+    }
+
     pub(crate) fn stores(&self, record: &Record) -> bool {
-        (self.bucket(), self.key(), self.value()) == (&record.bucket, &record.key, Some(&record.value))
+        self.place() == record.place() && self.value() == Some(&record.value)
     }
 
     pub(crate) fn into_record(self) -> Option<Record> {

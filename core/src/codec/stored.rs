@@ -1,13 +1,12 @@
 //! The layout of a replica's state in records: etcd's backend, plus a bucket of our own.
 
-use std::num::NonZeroU64;
+use core::num::NonZeroU64;
 
-use serde::Deserialize;
-use serde::de::MapAccess;
-
-use super::go_json::{GoStruct, MemberJson, Object, keys, set};
+use super::go_json::{MemberJson, Object, Reader, keys, read_struct};
 use crate::cluster::Downgrade;
 use crate::cluster::delta::Delta;
+use crate::prelude::*;
+use crate::value::quoted::Quoted;
 use crate::value::sort::sorted;
 use crate::{
     Cluster, Configuration, Dialect, Error, Member, MemberId, Record, Result, Rules, RulesKind, Version, Write,
@@ -20,6 +19,7 @@ const SERVICE_RULES_VERSION: u64 = 1;
 const MEMBERS: &str = "members";
 const REMOVED: &str = "members_removed";
 const RAFT_RS: &str = "raft-rs";
+const CONFIGURATION_KEYS: [&str; 4] = ["voters", "learners", "voters_outgoing", "learners_next"];
 
 /// The bucket and key of a record of which there is one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,22 +121,9 @@ fn removed_write(id: &MemberId) -> Write {
 }
 
 fn configuration_write(configuration: &Configuration) -> Write {
-    struct Numbers<'a>(&'a [MemberId]);
-    impl serde::Serialize for Numbers<'_> {
-        fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-            out.collect_seq(self.0.iter().map(|id| id.0))
-        }
-    }
-
     let Configuration { voters, learners, voters_outgoing, learners_next } = configuration;
-    let lists = [
-        ("voters", voters),
-        ("learners", learners),
-        ("voters_outgoing", voters_outgoing),
-        ("learners_next", learners_next),
-    ];
-    let object =
-        lists.iter().fold(Object::new(), |object, (key, ids)| object.field_if(!ids.is_empty(), key, &Numbers(ids)));
+    let lists = CONFIGURATION_KEYS.into_iter().zip([voters, learners, voters_outgoing, learners_next]);
+    let object = lists.fold(Object::new(), |object, (key, ids)| object.field_if(!ids.is_empty(), key, &ids.as_slice()));
     CONFIGURATION.write(Some(object.field("auto_leave", &false).finish()))
 }
 
@@ -316,13 +303,13 @@ impl Singles<'_> {
         record.map(|record| read(&record.value).map_err(|why| damaged(record, why))).transpose()
     }
 
-    fn text<T: std::str::FromStr<Err: ToString>>(&self, place: Place) -> Result<Option<T>> {
+    fn text<T: core::str::FromStr<Err: ToString>>(&self, place: Place) -> Result<Option<T>> {
         self.read(place, |value| String::from_utf8_lossy(value).parse())
     }
 }
 
 fn damaged(record: &Record, why: impl ToString) -> Error {
-    Error::malformed(&format!("record {:?} in bucket {:?}", record.key, record.bucket), why)
+    Error::malformed(&format!("record {} in bucket {}", Quoted(&record.key), Quoted(&record.bucket)), why)
 }
 
 fn check_format(rules: &Rules, singles: &Singles, has_state: bool) -> Result<()> {
@@ -345,7 +332,7 @@ fn check_format(rules: &Rules, singles: &Singles, has_state: bool) -> Result<()>
 fn read_member(rules: &Rules, record: &Record) -> Result<Member> {
     let id: MemberId = record.key.parse().map_err(|why| damaged(record, why))?;
     let keys = if rules.is_etcd() { keys::MEMBER } else { keys::SERVICE_MEMBER };
-    match MemberJson::blank(id).parse("member", keys, &record.value).map_err(|why| damaged(record, why))?.member {
+    match MemberJson::parse("member", &record.value, keys, id).map_err(|why| damaged(record, why))?.member {
         // Go reads it as a nil pointer.
         _ if record.value.trim_ascii() == b"null" => Err(damaged(record, "it is null")),
         member if member.id == id => Ok(member),
@@ -358,36 +345,19 @@ fn read_dialect(value: &[u8]) -> Result<Dialect, &'static str> {
 }
 
 fn read_downgrade(value: &[u8]) -> Result<Downgrade> {
-    #[derive(Clone, Default)]
-    struct Json {
-        target: String,
-        enabled: bool,
-    }
-
-    impl GoStruct for Json {
-        fn read<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
-            match key {
-                "enabled" => set(&mut self.enabled, map.next_value()?),
-                _ => set(&mut self.target, map.next_value()?),
-            }
-            Ok(())
-        }
-    }
-
-    let json = Json::default().parse("downgrade", &["target-version", "enabled"], value)?;
-    Ok(if json.enabled { Downgrade::Enabled(json.target.parse()?) } else { Downgrade::Cancelled })
+    let (mut target, mut enabled) = (String::new(), false);
+    read_struct("downgrade", value, &["target-version", "enabled"], &mut |key, input| match key {
+        "enabled" => input.bool(&mut enabled),
+        _ => input.string(&mut target),
+    })?;
+    Ok(if enabled { Downgrade::Enabled(target.parse()?) } else { Downgrade::Cancelled })
 }
 
-fn read_configuration(value: &[u8]) -> serde_json::Result<Configuration> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Json {
-        voters: Vec<u64>,
-        learners: Vec<u64>,
-        voters_outgoing: Vec<u64>,
-        learners_next: Vec<u64>,
-    }
-
-    let json: Json = serde_json::from_slice(value)?;
-    Ok(Configuration::from_lists([json.voters, json.learners, json.voters_outgoing, json.learners_next]))
+fn read_configuration(value: &[u8]) -> Result<Configuration> {
+    let mut lists: [Vec<u64>; 4] = Default::default();
+    read_struct("configuration", value, &CONFIGURATION_KEYS, &mut |key, input| {
+        let mut named = CONFIGURATION_KEYS.into_iter().zip(&mut lists).filter(|&(name, _)| name == key);
+        named.try_for_each(|(_, list)| input.list(list, Reader::u64))
+    })?;
+    Ok(Configuration::from_lists(lists))
 }

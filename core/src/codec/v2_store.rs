@@ -1,10 +1,11 @@
 //! The cluster in etcd's v2 store: a tree of nodes as JSON, which `.snap` files carry.
 
-use std::collections::BTreeMap;
+use alloc::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::go_json::{GoStruct, MemberJson, Object, keys};
+use super::go_json::{Json, MemberJson, Object, keys};
+use crate::prelude::*;
 use crate::{Cluster, Error, Member, MemberId, Result, Rules};
 
 const MEMBERS: &str = "members";
@@ -60,24 +61,23 @@ impl Node {
 }
 
 /// A node with all that etcd writes for it.
-#[derive(Serialize)]
-#[serde(rename_all = "PascalCase")]
 struct WrittenNode<'a> {
     path: String,
-    created_index: u64,
-    modified_index: u64,
-    expire_time: &'static str,
-    value: &'a str,
-    children: Option<BTreeMap<&'a str, WrittenNode<'a>>>,
+    node: &'a Node,
 }
 
-impl<'a> WrittenNode<'a> {
-    fn new(path: String, node: &'a Node) -> Self {
+impl Json for WrittenNode<'_> {
+    fn write(&self, out: &mut Vec<u8>) {
         const NEVER: &str = "0001-01-01T00:00:00Z";
+        let Self { path, node } = self;
         let parent = path.trim_end_matches('/');
-        let below = node.children().map(|(name, child)| (name.as_str(), Self::new(format!("{parent}/{name}"), child)));
-        let children = node.children.is_some().then(|| below.collect());
-        Self { path, created_index: 0, modified_index: 0, expire_time: NEVER, value: &node.value, children }
+        let below =
+            node.children().map(|(name, node)| (name.as_str(), Self { path: format!("{parent}/{name}"), node }));
+        let children = node.children.is_some().then(|| BTreeMap::from_iter(below));
+        let object = Object::new().field("Path", path).field("CreatedIndex", &0).field("ModifiedIndex", &0);
+        out.extend(
+            object.field("ExpireTime", &NEVER).field("Value", &node.value).field("Children", &children).finish(),
+        );
     }
 }
 
@@ -111,7 +111,7 @@ impl Cluster {
         ];
         let user_data = Node { children: Some(BTreeMap::new()), ..Node::default() };
         let root = Node::folder([("0", Node::folder(parts.into_iter().flatten())), ("1", user_data)]);
-        let store = Object::new().field("Root", &WrittenNode::new("/".into(), &root));
+        let store = Object::new().field("Root", &WrittenNode { path: "/".into(), node: &root });
         store.field("CurrentIndex", &0).field("CurrentVersion", &2).finish()
     }
 }
@@ -121,9 +121,8 @@ fn read_member(key: &str, node: &Node) -> Result<Member> {
     if let Some((name, _)) = node.children().find(|(name, _)| ![RAFT_ATTRIBUTES, ATTRIBUTES].contains(&name.as_str())) {
         return Err(Error::malformed("member", format!("it has the unknown part {name:?}")));
     }
-    let part = |name, keys| {
-        node.child(name).map(|part| MemberJson::blank(0).parse(name, keys, part.value.as_bytes())).transpose()
-    };
+    let part =
+        |name, keys| node.child(name).map(|part| MemberJson::parse(name, part.value.as_bytes(), keys, id)).transpose();
     let raft = part(RAFT_ATTRIBUTES, keys::RAFT_ATTRIBUTES)?
         .ok_or_else(|| Error::malformed("member", "it has no raftAttributes"))?
         .member;

@@ -1,8 +1,9 @@
 //! Handing over leadership.
 
-use std::cmp::Reverse;
+use core::cmp::Reverse;
 
 use super::observations::View;
+use crate::prelude::*;
 use crate::{Cluster, Error, MemberId, Observations, Result};
 
 impl Cluster {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::prelude::*;
 use crate::{Cluster, Error, MemberId, Result, Version};
 
 /// What the host knows about the cluster at one moment.

@@ -1,6 +1,7 @@
 //! The version monitor, and the checks of a binary against its cluster.
 
 use super::observations::View;
+use crate::prelude::*;
 use crate::value::release::Behaviour;
 use crate::{Change, Cluster, Error, Observations, Result, Rules, Version};
 
@@ -120,10 +121,10 @@ impl Cluster {
             return Err(Error::LogTooNew { needs: needs.clone(), target: goal });
         }
         Ok(match goal.cmp(&current) {
-            std::cmp::Ordering::Equal => None,
+            core::cmp::Ordering::Equal => None,
             _ if !is_etcd => Some(goal),
-            std::cmp::Ordering::Greater => Some(current.line_above()),
-            std::cmp::Ordering::Less => current.line_below(),
+            core::cmp::Ordering::Greater => Some(current.line_above()),
+            core::cmp::Ordering::Less => current.line_below(),
         })
     }
 

@@ -6,6 +6,7 @@ use crate::cluster::delta::{Command, Delta};
 use crate::codec::checksum;
 use crate::codec::entry::Decoded;
 use crate::codec::stored::Progress;
+use crate::prelude::*;
 use crate::{Change, Entry, Error, Machine, Outcome, Prepared, Result, Status, Storage};
 
 /// What a change touches, and so what can make it stale under service rules.

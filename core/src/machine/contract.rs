@@ -1,8 +1,32 @@
 //! A test for other people's storage.
 
 use super::storage::failed;
+use crate::prelude::*;
+use crate::value::quoted::Quoted;
 use crate::value::sort::sorted;
-use crate::{Error, MemoryStorage, Record, Result, Storage, Write};
+use crate::{Error, Record, Result, Storage, Write};
+
+const MEMBERS: &str = "members";
+const REMOVED: &str = "members_removed";
+const META: &str = "meta";
+
+/// A write as its bucket, key and value.
+type Row<'a> = (&'static str, &'a str, Option<&'a [u8]>);
+
+const STEPS: &[(&str, &[Row])] = &[
+    ("deleting from a bucket that does not exist", &[(MEMBERS, "1", None)]),
+    ("storing a record", &[(MEMBERS, "1", Some(b"first"))]),
+    ("replacing a value with a shorter one", &[(MEMBERS, "1", Some(b"2nd"))]),
+    ("using one key in two buckets", &[(REMOVED, "1", Some(b"removed"))]),
+    (
+        "storing keys that are equal as numbers",
+        &[(MEMBERS, "10", Some(b"x")), (MEMBERS, "1e1", Some(b"x")), (MEMBERS, "010", Some(b"x"))],
+    ),
+    ("storing keys that differ in case", &[(META, "term", Some(b"term")), (META, "Term", Some(b"Term"))]),
+    ("storing an empty value", &[(META, "empty", Some(b""))]),
+    ("deleting a key that does not exist", &[(MEMBERS, "2", None)]),
+    ("deleting and storing in one batch", &[(MEMBERS, "1", None), (MEMBERS, "2", Some(b"second"))]),
+];
 
 /// Tests that a store keeps what it is given, and leaves it empty again.
 ///
@@ -14,53 +38,56 @@ use crate::{Error, MemoryStorage, Record, Result, Storage, Write};
 /// # Ok::<(), raft_roster::Error>(())
 /// ```
 pub fn check_storage(storage: &mut (impl Storage + ?Sized)) -> Result<()> {
-    let put = |bucket, key: &str, value: &[u8]| Write { bucket, key: key.to_owned().into(), value: Some(value.into()) };
-    let delete = |bucket, key: &str| Write { bucket, key: key.to_owned().into(), value: None };
-    let every_byte: Vec<u8> = (0..=255).collect();
-
-    let mut model = MemoryStorage::new();
-    expect(storage, &model, "before any write")?;
-    let mut step = |storage: &mut _, doing: &str, batch: &[Write]| {
-        Storage::write(storage, batch).and_then(|()| model.write(batch)).map_err(failed)?;
-        expect(storage, &model, &format!("after {doing}")).map(|()| model.records())
-    };
-
-    step(storage, "deleting from a bucket that does not exist", &[delete("members", "1")])?;
-    step(storage, "storing a record", &[put("members", "1", b"first")])?;
-    step(storage, "replacing a value with a shorter one", &[put("members", "1", b"2nd")])?;
-    step(storage, "using one key in two buckets", &[put("members_removed", "1", b"removed")])?;
-    step(
-        storage,
-        "storing keys that are equal as numbers",
-        &["10", "1e1", "010"].map(|key| put("members", key, b"x")),
-    )?;
-    step(storage, "storing keys that differ in case", &["term", "Term"].map(|key| put("meta", key, key.as_bytes())))?;
-    step(storage, "storing binary and empty values", &[put("meta", "bytes", &every_byte), put("meta", "empty", b"")])?;
-    step(storage, "deleting a key that does not exist", &[delete("members", "2")])?;
-    step(storage, "deleting and storing in one batch", &[delete("members", "1"), put("members", "2", b"second")])?;
-    step(storage, "storing a large value", &[put("members", "3", &every_byte.repeat(4096))])?;
-    let many: Vec<Write> = (0..2000).map(|id| put("members_removed", &format!("{id:x}"), b"removed")).collect();
-    let records = step(storage, "a batch of 2000 writes", &many)?;
-
-    let bucket = |record: &Record| ["members", "members_removed"].into_iter().find(|&name| name == record.bucket);
-    let all: Vec<Write> = records.iter().map(|record| delete(bucket(record).unwrap_or("meta"), &record.key)).collect();
-    step(storage, "deleting every record", &all).map(drop)
+    let mut trial = Trial { storage, stored: Vec::new() };
+    trial.expect("before any write")?;
+    for (doing, rows) in STEPS {
+        trial.step(doing, rows.iter().copied().map(write).collect())?;
+    }
+    for (doing, length) in [("storing every byte", 256), ("storing a large value", 1 << 20)] {
+        let value: Vec<u8> = (0..length).map(|at: u32| at as u8).collect();
+        trial.step(doing, vec![write((META, "bytes", Some(&value)))])?;
+    }
+    let many = (0..2000_u64).map(|id| write((REMOVED, &format!("{id:x}"), Some(b"removed"))));
+    trial.step("a batch of 2000 writes", many.collect())?;
+    let all = trial.stored.iter().map(|put| write((put.bucket, put.key(), None))).collect();
+    trial.step("deleting every record", all)
 }
 
-fn expect(storage: &mut (impl Storage + ?Sized), model: &MemoryStorage, when: &str) -> Result<()> {
-    let loaded = sorted(storage.load().map_err(failed)?);
-    let wanted = model.records();
-
-    let name = |record: &Record| format!("{:?} in bucket {:?}", record.key, record.bucket);
-    let fault = match (first_missing(&wanted, &loaded), first_missing(&loaded, &wanted)) {
-        (Some(record), _) => format!("lacks the value stored for {}", name(record)),
-        (_, Some(record)) => format!("has a stray value for {}", name(record)),
-        _ if loaded.len() != wanted.len() => "has a record twice".into(),
-        _ => return Ok(()),
-    };
-    Err(Error::StorageContract { reason: format!("{when}, what it loads {fault}") })
+fn write((bucket, key, value): Row) -> Write {
+    Write { bucket, key: key.to_owned().into(), value: value.map(Into::into) }
 }
 
-fn first_missing<'a>(records: &'a [Record], from: &[Record]) -> Option<&'a Record> {
-    records.iter().find(|record| from.binary_search(record).is_err())
+struct Trial<'a, S: ?Sized> {
+    storage: &'a mut S,
+    /// The writes that stand, in order of bucket and key.
+    stored: Vec<Write>,
+}
+
+impl<S: Storage + ?Sized> Trial<'_, S> {
+    fn step(&mut self, doing: &str, batch: Vec<Write>) -> Result<()> {
+        self.storage.write(&batch).map_err(failed)?;
+        for write in batch {
+            let at = self.stored.partition_point(|put| put.place() < write.place());
+            if self.stored.get(at).is_some_and(|put| put.place() == write.place()) {
+                self.stored.remove(at);
+            }
+            if write.value().is_some() {
+                self.stored.insert(at, write);
+            }
+        }
+        self.expect(&format!("after {doing}"))
+    }
+
+    fn expect(&mut self, when: &str) -> Result<()> {
+        let loaded = sorted(self.storage.load().map_err(failed)?);
+        let agreed = self.stored.iter().zip(&loaded).take_while(|(put, record)| put.stores(record)).count();
+        let is_past = |put: &&Write| loaded.get(agreed).map(Record::place).is_none_or(|next| put.place() <= next);
+        let (fault, (bucket, key)) = match (self.stored.get(agreed).filter(is_past), loaded.get(agreed)) {
+            (Some(put), _) => ("lacks the value stored", put.place()),
+            (None, Some(record)) => ("has a stray or second value", record.place()),
+            (None, None) => return Ok(()),
+        };
+        let reason = format!("{when}, what it loads {fault} for {} in bucket {}", Quoted(key), Quoted(bucket));
+        Err(Error::StorageContract { reason })
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! Raft says nothing when it drops a proposal, or blanks one that came while another was pending.
 
-use std::collections::VecDeque;
+use alloc::collections::VecDeque;
 
 use serde::Serialize;
 
@@ -102,7 +102,10 @@ impl Fates {
 
     /// A doubled proposal keeps the fate of its first entry.
     pub(super) fn committed(&mut self, id: RequestId, checksum: u32, fate: Fate) {
-        let lost = self.settled.iter_mut().find(|known| (known.0, known.1, &known.2) == (id, checksum, &Fate::Lost {}));
+        let lost = self
+            .settled
+            .iter_mut()
+            .find(|known| (known.0, known.1) == (id, checksum) && matches!(known.2, Fate::Lost {}));
         match lost {
             Some((.., known)) => *known = fate,
             None => self.settle(&fate, |proposal| (proposal.id, proposal.checksum) == (id, checksum)),
@@ -123,6 +126,8 @@ impl Fates {
             }
             !ended
         });
-        self.settled.drain(..self.settled.len().saturating_sub(REMEMBERED));
+        while self.settled.len() > REMEMBERED {
+            self.settled.pop_front();
+        }
     }
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::cluster::delta::Delta;
+use crate::prelude::*;
 use crate::value::release::Behaviour;
 use crate::{Change, Cluster, Error, Member, MemberId, RaftChange, RequestId, Version};
 

@@ -5,6 +5,7 @@ use super::storage::failed;
 use crate::cluster::delta::Delta;
 use crate::codec::stored::{Progress, Stored};
 use crate::guard::versions::ETCD_FIRST_STORAGE;
+use crate::prelude::*;
 use crate::value::sort::sorted;
 use crate::{ClusterId, Error, Fate, Machine, MemberId, Outcome, Record, Result, Storage, Version, Write};
 
@@ -65,7 +66,7 @@ impl Prepared {
     pub(super) fn is_in(&self, records: &[Record]) -> bool {
         let records = sorted(records);
         self.batch.iter().all(|write| {
-            let at = records.binary_search_by_key(&(write.bucket(), write.key()), |record| record.place());
+            let at = records.binary_search_by_key(&write.place(), |record| record.place());
             at.ok().map(|at| records[at].value.as_slice()) == write.value()
         })
     }
@@ -128,7 +129,7 @@ impl Machine {
     pub(super) fn prepared(&self, mut batch: Vec<Write>, outcome: Outcome, update: Update) -> Prepared {
         if !self.identified && !batch.is_empty() {
             for write in self.state.identity_writes() {
-                if !batch.iter().any(|other| (other.bucket, other.key()) == (write.bucket, write.key())) {
+                if !batch.iter().any(|other| other.place() == write.place()) {
                     batch.push(write);
                 }
             }

@@ -5,6 +5,7 @@ use super::fate::{Position, Tracked};
 use crate::cluster::delta::{Command, Details};
 use crate::codec::checksum;
 use crate::codec::envelope::Stamp;
+use crate::prelude::*;
 use crate::{
     Change, Cluster, Entry, Error, Fate, Machine, Member, MemberId, Observations, Proposal, RequestId, Result,
 };

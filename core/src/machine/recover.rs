@@ -6,6 +6,7 @@ use super::storage::failed;
 use crate::codec::snapshot;
 use crate::codec::stored::{Stored, storage_version_write};
 use crate::guard::versions::ETCD_FIRST_STORAGE;
+use crate::prelude::*;
 use crate::{
     Cluster, ClusterId, Error, Machine, Outcome, Prepared, Record, Result, Settings, Status, Storage, Version, Write,
 };
@@ -81,7 +82,7 @@ impl Machine {
     /// index give the same bytes.
     pub fn snapshot(&self) -> Result<Vec<u8>> {
         self.require_loaded()?;
-        Ok(snapshot::encode(self.state.replicated_records()))
+        Ok(snapshot::encode(&self.state.replicated_records()))
     }
 
     /// Adopts a snapshot: [`prepare_restore`](Self::prepare_restore), then [`persist`](Self::persist).

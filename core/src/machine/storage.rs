@@ -1,11 +1,12 @@
 //! The host's storage.
 
-use std::collections::BTreeMap;
+use alloc::collections::BTreeMap;
 
+use crate::prelude::*;
 use crate::{Error, Record, Result, Write};
 
 /// Whatever error the host's storage has. It becomes the cause of [`Error::Storage`].
-pub type StorageError = Box<dyn std::error::Error + Send + Sync>;
+pub type StorageError = Box<dyn core::error::Error + Send + Sync>;
 
 /// Where a replica keeps its records. Test yours with [`check_storage`](crate::check_storage).
 pub trait Storage {

@@ -104,7 +104,7 @@ fn restored(cluster: &Cluster) -> Disk {
     let state = Stored { cluster: cluster.clone(), progress, storage_version: None, dialect: Dialect::RaftRs };
     let mut disk = Disk::default();
     disk.records = state.records().into_iter().collect();
-    let roster = snapshot::encode(state.replicated_records());
+    let roster = snapshot::encode(&state.replicated_records());
     disk.install(process::join(Service::default(), &roster, cluster, (index, term)));
     (disk.hard_state.term, disk.hard_state.commit) = (term, index);
     disk

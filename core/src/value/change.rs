@@ -1,9 +1,10 @@
 //! The changes that a cluster can undergo.
 
-use std::collections::BTreeMap;
+use alloc::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::prelude::*;
 use crate::{Member, MemberId, RaftAction, RaftChange, RaftStep, Transition, Version};
 
 /// A change to a cluster's membership or version.
@@ -102,7 +103,7 @@ impl Change {
     pub(crate) fn parts(&self) -> &[Change] {
         match self {
             Self::EnterJoint { changes } => changes,
-            single => std::slice::from_ref(single),
+            single => core::slice::from_ref(single),
         }
     }
 

@@ -3,11 +3,13 @@
 //! serde's own reader for tagged enums buffers its input and reads every field type a second time,
 //! which costs the browser more code than all of validation does.
 
-use std::collections::BTreeMap;
+use alloc::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 
+use super::quoted::Quoted;
+use crate::prelude::*;
 use crate::{Change, Member, MemberId, Version};
 
 /// The fields of all kinds of change.
@@ -35,7 +37,7 @@ impl<'de> Deserialize<'de> for Change {
                 Self::$variant { $($field: fields.$field.take().ok_or_else(|| Error::missing_field(stringify!($field)))?),* }
             };
         }
-        let kind = std::mem::take(&mut fields.kind);
+        let kind = core::mem::take(&mut fields.kind);
         let change = match kind.as_str() {
             "add" => take!(Add { member }),
             "promote" => take!(Promote { id }),
@@ -50,10 +52,10 @@ impl<'de> Deserialize<'de> for Change {
             "set_version" => take!(SetVersion { version }),
             "enable_downgrade" => take!(EnableDowngrade { target }),
             "cancel_downgrade" => take!(CancelDowngrade {}),
-            _ => return Err(Error::custom(format_args!("unknown kind of change {kind:?}"))),
+            _ => return Err(Error::custom(format_args!("unknown kind of change {}", Quoted(&kind)))),
         };
         if fields != Fields::default() {
-            return Err(Error::custom(format_args!("a change of kind {kind:?} has a field of another kind")));
+            return Err(Error::custom(format_args!("a change of kind {kind} has a field of another kind")));
         }
         Ok(change)
     }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sort::{distinct, sorted};
+use crate::prelude::*;
 use crate::{Error, MemberId, Result};
 
 /// The votes needed among this many voters.
@@ -101,7 +102,7 @@ impl Configuration {
     /// The sets of voters that must each have a majority.
     pub(crate) fn halves(&self) -> impl Iterator<Item = &[MemberId]> {
         let outgoing = self.is_joint().then_some(self.voters_outgoing.as_slice());
-        std::iter::once(self.voters.as_slice()).chain(outgoing)
+        core::iter::once(self.voters.as_slice()).chain(outgoing)
     }
 
     /// Every node, once or twice.

@@ -1,11 +1,13 @@
 //! The details of an error, in the few shapes that every language can hold.
 
-use std::fmt;
-use std::ops::Deref;
-use std::sync::Arc;
+use alloc::sync::Arc;
+use core::fmt;
+use core::ops::Deref;
 
 use serde::Serialize;
 
+use super::quoted::{Quoted, list, quoted_list};
+use crate::prelude::*;
 use crate::{ClusterId, MemberId, Version};
 
 /// The value of one of an error's fields.
@@ -49,16 +51,42 @@ impl Serialize for FieldValue {
     }
 }
 
-pub(super) trait Field {
+pub(super) trait Kind {
     const KIND: FieldKind;
+}
+
+pub(super) trait Field {
     fn value(&self) -> FieldValue;
+}
+
+/// A field in a message, where `{field:?}` puts text in quotes.
+pub(super) struct Shown<'a>(pub(super) &'a dyn Field);
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0.value() {
+            FieldValue::Id(id) => MemberId(id).fmt(f),
+            FieldValue::Ids(ids) => list(ids.iter()).fmt(f),
+            FieldValue::Number(number) => number.fmt(f),
+            FieldValue::Text(text) => text.fmt(f),
+            FieldValue::Texts(texts) => quoted_list(&texts).fmt(f),
+        }
+    }
+}
+
+impl fmt::Debug for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", Quoted(&self.to_string()))
+    }
 }
 
 macro_rules! fields {
     ($($type:ty => $kind:ident($convert:expr),)*) => {$(
-        impl Field for $type {
+        impl Kind for $type {
             const KIND: FieldKind = FieldKind::$kind;
+        }
 
+        impl Field for $type {
             fn value(&self) -> FieldValue {
                 FieldValue::$kind($convert(self))
             }
@@ -79,16 +107,16 @@ fields! {
 
 /// An error of the host's own, kept whole so that it can be downcast.
 #[derive(Clone, Debug)]
-pub struct HostError(Arc<dyn std::error::Error + Send + Sync>);
+pub struct HostError(Arc<dyn core::error::Error + Send + Sync>);
 
-impl From<Box<dyn std::error::Error + Send + Sync>> for HostError {
-    fn from(error: Box<dyn std::error::Error + Send + Sync>) -> Self {
+impl From<Box<dyn core::error::Error + Send + Sync>> for HostError {
+    fn from(error: Box<dyn core::error::Error + Send + Sync>) -> Self {
         Self(error.into())
     }
 }
 
 impl Deref for HostError {
-    type Target = dyn std::error::Error + Send + Sync;
+    type Target = dyn core::error::Error + Send + Sync;
 
     fn deref(&self) -> &Self::Target {
         &*self.0

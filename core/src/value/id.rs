@@ -1,12 +1,13 @@
 //! 64-bit IDs, and the hashes from which etcd derives them.
 
-use std::fmt;
-use std::str::FromStr;
+use core::fmt;
+use core::str::FromStr;
 
 use sha1::{Digest, Sha1};
 
 use super::sort::sorted;
 use crate::Error;
+use crate::prelude::*;
 
 macro_rules! id {
     ($(#[$doc:meta])* $type:ident) => {

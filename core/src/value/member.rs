@@ -1,10 +1,11 @@
 //! What the cluster records about one member.
 
-use std::collections::BTreeMap;
+use alloc::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::MemberId;
+use crate::prelude::*;
 
 /// One member of a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

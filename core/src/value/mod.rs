@@ -8,6 +8,7 @@ pub(crate) mod error_field;
 pub(crate) mod id;
 pub(crate) mod limits;
 pub(crate) mod member;
+pub(crate) mod quoted;
 pub(crate) mod release;
 pub(crate) mod rules;
 pub(crate) mod sort;
@@ -25,13 +26,13 @@ macro_rules! serde_as_text {
 
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                input.deserialize_str($crate::value::TextVisitor($expecting, std::marker::PhantomData))
+                input.deserialize_str($crate::value::TextVisitor($expecting, core::marker::PhantomData))
             }
         }
 
         #[cfg(feature = "schema")]
         impl schemars::JsonSchema for $type {
-            fn schema_name() -> std::borrow::Cow<'static, str> {
+            fn schema_name() -> alloc::borrow::Cow<'static, str> {
                 stringify!($type).into()
             }
 
@@ -43,12 +44,12 @@ macro_rules! serde_as_text {
 }
 use serde_as_text;
 
-struct TextVisitor<T>(&'static str, std::marker::PhantomData<T>);
+struct TextVisitor<T>(&'static str, core::marker::PhantomData<T>);
 
-impl<T: std::str::FromStr<Err = crate::Error>> serde::de::Visitor<'_> for TextVisitor<T> {
+impl<T: core::str::FromStr<Err = crate::Error>> serde::de::Visitor<'_> for TextVisitor<T> {
     type Value = T;
 
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+    fn expecting(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
         f.write_str(self.0)
     }
 

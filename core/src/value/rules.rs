@@ -6,6 +6,7 @@ use super::limits;
 use super::release::{Behaviour, Release};
 use super::sort::sorted;
 use super::url::Url;
+use crate::prelude::*;
 use crate::{Error, Result, Version};
 
 /// The two sets of rules.
@@ -184,7 +185,7 @@ impl Rules {
         urls.iter().try_for_each(|url| self.spell(url).map(drop))
     }
 
-    fn spell<'a>(&self, url: &'a str) -> Result<std::borrow::Cow<'a, str>> {
+    fn spell<'a>(&self, url: &'a str) -> Result<alloc::borrow::Cow<'a, str>> {
         match self.kind() {
             RulesKind::Etcd => Url::spell(url, self.has(Behaviour::UnixPaths)),
             RulesKind::Service if url.is_empty() => Err("an address must not be empty".into()),

@@ -1,6 +1,7 @@
 //! Sorting that costs the browser little.
 
-use std::collections::BinaryHeap;
+use crate::prelude::*;
+use alloc::collections::BinaryHeap;
 
 /// The items in ascending order.
 ///

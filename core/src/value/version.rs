@@ -1,10 +1,11 @@
 //! Version numbers, read as etcd reads them.
 
-use std::cmp::Ordering;
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::str::FromStr;
+use core::cmp::Ordering;
+use core::fmt;
+use core::hash::{Hash, Hasher};
+use core::str::FromStr;
 
+use crate::prelude::*;
 use crate::{Error, Result};
 
 /// A semantic version: of a binary, a cluster or a member's storage.

@@ -3,8 +3,14 @@
 //! IDs and versions cross as text, bytes as `Uint8Array`s, and other values as the core's JSON.
 //! `src/codec.ts` checks each argument first, so a module never reads an object of the user's and
 //! never calls the user's code, but for the guarded reads of `Files`.
+#![no_std]
 
-use std::str::FromStr;
+extern crate alloc;
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::str::FromStr;
 
 use raft_roster::{Error, Record, Write};
 use serde::Serialize;
@@ -12,20 +18,20 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 /// An error of the core. It is thrown as JSON, which `call` in `src/native.ts` makes a `RosterError`.
-pub struct Thrown(Error);
+pub struct Thrown(JsValue);
 
 /// What an exported function returns. By default it is JSON.
-pub type Result<T = String> = std::result::Result<T, Thrown>;
+pub type Result<T = String> = core::result::Result<T, Thrown>;
 
 impl From<Error> for Thrown {
     fn from(error: Error) -> Self {
-        Self(error)
+        Self(serde_json::to_string(&error).map_or(JsValue::NULL, JsValue::from))
     }
 }
 
 impl From<Thrown> for JsValue {
-    fn from(Thrown(error): Thrown) -> Self {
-        serde_json::to_string(&error).map_or(Self::NULL, Self::from)
+    fn from(Thrown(json): Thrown) -> Self {
+        json
     }
 }
 
@@ -43,12 +49,23 @@ fn invalid(error: serde_json::Error) -> Thrown {
 
 /// Writes a result as JSON.
 pub fn to_json<T: Serialize + ?Sized>(value: &T) -> Result {
-    serde_json::to_string(value).map_err(|error| Error::Internal { reason: error.to_string() }.into())
+    serde_json::to_string(value).map_err(|_| Error::Internal { reason: "a result has no JSON form".into() }.into())
+}
+
+/// Reads an ID or a version.
+pub fn parse<T: FromStr<Err = Error>>(text: &str) -> Result<T> {
+    thrown(text.parse())
+}
+
+/// Like `?`, with one copy of the code for each type and not for each call.
+#[inline(never)]
+pub fn thrown<T>(result: raft_roster::Result<T>) -> Result<T> {
+    Ok(result?)
 }
 
 /// Reads an ID or a version that may be absent.
 pub fn parse_optional<T: FromStr<Err = Error>>(text: Option<String>) -> Result<Option<T>> {
-    Ok(text.as_deref().map(str::parse).transpose()?)
+    text.as_deref().map(parse).transpose()
 }
 
 /// Writes an ID or a version that may be absent.

@@ -21,6 +21,11 @@ impl Cluster {
         to_js_records(&self.0.records())
     }
 
+    pub fn with_ids_of(mut self, existing: Self, addresses: &str) -> Result<Self> {
+        self.0.assign_ids(&existing.0, &from_json(addresses)?)?;
+        Ok(self)
+    }
+
     pub fn from_v2_store(rules: &str, json: &[u8]) -> Result<Self> {
         Ok(Self(roster::Cluster::from_v2_store(from_json(rules)?, json)?))
     }

@@ -1,14 +1,18 @@
 //! A cluster of its own, or the live one of a machine.
 
-use std::cell::{Ref, RefCell, RefMut};
-use std::rc::Rc;
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::cell::{Ref, RefCell, RefMut};
 
 use raft_roster::{self as roster, Error, Member, MemberId, Version};
 use roster_wasm_convert::{
-    JsRecord, Result, from_js_records, from_json, optional_text, parse_optional, to_js_records, to_json,
+    JsRecord, Result, from_js_records, optional_text, parse, parse_optional, thrown, to_js_records, to_json,
 };
 use wasm_bindgen::prelude::*;
 
+use crate::argument::from_json;
 use crate::entry::JsEntry;
 
 #[wasm_bindgen]
@@ -63,11 +67,11 @@ impl Cluster {
     }
 
     pub fn with_id(&self, id: &str) -> Result<Self> {
-        Ok(Self::own(self.get().clone().with_id(id.parse()?)))
+        Ok(Self::own(self.get().clone().with_id(parse(id)?)))
     }
 
     pub fn with_local_id(&self, id: &str) -> Result<Self> {
-        Ok(Self::own(self.get().clone().with_local_id(id.parse()?)))
+        Ok(Self::own(self.get().clone().with_local_id(parse(id)?)))
     }
 
     pub fn with_removed_ids(&self, ids: &str) -> Result<Self> {
@@ -75,11 +79,11 @@ impl Cluster {
     }
 
     pub fn with_version(&self, version: &str) -> Result<Self> {
-        Ok(Self::own(self.get().clone().with_version(version.parse()?)))
+        Ok(Self::own(self.get().clone().with_version(parse(version)?)))
     }
 
     pub fn with_downgrade_target(&self, target: &str) -> Result<Self> {
-        Ok(Self::own(self.get().clone().with_downgrade_target(target.parse()?)))
+        Ok(Self::own(self.get().clone().with_downgrade_target(parse(target)?)))
     }
 
     pub fn with_rules(&self, rules: &str) -> Result<Self> {
@@ -119,7 +123,7 @@ impl Cluster {
     }
 
     pub fn member(&self, id: &str) -> Result {
-        to_json(&self.get().member(id.parse()?))
+        to_json(&self.get().member(parse(id)?))
     }
 
     pub fn member_by_name(&self, name: &str) -> Result {
@@ -135,7 +139,7 @@ impl Cluster {
     }
 
     pub fn is_removed(&self, id: &str) -> Result<bool> {
-        Ok(self.get().is_removed(id.parse()?))
+        Ok(self.get().is_removed(parse(id)?))
     }
 
     pub fn removed_ids(&self) -> Result {
@@ -183,7 +187,7 @@ impl Cluster {
     }
 
     pub fn is_ready_to_remove_voter(&self, id: &str) -> Result<bool> {
-        Ok(self.get().is_ready_to_remove_voter(id.parse()?))
+        Ok(self.get().is_ready_to_remove_voter(parse(id)?))
     }
 
     pub fn is_ready_to_promote(&self) -> bool {
@@ -191,11 +195,11 @@ impl Cluster {
     }
 
     pub fn validate(&self, change: &str) -> Result<()> {
-        Ok(self.get().validate(&from_json(change)?)?)
+        thrown(self.get().validate(&from_json(change)?))
     }
 
     pub fn check(&self, change: &str, observations: &str) -> Result<()> {
-        Ok(self.get().check(&from_json(change)?, &from_json(observations)?)?)
+        thrown(self.get().check(&from_json(change)?, &from_json(observations)?))
     }
 
     pub fn due_change(&self, observations: &str) -> Result {
@@ -207,7 +211,7 @@ impl Cluster {
     }
 
     pub fn check_move_leader(&self, id: &str, observations: &str) -> Result<()> {
-        Ok(self.get().check_move_leader(id.parse()?, &from_json(observations)?)?)
+        thrown(self.get().check_move_leader(parse(id)?, &from_json(observations)?))
     }
 
     pub fn decide_version(&self, observations: &str) -> Result<Option<String>> {
@@ -219,7 +223,7 @@ impl Cluster {
     }
 
     pub fn is_feature_enabled(&self, since: &str) -> Result<bool> {
-        Ok(self.get().is_feature_enabled(&since.parse()?))
+        Ok(self.get().is_feature_enabled(&parse(since)?))
     }
 
     pub fn etcd_capabilities(&self) -> Result {
@@ -227,11 +231,11 @@ impl Cluster {
     }
 
     pub fn check_binary(&self) -> Result<()> {
-        Ok(self.get().check_binary()?)
+        thrown(self.get().check_binary())
     }
 
     pub fn check_join(&self, observations: &str) -> Result<()> {
-        Ok(self.get().check_join(&from_json(observations)?)?)
+        thrown(self.get().check_join(&from_json(observations)?))
     }
 
     pub fn next_storage_version(&self, current: Option<String>, log_needs: Option<String>) -> Result<Option<String>> {
@@ -241,12 +245,6 @@ impl Cluster {
     }
 
     pub fn apply(&self, change: &str) -> Result<()> {
-        Ok(self.get_mut()?.apply(&from_json(change)?)?)
-    }
-
-    pub fn assign_ids(&self, existing: &Self, addresses: &str) -> Result<()> {
-        // A copy, since it may be this very cluster.
-        let existing = existing.get().clone();
-        Ok(self.get_mut()?.assign_ids(&existing, &from_json(addresses)?)?)
+        thrown(self.get_mut()?.apply(&from_json(change)?))
     }
 }

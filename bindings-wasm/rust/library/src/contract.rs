@@ -3,6 +3,8 @@
 //! The test is deterministic. Each step runs it again on the loads so far, and stops it at the
 //! first write that the real store has not had yet.
 
+use alloc::vec::Vec;
+
 use raft_roster::{Record, Storage, StorageError, Write, check_storage};
 use roster_wasm_convert::{JsRecord, Result, from_js_records, to_js_writes};
 use wasm_bindgen::prelude::*;
@@ -33,16 +35,17 @@ impl StorageCheck {
 }
 
 struct Replay<'a> {
-    loads: std::slice::Iter<'a, Vec<Record>>,
+    loads: core::slice::Iter<'a, Vec<Record>>,
     unwritten: Option<Vec<JsRecord>>,
 }
 
 impl Storage for Replay<'_> {
-    fn load(&mut self) -> std::result::Result<Vec<Record>, StorageError> {
-        Ok(self.loads.next().ok_or("paused")?.clone())
+    fn load(&mut self) -> core::result::Result<Vec<Record>, StorageError> {
+        // Any error pauses the test, and this one brings no code.
+        Ok(self.loads.next().ok_or(core::fmt::Error)?.clone())
     }
 
-    fn write(&mut self, batch: &[Write]) -> std::result::Result<(), StorageError> {
+    fn write(&mut self, batch: &[Write]) -> core::result::Result<(), StorageError> {
         if self.loads.len() == 0 {
             self.unwritten = Some(to_js_writes(batch));
         }

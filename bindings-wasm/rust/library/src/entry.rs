@@ -1,8 +1,13 @@
 //! Log entries, as plain objects.
 
+use alloc::string::String;
+use alloc::vec::Vec;
+
 use raft_roster::Entry;
-use roster_wasm_convert::{Result, from_json, to_json};
+use roster_wasm_convert::{Result, to_json};
 use wasm_bindgen::prelude::*;
+
+use crate::argument::from_json;
 
 #[wasm_bindgen]
 extern "C" {

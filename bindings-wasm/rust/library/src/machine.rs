@@ -1,14 +1,17 @@
 //! The machine without its storage, which JavaScript calls between the steps here.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::cell::RefCell;
 
 use raft_roster as roster;
 use roster_wasm_convert::{
-    JsRecord, Result, from_js_records, from_json, optional_text, parse_optional, to_js_writes, to_json,
+    JsRecord, Result, from_js_records, optional_text, parse, parse_optional, thrown, to_js_writes, to_json,
 };
 use wasm_bindgen::prelude::*;
 
+use crate::argument::from_json;
 use crate::cluster::Cluster;
 use crate::entry::JsEntry;
 
@@ -71,20 +74,20 @@ impl Machine {
     /// Gives the proposal as an entry with no place in the log.
     pub fn propose(&self, change: &str, observations: &str, request_id: &str) -> Result<JsEntry> {
         let (change, observations) = (from_json(change)?, from_json(observations)?);
-        JsEntry::of(self.0.borrow_mut().propose(change, &observations, request_id.parse()?)?.into_entry(0, 0))
+        JsEntry::of(self.0.borrow_mut().propose(change, &observations, parse(request_id)?)?.into_entry(0, 0))
     }
 
     pub fn appended(&self, request_id: &str, term: f64, index: f64) -> Result<()> {
-        self.0.borrow_mut().appended(request_id.parse()?, term as u64, index as u64);
+        self.0.borrow_mut().appended(parse(request_id)?, term as u64, index as u64);
         Ok(())
     }
 
     pub fn fate(&self, request_id: &str) -> Result {
-        to_json(&self.0.borrow().fate(request_id.parse()?))
+        to_json(&self.0.borrow().fate(parse(request_id)?))
     }
 
     pub fn validate(&self, entry: &JsEntry) -> Result<()> {
-        Ok(self.0.borrow().validate(&entry.read()?)?)
+        thrown(self.0.borrow().validate(&entry.read()?))
     }
 
     pub fn prepare(&self, entry: &JsEntry) -> Result<Prepared> {
@@ -101,7 +104,7 @@ impl Machine {
     }
 
     pub fn check_prepared(&self, prepared: &Prepared) -> Result<()> {
-        Ok(self.0.borrow().check_prepared(&prepared.0)?)
+        thrown(self.0.borrow().check_prepared(&prepared.0))
     }
 
     pub fn commit(&self, prepared: Prepared) -> Result {

@@ -1,12 +1,17 @@
 //! Operations on plain values.
 
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
 use raft_roster::{Change, ClusterId, Configuration, Member, MemberId, Observations, RaftChange, Rules, Version};
-use roster_wasm_convert::{Result, from_json, optional_text, to_json};
+use roster_wasm_convert::{Result, optional_text, parse, to_json};
 use wasm_bindgen::prelude::*;
+
+use crate::argument::from_json;
 
 #[wasm_bindgen]
 pub fn parse_id(text: &str) -> Result {
-    Ok(text.parse::<MemberId>()?.to_string())
+    Ok(parse::<MemberId>(text)?.to_string())
 }
 
 #[wasm_bindgen]
@@ -22,23 +27,23 @@ pub fn derive_cluster_id(founders: &str) -> Result {
 
 #[wasm_bindgen]
 pub fn parse_version(text: &str) -> Result {
-    Ok(text.parse::<Version>()?.to_string())
+    Ok(parse::<Version>(text)?.to_string())
 }
 
 #[wasm_bindgen]
 pub fn version_numbers(version: &str) -> Result {
-    let version: Version = version.parse()?;
+    let version: Version = parse(version)?;
     to_json(&[version.major(), version.minor(), version.patch()])
 }
 
 #[wasm_bindgen]
 pub fn compare_versions(a: &str, b: &str) -> Result<i8> {
-    Ok(a.parse::<Version>()?.cmp(&b.parse()?) as i8)
+    Ok(parse::<Version>(a)?.cmp(&parse(b)?) as i8)
 }
 
 #[wasm_bindgen]
 pub fn version_line(version: &str) -> Result {
-    Ok(version.parse::<Version>()?.line().to_string())
+    Ok(parse::<Version>(version)?.line().to_string())
 }
 
 #[wasm_bindgen]
@@ -48,12 +53,12 @@ pub fn downgrade_target(text: &str) -> Result {
 
 #[wasm_bindgen]
 pub fn etcd_rules(release: &str) -> Result {
-    to_json(&Rules::etcd(release.parse()?)?)
+    to_json(&Rules::etcd(parse(release)?)?)
 }
 
 #[wasm_bindgen]
 pub fn service_rules(binary_version: &str) -> Result {
-    to_json(&Rules::service(binary_version.parse()?))
+    to_json(&Rules::service(parse(binary_version)?))
 }
 
 #[wasm_bindgen]
@@ -73,7 +78,7 @@ pub fn is_newer_than_known(rules: &str) -> Result<bool> {
 
 #[wasm_bindgen]
 pub fn is_valid_version_change(rules: &str, current: &str, target: &str) -> Result<bool> {
-    Ok(from_json::<Rules>(rules)?.is_valid_version_change(&current.parse()?, &target.parse()?))
+    Ok(from_json::<Rules>(rules)?.is_valid_version_change(&parse(current)?, &parse(target)?))
 }
 
 #[wasm_bindgen]
@@ -93,7 +98,7 @@ pub fn change_member_id(change: &str) -> Result<Option<String>> {
 
 #[wasm_bindgen]
 pub fn observation_of(observations: &str, id: &str) -> Result {
-    to_json(&from_json::<Observations>(observations)?.of(id.parse()?))
+    to_json(&from_json::<Observations>(observations)?.of(parse(id)?))
 }
 
 #[wasm_bindgen]
@@ -108,12 +113,12 @@ pub fn is_joint(configuration: &str) -> Result<bool> {
 
 #[wasm_bindgen]
 pub fn is_voter(configuration: &str, id: &str) -> Result<bool> {
-    Ok(from_json::<Configuration>(configuration)?.is_voter(id.parse()?))
+    Ok(from_json::<Configuration>(configuration)?.is_voter(parse(id)?))
 }
 
 #[wasm_bindgen]
 pub fn contains(configuration: &str, id: &str) -> Result<bool> {
-    Ok(from_json::<Configuration>(configuration)?.contains(id.parse()?))
+    Ok(from_json::<Configuration>(configuration)?.contains(parse(id)?))
 }
 
 #[wasm_bindgen]

@@ -1,33 +1,26 @@
 //! `.snap` files: a Raft snapshot whose data is the v2 store.
 
-use prost::Message;
-
 use super::checkpoint::{Checkpoint, Witness};
 use super::verdict::rules_at;
 use super::{damaged, wire};
-use crate::codec::decode_proto;
+use crate::codec::proto::{Message, message};
 use crate::{Cluster, Configuration, Result};
 
-#[derive(Message)]
-struct Metadata {
-    #[prost(message, optional, tag = "1")]
-    configuration: Option<ConfState>,
-    #[prost(uint64, tag = "2")]
-    index: u64,
-    #[prost(uint64, tag = "3")]
-    term: u64,
+message! {
+    struct Metadata {
+        1 configuration: Option<ConfState>,
+        2 index: u64,
+        3 term: u64,
+    }
 }
 
-#[derive(Message)]
-struct ConfState {
-    #[prost(uint64, repeated, tag = "1")]
-    voters: Vec<u64>,
-    #[prost(uint64, repeated, tag = "2")]
-    learners: Vec<u64>,
-    #[prost(uint64, repeated, tag = "3")]
-    voters_outgoing: Vec<u64>,
-    #[prost(uint64, repeated, tag = "4")]
-    learners_next: Vec<u64>,
+message! {
+    struct ConfState {
+        1 voters: Vec<u64>,
+        2 learners: Vec<u64>,
+        3 voters_outgoing: Vec<u64>,
+        4 learners_next: Vec<u64>,
+    }
 }
 
 /// Whether the checksum and two lengths are followed by the start of a v2 store.
@@ -48,7 +41,7 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Checkpoint> {
     }
     let parts = wire::bytes_field(snapshot, 1).zip(wire::bytes_field(snapshot, 2));
     let (store, metadata) = parts.ok_or_else(|| fault(&"it holds no Raft snapshot"))?;
-    let Metadata { configuration, index, term } = decode_proto("metadata", metadata).map_err(|why| fault(&why))?;
+    let Metadata { configuration, index, term } = Message::decode("metadata", metadata).map_err(|why| fault(&why))?;
     let mut cluster = Cluster::from_v2_store(rules_at(None, None)?, store).map_err(|why| fault(&why))?;
     if let Some(ConfState { voters, learners, voters_outgoing, learners_next }) = configuration {
         cluster.configuration = Configuration::from_lists([voters, learners, voters_outgoing, learners_next]);

@@ -1,4 +1,4 @@
-//! Protobuf fields, read in place. prost would copy the payload of every write in a log.
+//! Protobuf fields, read in place. Less general than `codec::proto`, and fast enough for every write in a log.
 
 /// A field's value.
 #[derive(Clone, Copy)]
@@ -10,15 +10,7 @@ pub(super) enum Value<'a> {
 /// Takes a varint off the front.
 #[inline]
 pub(super) fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut number = 0;
-    for (at, &byte) in bytes.iter().take(10).enumerate() {
-        number |= u64::from(byte & 0x7f) << (7 * at);
-        if byte < 0x80 {
-            *bytes = bytes.get(at + 1..)?;
-            return Some(number);
-        }
-    }
-    None
+    crate::codec::proto::varint(bytes).ok()
 }
 
 /// Shows each field's number and value to `visit`. `None` if the message is not valid or `visit` says so.

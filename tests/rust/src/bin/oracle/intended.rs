@@ -22,7 +22,6 @@ intended! {
     ZeroId,
     Limit,
     OddTag,
-    DeepJson,
     WireType,
     Spelling,
     EmptyUrlList,
@@ -30,10 +29,6 @@ intended! {
     Replay,
     NamesInV2Store,
     RolesFromRecords,
-}
-
-pub fn is_too_deep(input: &[u8], theirs: &Value) -> bool {
-    theirs["crash"].is_string() && input.split(|&byte| byte != b'[').any(|run| run.len() >= 10_000)
 }
 
 /// A record of etcd's in [our spelling](Intended::Spelling).

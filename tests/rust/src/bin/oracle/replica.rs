@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::entries::{self, new_id, some_id};
 use crate::etcd::{Etcd, Verdict, differ, error_name, same, state};
-use crate::intended::{Intended, is_too_deep, lost_only_names, respelled};
+use crate::intended::{Intended, lost_only_names, respelled};
 use crate::text::Dice;
 
 struct Replica<'a> {
@@ -89,7 +89,6 @@ impl Replica<'_> {
                 return self.part_ways(Intended::ZeroId);
             }
             (Some(Error::LimitExceeded { limit: 64, .. }), _) => return self.part_ways(Intended::Limit),
-            (None, None) if is_too_deep(&entry.data, &theirs) => return self.part_ways(Intended::DeepJson),
             (Some(Error::Malformed { reason, .. }), _) if self.etcd.minor() >= 7 && reason.contains("wire type") => {
                 return self.part_ways(Intended::WireType);
             }

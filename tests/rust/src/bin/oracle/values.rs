@@ -6,7 +6,7 @@ use raft_roster::{Addresses, Cluster, Error, Machine, Member, MemberId, Record, 
 use serde_json::{Value, json};
 
 use crate::etcd::{Etcd, Verdict, differ, error_name, members, same, state};
-use crate::intended::{Intended, is_too_deep};
+use crate::intended::Intended;
 use crate::text::{Dice, has_odd_tag};
 
 /// Both refuse, or both give the same. With several faults, etcd's error depends on the order of a Go map.
@@ -144,9 +144,6 @@ pub fn load(etcd: &mut Etcd, dice: &mut Dice) -> Verdict {
         }
         Err(error) => return differ("load", error, &theirs),
     };
-    if is_too_deep(etcd.last_request.as_bytes(), &theirs) {
-        return etcd.excuse(Intended::DeepJson);
-    }
     if theirs["crash"].is_string() {
         return differ("load", machine.cluster(), &theirs);
     }

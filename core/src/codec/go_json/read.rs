@@ -1,0 +1,237 @@
+//! Reading into a struct as Go does: keys in any case, the last duplicate winning, unknown keys
+//! skipped, and `null` clearing a list but no other value.
+
+use alloc::borrow::Cow;
+use alloc::collections::BTreeMap;
+
+use crate::prelude::*;
+use crate::{Error, Result};
+
+/// Go's limit.
+const MAX_DEPTH: usize = 10_000;
+
+/// The error is what was expected.
+type Read<T = ()> = Result<T, &'static str>;
+
+/// Has `field` read the value of each of `keys` that the object holds.
+pub(crate) fn read_struct(
+    what: &str,
+    json: &[u8],
+    keys: &[&str],
+    field: &mut dyn FnMut(&str, &mut Reader) -> Read,
+) -> Result<()> {
+    let mut input = Reader { rest: json };
+    let read = input.object(&mut |key, input| match find(keys, key) {
+        Some(key) => field(key, input),
+        None => input.skip(),
+    });
+    read.and_then(|()| input.peek().map_or(Ok(()), |_| Err("the end"))).map_err(|expected| {
+        Error::malformed(what, format!("expected {expected} at byte {} of its JSON", json.len() - input.rest.len()))
+    })
+}
+
+fn find<'a>(keys: &[&'a str], key: &[u8]) -> Option<&'a str> {
+    let find = |key: &[u8]| keys.iter().copied().find(|known| known.as_bytes().eq_ignore_ascii_case(key));
+    // The long s is the only other character that folds to a letter of our keys.
+    find(key).or_else(|| find(String::from_iter(lossy(key).chars().map(|c| if c == 'ſ' { 's' } else { c })).as_bytes()))
+}
+
+/// Text from a Go string, which need not be UTF-8. Go replaces each stray byte, where Rust replaces a run.
+pub(crate) fn lossy(bytes: &[u8]) -> String {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|_| char::REPLACEMENT_CHARACTER));
+    }
+    text
+}
+
+/// Each typed read leaves its place as it is if the value is `null`.
+pub(crate) struct Reader<'a> {
+    rest: &'a [u8],
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn bool(&mut self, place: &mut bool) -> Read {
+        if !self.eat("null") {
+            *place = self.eat("true") || self.expect("false", "true or false").map(|()| false)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn u64(&mut self, place: &mut u64) -> Read {
+        if !self.eat("null") {
+            let append = |number: u64, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
+            // A fraction or an exponent is left over, and fails next.
+            *place = self.integer()?.iter().try_fold(0, append).ok_or("a number of 64 bits")?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn string(&mut self, place: &mut String) -> Read {
+        if !self.eat("null") {
+            *place = lossy(&self.quoted()?);
+        }
+        Ok(())
+    }
+
+    /// Items are read over those of an earlier duplicate of the key.
+    pub(crate) fn list<T: Default>(&mut self, place: &mut Vec<T>, item: fn(&mut Self, &mut T) -> Read) -> Read {
+        let mut length = 0;
+        self.items("[", "]", "a list", &mut |input| {
+            length += 1;
+            if place.len() < length {
+                place.push(T::default());
+            }
+            item(input, &mut place[length - 1])
+        })?;
+        place.truncate(length);
+        Ok(())
+    }
+
+    pub(crate) fn map(&mut self, place: &mut BTreeMap<String, String>) -> Read {
+        self.object(&mut |key, input| {
+            let mut value = String::new();
+            input.string(&mut value)?;
+            place.insert(lossy(key), value);
+            Ok(())
+        })
+    }
+
+    fn object(&mut self, value: &mut dyn FnMut(&[u8], &mut Self) -> Read) -> Read {
+        self.items("{", "}", "an object", &mut |input| value(&input.key()?, input))
+    }
+
+    fn items(&mut self, open: &str, close: &str, name: &'static str, item: &mut dyn FnMut(&mut Self) -> Read) -> Read {
+        if self.eat("null") || self.expect(open, name).map(|()| self.eat(close))? {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if self.eat(close) {
+                return Ok(());
+            }
+            self.expect(",", "a comma")?;
+        }
+    }
+
+    /// Passes over the value of a struct's field, without recursion.
+    fn skip(&mut self) -> Read {
+        let mut closers = Vec::new();
+        loop {
+            if let Some((_, close)) = [("[", "]"), ("{", "}")].into_iter().find(|(open, _)| self.eat(open)) {
+                closers.push(close);
+                if closers.len() == MAX_DEPTH {
+                    return Err("less nesting");
+                }
+                if self.peek() != close.bytes().next() {
+                    self.key_before(close)?;
+                    continue;
+                }
+            } else {
+                self.scalar()?;
+            }
+            while closers.pop_if(|close| self.eat(close)).is_some() {}
+            let Some(close) = closers.last() else { return Ok(()) };
+            self.expect(",", "a comma")?;
+            self.key_before(close)?;
+        }
+    }
+
+    fn key_before(&mut self, close: &str) -> Read {
+        if close == "}" { self.key().map(drop) } else { Ok(()) }
+    }
+
+    fn key(&mut self) -> Read<Cow<'a, [u8]>> {
+        let key = self.quoted()?;
+        self.expect(":", "a colon").map(|()| key)
+    }
+
+    fn scalar(&mut self) -> Read {
+        if self.peek() == Some(b'"') {
+            return self.quoted().map(drop);
+        }
+        if self.eat("true") || self.eat("false") || self.eat("null") {
+            return Ok(());
+        }
+        self.take("-");
+        self.integer().map_err(|_| "a value")?;
+        if self.take(".") {
+            self.digits()?;
+        }
+        if self.take("e") || self.take("E") {
+            let _ = self.take("+") || self.take("-");
+            self.digits()?;
+        }
+        Ok(())
+    }
+
+    fn integer(&mut self) -> Read<&'a [u8]> {
+        if self.take("0") { Ok(b"0") } else { self.digits() }
+    }
+
+    fn digits(&mut self) -> Read<&'a [u8]> {
+        Some(self.take_while(|byte| byte.is_ascii_digit())).filter(|digits| !digits.is_empty()).ok_or("a digit")
+    }
+
+    fn quoted(&mut self) -> Read<Cow<'a, [u8]>> {
+        let is_plain = |byte| byte >= b' ' && byte != b'"' && byte != b'\\';
+        self.expect("\"", "a string")?;
+        let mut text = Cow::Borrowed(self.take_while(is_plain));
+        while !self.take("\"") {
+            let text = text.to_mut();
+            text.extend_from_slice(self.escape()?.encode_utf8(&mut [0; 4]).as_bytes());
+            text.extend_from_slice(self.take_while(is_plain));
+        }
+        Ok(text)
+    }
+
+    fn escape(&mut self) -> Read<char> {
+        if let Some(first) = code_unit(self.rest) {
+            let (code, length) = match (first, self.rest.get(6..).and_then(code_unit)) {
+                (0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) => (0x10000 + (first - 0xd800) * 0x400 + low - 0xdc00, 12),
+                _ => (first, 6),
+            };
+            self.rest = &self.rest[length..];
+            return Ok(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
+        }
+        let [b'\\', letter, rest @ ..] = self.rest else { return Err("the end of the string") };
+        let at = b"\"\\/bfnrt".iter().position(|known| known == letter).ok_or("a valid escape")?;
+        self.rest = rest;
+        Ok(b"\"\\/\x08\x0c\n\r\t"[at].into())
+    }
+
+    fn expect(&mut self, token: &str, name: &'static str) -> Read {
+        if self.eat(token) { Ok(()) } else { Err(name) }
+    }
+
+    /// Takes a token that comes after any spaces.
+    fn eat(&mut self, token: &str) -> bool {
+        self.peek() == token.bytes().next() && self.take(token)
+    }
+
+    fn peek(&mut self) -> Option<u8> {
+        self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+        self.rest.first().copied()
+    }
+
+    fn take(&mut self, token: &str) -> bool {
+        self.rest.strip_prefix(token.as_bytes()).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
+        let length = self.rest.iter().position(|&byte| !wanted(byte)).unwrap_or(self.rest.len());
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        taken
+    }
+}
+
+/// The UTF-16 unit of a `\uXXXX` at the start.
+fn code_unit(text: &[u8]) -> Option<u32> {
+    let digits = text.strip_prefix(b"\\u")?.get(..4)?;
+    digits.iter().try_fold(0, |unit, &digit| Some(unit * 16 + char::from(digit).to_digit(16)?))
+}

@@ -1,0 +1,247 @@
+//! Protobuf, as far as our messages need it.
+//!
+//! A generated codec repeats its loops and errors for each message, and copies every field of bytes.
+//! That cost the browser more code than all the rules do.
+
+use alloc::collections::BTreeMap;
+
+use crate::prelude::*;
+use crate::{Error, Result};
+
+/// How deep unknown groups may nest, as in other readers.
+const MAX_GROUPS: usize = 100;
+
+const VARINT: u64 = 0;
+const FIXED_64: u64 = 1;
+const BYTES: u64 = 2;
+const START_GROUP: u64 = 3;
+const END_GROUP: u64 = 4;
+const FIXED_32: u64 = 5;
+
+const CUT_SHORT: &str = "it is cut short";
+const WRONG_TYPE: &str = "a field has the wrong wire type";
+
+pub(crate) type Read<T = ()> = Result<T, &'static str>;
+
+/// Declares a message as `number name: type` for each field. An `Option` is written even if it holds a zero.
+macro_rules! message {
+    ($(#[$meta:meta])* $visibility:vis struct $name:ident $(<$life:lifetime>)? {
+        $($(#[$doc:meta])* $number:literal $field:ident: $type:ty),* $(,)?
+    }) => {
+        $(#[$meta])*
+        #[derive(Default)]
+        $visibility struct $name $(<$life>)? { $($(#[$doc])* $field: $type),* }
+
+        const _: () = {
+            use $crate::codec::proto::{Field, Message, Read, Value, put_bytes, put_set, read_fields};
+
+            impl<'a> Field<'a> for $name $(<$life>)? {
+                fn absorb(&mut self, value: Value<'a>) -> Read {
+                    read_fields(value.bytes()?, &mut |number, value| match number {
+                        $($number => self.$field.absorb(value),)*
+                        _ => Ok(()),
+                    })
+                }
+
+                fn put(&self, number: u64, out: &mut Vec<u8>) {
+                    put_bytes(number, &self.encode(), out);
+                }
+            }
+
+            impl<'a> Message<'a> for $name $(<$life>)? {
+                fn encode(&self) -> Vec<u8> {
+                    put_set(&[$(($number, &self.$field)),*])
+                }
+            }
+        };
+    };
+}
+pub(crate) use message;
+
+pub(crate) trait Message<'a>: Field<'a> + Default {
+    fn encode(&self) -> Vec<u8>;
+
+    fn decode(what: &str, bytes: &'a [u8]) -> Result<Self> {
+        let mut message = Self::default();
+        message.absorb(Value::Bytes(bytes)).map_err(|why| Error::malformed(what, why))?;
+        Ok(message)
+    }
+}
+
+pub(crate) trait Field<'a> {
+    /// Takes one occurrence of the field. There may be several, even of one that is not repeated.
+    fn absorb(&mut self, value: Value<'a>) -> Read;
+
+    fn put(&self, number: u64, out: &mut Vec<u8>);
+
+    /// Whether proto3 leaves it out.
+    fn is_zero(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Value<'a> {
+    Number(u64),
+    Bytes(&'a [u8]),
+    /// Of a type that none of our fields has.
+    Other,
+}
+
+impl<'a> Value<'a> {
+    pub(crate) fn bytes(self) -> Read<&'a [u8]> {
+        if let Self::Bytes(bytes) = self { Ok(bytes) } else { Err(WRONG_TYPE) }
+    }
+}
+
+pub(crate) fn read_fields<'a>(mut rest: &'a [u8], absorb: &mut dyn FnMut(u64, Value<'a>) -> Read) -> Read {
+    let mut groups = Vec::new();
+    while !rest.is_empty() {
+        let key = varint(&mut rest)?;
+        let number =
+            Some(key >> 3).filter(|number| (1..1 << 29).contains(number)).ok_or("a field has no valid number")?;
+        let value = match key & 7 {
+            VARINT => Value::Number(varint(&mut rest)?),
+            BYTES => Value::Bytes(varint(&mut rest).and_then(|length| take(&mut rest, length))?),
+            FIXED_64 => take(&mut rest, 8).map(|_| Value::Other)?,
+            FIXED_32 => take(&mut rest, 4).map(|_| Value::Other)?,
+            START_GROUP if groups.len() == MAX_GROUPS => return Err("its groups nest too deep"),
+            START_GROUP => {
+                groups.push(number);
+                continue;
+            }
+            END_GROUP if groups.pop() == Some(number) => Value::Other,
+            _ => return Err("a field has no valid wire type"),
+        };
+        if groups.is_empty() {
+            absorb(number, value)?;
+        }
+    }
+    if groups.is_empty() { Ok(()) } else { Err(CUT_SHORT) }
+}
+
+fn take<'a>(rest: &mut &'a [u8], length: u64) -> Read<&'a [u8]> {
+    usize::try_from(length).ok().and_then(|length| rest.split_off(..length)).ok_or(CUT_SHORT)
+}
+
+/// Takes a varint off the front.
+#[inline]
+pub(crate) fn varint(rest: &mut &[u8]) -> Read<u64> {
+    let mut number = 0;
+    for (at, &byte) in rest.iter().take(10).enumerate() {
+        number |= u64::from(byte & 0x7f) << (7 * at);
+        if at == 9 && byte > 1 {
+            return Err("a number has more than 64 bits");
+        }
+        if byte < 0x80 {
+            *rest = &rest[at + 1..];
+            return Ok(number);
+        }
+    }
+    Err(CUT_SHORT)
+}
+
+pub(crate) fn put_set(fields: &[(u64, &dyn Field)]) -> Vec<u8> {
+    let mut out = Vec::new();
+    fields.iter().filter(|(_, field)| !field.is_zero()).for_each(|(number, field)| field.put(*number, &mut out));
+    out
+}
+
+pub(crate) fn put_bytes(number: u64, bytes: &[u8], out: &mut Vec<u8>) {
+    put_varint(number << 3 | BYTES, out);
+    put_varint(bytes.len() as u64, out);
+    out.extend_from_slice(bytes);
+}
+
+fn put_varint(mut number: u64, out: &mut Vec<u8>) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+macro_rules! numbers {
+    ($($type:ty: $from_wire:expr),*) => {$(
+        impl Field<'_> for $type {
+            fn absorb(&mut self, value: Value) -> Read {
+                let Value::Number(number) = value else { return Err(WRONG_TYPE) };
+                *self = $from_wire(number);
+                Ok(())
+            }
+
+            fn put(&self, number: u64, out: &mut Vec<u8>) {
+                put_varint(number << 3 | VARINT, out);
+                put_varint(*self as u64, out);
+            }
+
+            fn is_zero(&self) -> bool {
+                *self as u64 == 0
+            }
+        }
+    )*};
+}
+
+numbers!(u64: |n| n, u32: |n| n as u32, i32: |n| n as i32, bool: |n| n != 0);
+
+macro_rules! strings {
+    ($($type:ty: $from_wire:expr),*) => {$(
+        impl<'a> Field<'a> for $type {
+            fn absorb(&mut self, value: Value<'a>) -> Read {
+                *self = value.bytes().and_then($from_wire)?.into();
+                Ok(())
+            }
+
+            fn put(&self, number: u64, out: &mut Vec<u8>) {
+                put_bytes(number, self.as_ref(), out);
+            }
+
+            fn is_zero(&self) -> bool {
+                self.is_empty()
+            }
+        }
+    )*};
+}
+
+strings!(&'a [u8]: Ok, &'a str: text, String: text);
+
+fn text(bytes: &[u8]) -> Read<&str> {
+    str::from_utf8(bytes).map_err(|_| "a string is not UTF-8")
+}
+
+impl<'a, T: Field<'a> + Default> Field<'a> for Option<T> {
+    fn absorb(&mut self, value: Value<'a>) -> Read {
+        self.get_or_insert_default().absorb(value)
+    }
+
+    fn put(&self, number: u64, out: &mut Vec<u8>) {
+        self.iter().for_each(|value| value.put(number, out));
+    }
+}
+
+/// Never packed, as neither Raft library packs the lists that we read.
+impl<'a, T: Field<'a> + Default> Field<'a> for Vec<T> {
+    fn absorb(&mut self, value: Value<'a>) -> Read {
+        let mut item = T::default();
+        item.absorb(value).map(|()| self.push(item))
+    }
+
+    fn put(&self, number: u64, out: &mut Vec<u8>) {
+        self.iter().for_each(|item| item.put(number, out));
+    }
+}
+
+message! {
+    struct Pair { 1 key: String, 2 value: String }
+}
+
+impl<'a> Field<'a> for BTreeMap<String, String> {
+    fn absorb(&mut self, value: Value<'a>) -> Read {
+        let mut pair = Pair::default();
+        pair.absorb(value).map(|()| drop(self.insert(pair.key, pair.value)))
+    }
+
+    fn put(&self, number: u64, out: &mut Vec<u8>) {
+        self.iter().for_each(|(key, value)| put_bytes(number, &put_set(&[(1, key), (2, value)]), out));
+    }
+}
