@@ -39,6 +39,18 @@ fn a_downgrade_makes_the_calls_that_each_release_needs() {
     assert_eq!(outline(&plan_with(&unfinished, "version 3.5.33", json!({}))), "swap-binary b 3.5.33");
 }
 
+/// etcd's monitor gives up on a downgrade unless the lowest binary is one minor above its target.
+#[test]
+fn a_member_that_was_swapped_before_the_version_fell_comes_back_first() {
+    let mut enabled = downgrading("3.5.0");
+    enabled["cluster_version"] = json!("3.6.0");
+    for (status, start) in [(enabled, "wait"), (json!({ "cluster_version": "3.6.0" }), "enable-downgrade")] {
+        let plan = plan_with(&mixed(["3.6.14", "3.5.33", "3.6.14"], status), "version 3.5.33", json!({}));
+        assert!(outline(&plan).starts_with("swap-binary b 3.6."), "{plan:?}");
+        assert!(route(&plan).split_once(", ").unwrap().1.starts_with(start), "{plan:?}");
+    }
+}
+
 #[test]
 fn a_stalled_downgrade_can_be_finished_or_cancelled() {
     let enabled = |storage| json!({ "cluster_version": "3.5.0", "downgrade_enabled": true, "downgrade_target": "3.5.0", "storage_version": storage });

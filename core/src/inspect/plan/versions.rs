@@ -109,6 +109,9 @@ impl Route {
         if let Some(swap) = self.roll(state, current, |binary| binary.line() > *current)? {
             return Ok(swap);
         }
+        if let Some(swap) = self.recall(state)? {
+            return Ok(swap);
+        }
         let below = current.line_below().filter(|_| self.is_etcd).unwrap_or(self.line());
         if has(state, current, Behaviour::LowersVersionFirst) {
             return state.propose(Change::EnableDowngrade { target: below });
@@ -116,6 +119,14 @@ impl Route {
         // 3.5 follows its binaries down unasked. Enabling a downgrade would only keep its members from restarting.
         let swap = self.roll(state, &below, |binary| binary.line() > below)?;
         Ok(swap.unwrap_or(Move::Wait(Awaited::ClusterVersion(below))))
+    }
+
+    /// etcd does not lower the cluster version while a member runs a release below it, so that one comes back first.
+    fn recall(&self, state: &State) -> Next {
+        match state.cluster.version().filter(|current| has(state, current, Behaviour::LowersVersionFirst)) {
+            Some(current) => self.roll(state, &current.line(), |binary| binary.line() < current.line()),
+            None => Ok(None),
+        }
     }
 
     fn check_reach(&self, current: &Version, oldest: &Version) -> Result<(), Halt> {
@@ -151,7 +162,7 @@ impl Route {
             return state.propose(Change::CancelDowngrade {});
         }
         if state.cluster.version() != Some(target) || state.storage_lags || !is_reported(state, target) {
-            return Ok(Move::Wait(Awaited::ClusterVersion(target.clone())));
+            return Ok(self.recall(state)?.unwrap_or(Move::Wait(Awaited::ClusterVersion(target.clone()))));
         }
         Ok(self.roll(state, target, |binary| binary.line() > *target)?.unwrap_or(Move::Wait(Awaited::DowngradeEnd)))
     }
