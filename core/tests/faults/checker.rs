@@ -6,7 +6,7 @@ use raft_roster::sim::{Action, Faults, NodeState, NodeView, RecordView, Role, Si
 use raft_roster::{Change, ErrorCode, Fate, MemberId, RequestId, RulesKind, Status, Version};
 
 use crate::Verdict;
-use crate::model::Model;
+use crate::model::{Ids, Model};
 
 const LOOK_EVERY_MS: u32 = 100;
 const SECONDS_TO_RECOVER: u32 = 60;
@@ -33,6 +33,10 @@ pub struct Checked {
     /// Every release line that each node has run.
     lines: BTreeSet<(MemberId, Version)>,
     has_downgraded: bool,
+    /// For each request that was called safe, the nodes that must still be a quorum after it.
+    vouched: BTreeMap<RequestId, Ids>,
+    /// The planner's steps and goals that the run came across.
+    pub sights: BTreeSet<String>,
 }
 
 impl Checked {
@@ -52,6 +56,8 @@ impl Checked {
             reached,
             lines,
             has_downgraded: false,
+            vouched: BTreeMap::new(),
+            sights: BTreeSet::new(),
         }
     }
 
@@ -74,6 +80,37 @@ impl Checked {
         Ok(())
     }
 
+    /// Takes a step that is said to be safe. If the nodes in touch with the one that is asked are a quorum, they
+    /// must be one after the step too: as it is judged now, and wherever in the log it takes effect.
+    pub fn take_safe_step(&mut self, action: Action) -> Verdict {
+        let (view, mut model) = (self.sim.view(), Model::of(self.sim.cluster()));
+        let asked = self.sim.observations().asked;
+        let is_cut = |id| {
+            view.cut_links.iter().any(|link| [(asked, id), (id, asked)].contains(&(Some(link.from), Some(link.to))))
+        };
+        let in_touch = view.nodes.iter().filter(|node| node.state == NodeState::Running && !is_cut(Some(node.id)));
+        let mut up: Ids = in_touch.map(|node| node.id).collect();
+        let had_quorum = model.has_quorum(&up);
+        match &action {
+            Action::Request { change, .. } => model.apply(change)?,
+            Action::Crash { id } | Action::SwapBinary { id, .. } => drop(up.remove(id)),
+            _ => unreachable!("{action:?} takes no vote"),
+        }
+        require(had_quorum && model.has_quorum(&up), || format!("{action:?} gives up the quorum of {up:?}"))?;
+
+        let reconfigures = matches!(&action, Action::Request { change, .. } if change.member_id().is_some() || matches!(change, Change::EnterJoint { .. }));
+        // etcd's entries do not say what they were judged on, so one that a follower passes on may land anywhere.
+        if self.sim.act(action).is_ok() && reconfigures && (!self.is_etcd || view.leader.is_some()) {
+            self.vouched.insert(self.sim.requests().last().unwrap().id, up);
+        }
+        Ok(())
+    }
+
+    /// An etcd newcomer with the older binary stops at the higher version, for as long as that is in the log.
+    pub fn has_log_that_bars_newcomers(&self) -> bool {
+        self.is_etcd && !self.models.values().is_sorted_by_key(|model| &model.version)
+    }
+
     fn follow_history(&mut self) -> Verdict {
         for outcome in self.sim.history().iter().skip(self.models.len() - 1) {
             let before = self.models.values().next_back().unwrap();
@@ -84,6 +121,9 @@ impl Checked {
                     require(self.allows_version(&model, version), fault)?;
                 }
                 model.apply(change)?;
+                if let Some(up) = outcome.request_id.and_then(|id| self.vouched.get(&id)) {
+                    require(model.has_quorum(up), || format!("{change:?} gave up the quorum of {up:?}"))?;
+                }
                 self.has_downgraded |= model.downgrade.is_some();
                 // A doubled update that alters nothing may pass twice.
                 if let Some(id) = outcome.request_id.filter(|id| model != *before || !self.applied.contains_key(id)) {
@@ -227,7 +267,7 @@ impl Checked {
 }
 
 /// Every member runs and has the leader's whole log, and no chore is left undone.
-fn is_settled(view: &View) -> bool {
+pub fn is_settled(view: &View) -> bool {
     let members = || view.nodes.iter().filter(|node| !node.is_removed);
     let Some(leader) = members().find(|node| Some(node.id) == view.leader) else { return false };
     members().all(|node| node.state == NodeState::Running && node.commit_index == leader.last_index)

@@ -4,6 +4,7 @@
 
 mod checker;
 mod model;
+mod pilot;
 mod schedule;
 
 use std::collections::BTreeSet;
@@ -51,9 +52,13 @@ fn for_each(seeds: Range<u32>, run: fn(u32) -> Verdict<BTreeSet<String>>) -> BTr
     })
 }
 
+/// The name of a value's variant.
+fn name(value: &dyn std::fmt::Debug) -> String {
+    format!("{value:?}").split(' ').next().unwrap().to_owned()
+}
+
 /// What a run came across: the kinds of its events, fates and committed changes, and its rejections.
 fn sights(sim: &Simulation) -> BTreeSet<String> {
-    let name = |value: &dyn std::fmt::Debug| format!("{value:?}").split(' ').next().unwrap().to_owned();
     let events = sim.events().iter().map(|event| name(&event.kind));
     let fates = sim.requests().iter().map(|request| name(&request.fate));
     let outcomes = sim.history().iter().map(|outcome| match &outcome.rejection {
@@ -63,23 +68,42 @@ fn sights(sim: &Simulation) -> BTreeSet<String> {
     events.chain(fates).chain(outcomes).collect()
 }
 
+/// Requests and faults, and then an end to them. In some runs the planner works through all of it.
+fn live(checked: &mut Checked, schedule: &mut Schedule) -> Verdict {
+    checked.wait(0)?;
+    let mut goal = schedule.is_planned().then(|| schedule.goal(&checked.sim));
+    for _ in 0..if goal.is_some() { 60 } else { 40 } {
+        let pause = match (&mut goal, schedule.planners_turn()) {
+            (Some(goal), Some(pause)) => {
+                if pilot::fly(checked, goal)? {
+                    *goal = schedule.goal(&checked.sim);
+                }
+                pause
+            }
+            _ => schedule.act(&mut checked.sim),
+        };
+        checked.wait(pause)?;
+    }
+    checked.heal(&schedule.binaries)?;
+    let Some(goal) = goal else { return Ok(()) };
+    pilot::arrive(checked, &goal)?;
+    checked.heal(&schedule.binaries)
+}
+
 #[test]
 fn clusters_stay_safe_and_recover() {
     let seen = for_each(seeds(), |seed| {
         let mut schedule = Schedule::new(seed);
         let mut checked = Checked::new(Simulation::new(schedule.setup()).unwrap());
-        let verdict = (0..40)
-            .try_for_each(|_| {
-                let pause = schedule.act(&mut checked.sim);
-                checked.wait(pause)
-            })
-            .and_then(|()| checked.heal(&schedule.binaries));
-        verdict.map(|()| sights(&checked.sim)).map_err(|fault| format!("{}\n{fault}", checked.story()))
+        live(&mut checked, &mut schedule).map_err(|fault| format!("{}\n{fault}", checked.story()))?;
+        Ok(&sights(&checked.sim) | &checked.sights)
     });
 
     // A schedule that never got anywhere would pass too.
     let wanted = "Add Promote Demote Remove UpdatePeerUrls EnterJoint LeaveJoint SetVersion EnableDowngrade \
-        CancelDowngrade StaleProposal IdRemoved Lost Unknown Snapshot StorageFailed QuorumLost SteppedDown Written";
+        CancelDowngrade StaleProposal IdRemoved Lost Unknown Snapshot StorageFailed QuorumLost SteppedDown Written \
+        plan:AddLearner plan:Start plan:Promote plan:MoveLeader plan:Remove plan:SwapBinary plan:EnterJoint \
+        plan:EnableDowngrade reached:Add reached:Remove reached:Replace reached:Members reached:Version";
     let missed: Vec<&str> = wanted.split(' ').filter(|&sight| !seen.contains(sight)).collect();
     assert!(missed.is_empty() || seeds().len() < USUAL_SEEDS as usize, "no run came across {missed:?}");
 }
@@ -105,11 +129,15 @@ fn reckless_runs_never_panic_and_replay_exactly() {
     });
 }
 
+fn three_nodes() -> Checked {
+    Checked::new(Simulation::new(Setup::new(Rules::service(Version::new(1, 0, 0)), 3)).unwrap())
+}
+
 /// Node 3 misses `action`. Node 2 then forgets it, and makes a majority with node 3.
 fn forget(action: Action) -> Verdict {
     let [first, second, third] = [1, 2, 3].map(MemberId);
     let version = Version::new(1, 0, 0);
-    let mut checked = Checked::new(Simulation::new(Setup::new(Rules::service(version.clone()), 3)).unwrap());
+    let mut checked = three_nodes();
     for action in [
         Action::Crash { id: third },
         action,

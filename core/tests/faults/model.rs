@@ -3,26 +3,40 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use raft_roster::sim::NodeDetail;
-use raft_roster::{Change, MemberId, Version};
+use raft_roster::{Change, Cluster, MemberId, Version};
 
 use crate::Verdict;
 use crate::checker::require;
 
-type Ids = BTreeSet<MemberId>;
+pub type Ids = BTreeSet<MemberId>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
     pub addresses: BTreeMap<MemberId, Vec<String>>,
-    voters: Ids,
+    pub voters: Ids,
     /// Those who have no vote, or will have none after the joint configuration.
     learners: Ids,
-    outgoing: Ids,
+    pub outgoing: Ids,
     removed: Ids,
     pub version: Option<Version>,
     pub downgrade: Option<Version>,
 }
 
 impl Model {
+    /// The state that advice was given on.
+    pub fn of(cluster: &Cluster) -> Self {
+        let configuration = cluster.configuration();
+        Self {
+            addresses: cluster.members().iter().map(|member| (member.id, member.peer_urls.clone())).collect(),
+            voters: configuration.voters.iter().copied().collect(),
+            learners: configuration.learners.iter().chain(&configuration.learners_next).copied().collect(),
+            outgoing: configuration.voters_outgoing.iter().copied().collect(),
+            removed: cluster.removed_ids().collect(),
+            version: cluster.version().cloned(),
+            downgrade: cluster.downgrade_target().cloned(),
+        }
+    }
+
     pub fn apply(&mut self, change: &Change) -> Verdict {
         match change {
             Change::EnterJoint { changes } => {
@@ -66,6 +80,10 @@ impl Model {
             _ => false,
         };
         require(made_sense, || format!("{change:?} was applied, and makes no sense"))
+    }
+
+    pub fn has_quorum(&self, up: &Ids) -> bool {
+        [&self.voters, &self.outgoing].iter().all(|half| half.is_empty() || 2 * (*half & up).len() > half.len())
     }
 
     pub fn matches(&self, node: &NodeDetail) -> bool {

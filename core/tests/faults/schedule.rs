@@ -1,5 +1,6 @@
 //! Random things to do to a cluster. They lean towards what gets somewhere, such as starting a newcomer.
 
+use raft_roster::inspect::Goal;
 use raft_roster::sim::{Action, Faults, NodeState, NodeView, Role, Setup, Simulation, View};
 use raft_roster::{Change, MemberId, Rules, Version};
 
@@ -21,7 +22,9 @@ impl Schedule {
             _ => ["1.0.0", "1.1.0"],
         };
         let binaries: [Version; 2] = binaries.map(|text| text.parse().unwrap());
+        // The planner has 3.4 run with this flag, to come back from 3.5.
         let rules = Rules::etcd(binaries[0].clone());
+        let rules = rules.map(|rules| rules.with_next_cluster_version_compatible(seed.is_multiple_of(3)));
         let rules = rules.unwrap_or_else(|_| Rules::service(binaries[0].clone()).with_max_learners(3));
         Self { seed, state: u64::from(seed).wrapping_mul(0x9e37_79b9_7f4a_7c15), rules, binaries }
     }
@@ -39,6 +42,45 @@ impl Schedule {
         let may_force = matches!(&action, Action::Request { change, .. } if change.member_id().is_some());
         let _ = if may_force && self.below(4) == 0 { sim.force(action) } else { sim.act(action) };
         self.pause()
+    }
+
+    /// A goal for the planner, as the cluster is now.
+    pub fn goal(&mut self, sim: &Simulation) -> Goal {
+        let (view, members) = (sim.view(), sim.cluster().members());
+        let pair = |member: &raft_roster::Member| {
+            let node = view.nodes.iter().find(|node| node.id == member.id).unwrap();
+            format!("{}={}", node.name, member.peer_urls[0])
+        };
+        let serial = sim.run().actions.len();
+        let fresh = |n: u32| format!("new{serial}-{n}=http://new{serial}-{n}:2380");
+        let anyone = &members[self.below(members.len() as u32) as usize];
+        let leader = members.iter().find(|member| Some(member.id) == view.leader);
+        let leaver = self.pick(&[anyone, anyone, leader.unwrap_or(anyone)]);
+        let member = format!("0x{}", leaver.id);
+        match self.below(9) {
+            0 => Goal::Add { newcomer: fresh(0) },
+            1 => Goal::Remove { member },
+            2 => Goal::Replace { member, newcomer: fresh(0) },
+            3 => Goal::Replace { member, newcomer: pair(leaver) },
+            4 | 5 => {
+                let mut pairs: Vec<String> = members.iter().filter(|_| self.below(2) == 0).map(pair).collect();
+                pairs.extend((0..self.below(3).max(pairs.is_empty().into())).map(fresh));
+                Goal::Members { members: pairs.join(",") }
+            }
+            choice => {
+                let is_old = view.cluster_version < Some(self.binaries[1].line());
+                Goal::Version { version: self.binaries[usize::from(is_old ^ (choice == 8))].to_string() }
+            }
+        }
+    }
+
+    /// Whether it is the planner's turn, and if so how long to wait after it.
+    pub fn planners_turn(&mut self) -> Option<u32> {
+        (self.is_planned() && self.below(3) > 0).then(|| self.pause())
+    }
+
+    pub fn is_planned(&self) -> bool {
+        self.seed.is_multiple_of(3)
     }
 
     pub fn act_recklessly(&mut self, sim: &mut Simulation) -> u32 {
