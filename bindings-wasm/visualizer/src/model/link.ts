@@ -1,6 +1,7 @@
 // The work as text: JSON for the tab's storage, and the same deflated for a link's fragment.
 
 import { LONGEST_RUN_MS } from "./player.js";
+import type { View } from "./types.js";
 
 const VERSION = "v1";
 const MOST_LINK_CHARACTERS = 64 * 1024;
@@ -12,14 +13,24 @@ export interface Saved {
   atMs: number;
   endMs: number;
   lesson: string | null;
+  /** What its author saw at `atMs`. Another release may play the same run differently, and can tell by this. */
+  scene?: string;
+}
+
+/** Who leads, votes and runs, and the versions. Links hold this text, so its form stays. */
+export function sceneOf({ leader, configuration, nodes, clusterVersion, downgradeTarget }: View): string {
+  const { voters, votersOutgoing, learners } = configuration;
+  const running = nodes.filter(({ state }) => state === "running").map(({ id }) => id);
+  return [leader, voters, votersOutgoing, learners, running, clusterVersion, downgradeTarget].join(";");
 }
 
 export function parseSaved(text: string): Saved {
-  const { run, atMs, endMs, lesson } = (JSON.parse(text) ?? {}) as Partial<Record<keyof Saved, unknown>>;
+  const { run, atMs, endMs, lesson, scene } = (JSON.parse(text) ?? {}) as Partial<Record<keyof Saved, unknown>>;
   const isTime = (ms: unknown): ms is number => Number.isInteger(ms) && Number(ms) >= 0;
   if (typeof run !== "string" || !isTime(atMs) || !isTime(endMs) || atMs > endMs) throw new Error("it holds no run");
   if (endMs > LONGEST_RUN_MS) throw new Error(`its run is longer than ${LONGEST_RUN_MS / 60_000} minutes`);
-  return { run, atMs, endMs, lesson: typeof lesson === "string" ? lesson : null };
+  const saved = { run, atMs, endMs, lesson: typeof lesson === "string" ? lesson : null };
+  return typeof scene === "string" ? { ...saved, scene } : saved;
 }
 
 export async function toFragment(saved: Saved): Promise<string> {

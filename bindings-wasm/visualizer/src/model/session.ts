@@ -1,7 +1,7 @@
 // All that the page holds: the run, how it is being played, and what the person is looking at.
 
 import { LESSONS, type Lesson, runOf, stopsOf } from "./lessons.js";
-import { fromFragment, parseSaved, type Saved } from "./link.js";
+import { fromFragment, parseSaved, type Saved, sceneOf } from "./link.js";
 import { Pilot } from "./pilot.js";
 import { LONGEST_RUN_MS, Player, type Speed } from "./player.js";
 import { encodeRun, messageOf } from "./simulation.js";
@@ -154,7 +154,7 @@ export class Session extends EventTarget {
 
   saved(): Saved {
     const { sim, view, endMs } = this.player;
-    return { run: sim.encodedRun(), atMs: view.nowMs, endMs, lesson: this.lesson?.id ?? null };
+    return { run: sim.encodedRun(), atMs: view.nowMs, endMs, lesson: this.lesson?.id ?? null, scene: sceneOf(view) };
   }
 
   async open(fragment: string): Promise<void> {
@@ -163,10 +163,11 @@ export class Session extends EventTarget {
       const saved = await fromFragment(fragment);
       this.update(() => {
         this.#replace(saved);
-        this.notice = {
-          text: "This is the moment that was shared. Play on, or rewind to see how it came about.",
-          isError: false,
-        };
+        const text =
+          saved.scene === undefined || saved.scene === sceneOf(this.player.view)
+            ? "This is the moment that was shared. Play on, or rewind to see how it came about."
+            : "These are the actions that were shared, but in this release the run takes another course.";
+        this.notice = { text, isError: false };
       }, what);
     } catch (thrown) {
       this.show({ notice: complaint(what, thrown) });
