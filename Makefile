@@ -57,3 +57,4 @@ include tests/bench/bench.mk
 include tests/bench/calls/calls.mk
 include tests/api/api.mk
 include tests/fuzz/fuzz.mk
+include tests/kills/kills.mk
