@@ -18,7 +18,7 @@ test("in Chromium", async (t) => {
       for (const file of files) await import(file);
       return [...(await import("node:test")).tests.keys()];
     },
-    [...suites, "./indexeddb.mjs"],
+    [...suites, "./indexeddb.mjs", "./golden.mjs"],
   );
   assert.ok(names.length > suites.length);
   for (const name of names) {
