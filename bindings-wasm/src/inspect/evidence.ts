@@ -36,7 +36,7 @@ export const Evidence = {
   },
 };
 
-/** A request to etcd that changes nothing. */
+/** A request to etcd that only asks. Send `"health"` only to 3.6 or later: before that it may write to the log. */
 export type Request = types.Request;
 export const Request = {
   /** The path to ask. */
