@@ -77,13 +77,19 @@ impl Cluster {
     }
 
     pub(crate) fn delta(&self, command: Command) -> Result<Delta> {
+        let mut delta = Delta::default();
+        self.work_out(command, &mut delta).map(|_| delta)
+    }
+
+    /// Fills an empty delta if the change is valid, and gives what Raft must do.
+    pub(crate) fn work_out(&self, command: Command, delta: &mut Delta) -> Result<Option<RaftChange>> {
         self.validate_records(command)?;
-        let configuration = command.raft_change().map(|change| self.configuration.after(&change)).transpose()?;
-        let mut delta = Delta { configuration, ..Delta::default() };
+        let raft_change = command.raft_change();
+        delta.configuration = raft_change.as_ref().map(|change| self.configuration.after(change)).transpose()?;
         for change in command.change.parts() {
-            self.extend(&mut delta, change, command.details);
+            self.extend(delta, change, command.details);
         }
-        Ok(delta)
+        Ok(raft_change)
     }
 
     /// What a change that another store has validated does to the records in this one.

@@ -65,9 +65,7 @@ impl Cluster {
                 self.validate_urls(peer_urls, command)
             }
             Change::EnterJoint { ref changes } => self.validate_joint(changes),
-            Change::LeaveJoint {} if self.configuration.is_joint() => Ok(()),
-            Change::LeaveJoint {} => Err(Error::NotJoint {}),
-            Change::SetLearnerLimit { .. } => Ok(()),
+            Change::LeaveJoint {} | Change::SetLearnerLimit { .. } => Ok(()),
             // etcd applies whatever version or downgrade was committed.
             _ if self.rules.is_etcd() => Ok(()),
             Change::SetVersion { ref version } => self.validate_version(version),

@@ -127,18 +127,16 @@ fn take<'a>(rest: &mut &'a [u8], length: u64) -> Read<&'a [u8]> {
 /// Takes a varint off the front.
 #[inline]
 pub(crate) fn varint(rest: &mut &[u8]) -> Read<u64> {
-    let mut number = 0;
-    for (at, &byte) in rest.iter().take(10).enumerate() {
+    let (bytes, mut number) = (*rest, 0);
+    for at in 0..10 {
+        let Some(&byte) = bytes.get(at) else { return Err(CUT_SHORT) };
         number |= u64::from(byte & 0x7f) << (7 * at);
-        if at == 9 && byte > 1 {
-            return Err("a number has more than 64 bits");
-        }
-        if byte < 0x80 {
-            *rest = &rest[at + 1..];
+        if byte < if at == 9 { 2 } else { 0x80 } {
+            *rest = &bytes[at + 1..];
             return Ok(number);
         }
     }
-    Err(CUT_SHORT)
+    Err("a number has more than 64 bits")
 }
 
 pub(crate) fn put_set(fields: &[(u64, &dyn Field)]) -> Vec<u8> {

@@ -25,7 +25,35 @@ impl Record {
 pub struct Write {
     pub(crate) bucket: &'static str,
     pub(crate) key: Cow<'static, str>,
-    pub(crate) value: Option<Vec<u8>>,
+    pub(crate) value: Option<Content>,
+}
+
+/// The value in a write. The two that every batch may have need no allocation.
+#[derive(Clone, Debug, Eq)]
+pub(crate) enum Content {
+    Bytes(Cow<'static, [u8]>),
+    Number([u8; 8]),
+}
+
+impl Content {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Number(bytes) => bytes,
+        }
+    }
+}
+
+impl From<Vec<u8>> for Content {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Bytes(bytes.into())
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes() == other.bytes()
+    }
 }
 
 impl Write {
@@ -41,7 +69,7 @@ impl Write {
 
     /// The value to store, or `None` to delete the record if it exists.
     pub fn value(&self) -> Option<&[u8]> {
-        self.value.as_deref()
+        self.value.as_ref().map(Content::bytes)
     }
 
     pub(crate) fn place(&self) -> (&str, &str) {
@@ -53,6 +81,6 @@ impl Write {
     }
 
     pub(crate) fn into_record(self) -> Option<Record> {
-        Some(Record { bucket: self.bucket.into(), key: self.key.into_owned(), value: self.value? })
+        Some(Record { bucket: self.bucket.into(), key: self.key.into_owned(), value: self.value?.bytes().into() })
     }
 }

@@ -3,6 +3,7 @@
 use core::num::NonZeroU64;
 
 use super::go_json::{MemberJson, Object, Reader, keys, read_struct};
+use super::record::Content;
 use crate::cluster::Downgrade;
 use crate::cluster::delta::Delta;
 use crate::prelude::*;
@@ -63,7 +64,7 @@ impl Place {
     }
 
     fn write(self, value: Option<Vec<u8>>) -> Write {
-        Write { bucket: self.0, key: self.1.into(), value }
+        Write { bucket: self.0, key: self.1.into(), value: value.map(Content::from) }
     }
 
     fn text(self, value: impl ToString) -> Write {
@@ -92,7 +93,7 @@ impl Progress {
             (VERSION_INDEX, self.version_index, before.version_index),
         ];
         for (place, now, _) in fields.iter().filter(|(_, now, before)| now != before) {
-            batch.push(place.write(Some(now.to_be_bytes().into())));
+            batch.push(Write { value: Some(Content::Number(now.to_be_bytes())), ..place.write(None) });
         }
     }
 }
@@ -101,7 +102,7 @@ impl Delta {
     pub(crate) fn write_to(&self, batch: &mut Vec<Write>) {
         batch.extend(self.members.iter().map(member_write));
         for id in self.removed.iter().chain(&self.suspended) {
-            batch.push(Write { bucket: MEMBERS, key: id.to_string().into(), value: None });
+            batch.push(Write { bucket: MEMBERS, key: id.hex().into(), value: None });
         }
         batch.extend(self.removed.iter().map(removed_write));
         batch.extend(self.configuration.as_ref().map(configuration_write));
@@ -113,11 +114,11 @@ impl Delta {
 }
 
 fn member_write(member: &Member) -> Write {
-    Write { bucket: MEMBERS, key: member.id.to_string().into(), value: Some(Object::member(member).finish()) }
+    Write { bucket: MEMBERS, key: member.id.hex().into(), value: Some(Object::member(member).finish().into()) }
 }
 
 fn removed_write(id: &MemberId) -> Write {
-    Write { bucket: REMOVED, key: id.to_string().into(), value: Some("removed".into()) }
+    Write { bucket: REMOVED, key: id.hex().into(), value: Some(Content::Bytes(b"removed".into())) }
 }
 
 fn configuration_write(configuration: &Configuration) -> Write {
@@ -273,7 +274,7 @@ impl Stored {
             |record: &Record, value| Some(Write { bucket: own_place(record)?, key: record.key.clone().into(), value });
         let puts = new.iter().filter(|record| old.binary_search(record).is_err());
         let deletes = old.iter().filter(|record| !is_kept(record)).filter_map(|record| write(record, None));
-        puts.filter_map(|record| write(record, Some(record.value.clone()))).chain(deletes).collect()
+        puts.filter_map(|record| write(record, Some(record.value.clone().into()))).chain(deletes).collect()
     }
 
     pub(crate) fn records(&self) -> Vec<Record> {

@@ -65,23 +65,21 @@ impl Machine {
         };
 
         let mut progress = Progress { index, term, ..self.state.progress };
-        let (delta, outcome) =
-            match self.command(&decoded).and_then(|command| Ok((command, self.cluster().delta(command)?))) {
-                Ok((command, mut delta)) => {
-                    self.complete(&decoded, &mut delta, &mut progress)?;
-                    let outcome = Outcome::of_delta(index, Status::Applied, self.cluster(), &delta);
-                    (delta, Outcome { raft_change: command.raft_change(), ..outcome })
-                }
-                Err(error) => {
-                    (Delta::default(), Outcome { rejection: Some(error), ..Outcome::new(index, Status::Rejected) })
-                }
-            };
+        let (mut delta, mut outcome) = (Delta::default(), Outcome::new(index, Status::Applied));
+        match self.command(&decoded).and_then(|command| self.cluster().work_out(command, &mut delta)) {
+            Ok(raft_change) => {
+                self.complete(&decoded, &mut delta, &mut progress)?;
+                outcome.raft_change = raft_change;
+                outcome.add_duties(self.cluster(), &delta);
+            }
+            Err(error) => (outcome.status, outcome.rejection) = (Status::Rejected, Some(error)),
+        }
 
         let mut batch = Vec::with_capacity(6);
         delta.write_to(&mut batch);
         progress.write_to(&mut batch, self.state.progress);
         let checksum = decoded.request_id.filter(|&id| self.fates.knows(id)).map(|_| checksum(&entry.data));
-        let outcome = Outcome { change: decoded.change.ok(), request_id: decoded.request_id, ..outcome };
+        (outcome.change, outcome.request_id) = (decoded.change.ok(), decoded.request_id);
         Ok(self.prepared(batch, outcome, Update::Entry { delta, progress, checksum }))
     }
 

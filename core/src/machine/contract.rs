@@ -54,7 +54,7 @@ pub fn check_storage(storage: &mut (impl Storage + ?Sized)) -> Result<()> {
 }
 
 fn write((bucket, key, value): Row) -> Write {
-    Write { bucket, key: key.to_owned().into(), value: value.map(Into::into) }
+    Write { bucket, key: key.to_owned().into(), value: value.map(|value| value.to_vec().into()) }
 }
 
 struct Trial<'a, S: ?Sized> {

@@ -93,31 +93,29 @@ impl Outcome {
         }
     }
 
-    /// The duties that follow from making `delta` to `before`.
-    pub(crate) fn of_delta(index: u64, status: Status, before: &Cluster, delta: &Delta) -> Self {
-        let mut outcome = Self::new(index, status);
+    /// Adds the duties that follow from making `delta` to `before`.
+    pub(crate) fn add_duties(&mut self, before: &Cluster, delta: &Delta) {
         let is_local = |id| before.local_id == Some(id);
         for Member { id, peer_urls, .. } in &delta.members {
             let peers = match before.member(*id) {
-                None => &mut outcome.added_peers,
-                Some(old) if old.peer_urls != *peer_urls => &mut outcome.updated_peers,
+                None => &mut self.added_peers,
+                Some(old) if old.peer_urls != *peer_urls => &mut self.updated_peers,
                 Some(_) => continue,
             };
             peers.extend((!is_local(*id)).then(|| Peer { id: *id, peer_urls: peer_urls.clone() }));
         }
-        outcome.removed_peers = delta.removed.iter().copied().filter(|&id| !is_local(id)).collect();
-        outcome.removed_self = delta.removed.iter().any(|&id| is_local(id));
+        self.removed_peers = delta.removed.iter().copied().filter(|&id| !is_local(id)).collect();
+        self.removed_self = delta.removed.iter().any(|&id| is_local(id));
         if let (Some(id), Some(after)) = (before.local_id, &delta.configuration) {
-            outcome.hand_over = before.configuration.is_voter(id) && !after.is_voter(id);
+            self.hand_over = before.configuration.is_voter(id) && !after.is_voter(id);
         }
 
-        outcome.version.clone_from(&delta.version);
-        outcome.binary_too_old = delta.version.is_some() && before.check_binary_at(delta.version.as_ref()).is_err();
+        self.version.clone_from(&delta.version);
+        self.binary_too_old = delta.version.is_some() && before.check_binary_at(delta.version.as_ref()).is_err();
         let falls = delta.version.is_some() && delta.version < before.version;
         let grows = delta.members.iter().any(|member| before.member(member.id).is_none());
-        outcome.needs_snapshot =
-            status == Status::Applied && (grows || (falls && before.rules.has(Behaviour::LowersVersionFirst)));
-        outcome
+        self.needs_snapshot =
+            self.status == Status::Applied && (grows || (falls && before.rules.has(Behaviour::LowersVersionFirst)));
     }
 
     /// The duties that follow from replacing the whole state.
@@ -131,6 +129,8 @@ impl Outcome {
             version: after.version.clone().filter(|_| after.version != before.version),
             ..Delta::default()
         };
-        Self::of_delta(index, Status::Restored, before, &delta)
+        let mut outcome = Self::new(index, Status::Restored);
+        outcome.add_duties(before, &delta);
+        outcome
     }
 }

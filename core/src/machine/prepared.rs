@@ -17,6 +17,12 @@ use crate::{ClusterId, Error, Fate, Machine, MemberId, Outcome, Record, Result, 
 pub struct Prepared {
     basis: Basis,
     batch: Vec<Write>,
+    /// Large, and handed on several times.
+    effect: Box<Effect>,
+}
+
+#[derive(Clone, Debug)]
+struct Effect {
     outcome: Outcome,
     update: Update,
 }
@@ -53,12 +59,12 @@ impl Prepared {
 
     /// What [`Machine::commit`] will return.
     pub fn outcome(&self) -> &Outcome {
-        &self.outcome
+        &self.effect.outcome
     }
 
     /// The storage version that it moves to, if it is from [`Machine::prepare_storage_version`].
     pub fn storage_version(&self) -> Option<Version> {
-        let Update::StorageVersion(recorded) = &self.update else { return None };
+        let Update::StorageVersion(recorded) = &self.effect.update else { return None };
         Some(recorded.clone().unwrap_or(ETCD_FIRST_STORAGE))
     }
 
@@ -126,6 +132,7 @@ impl Machine {
         Basis { revision: self.revision, progress: *progress, ids: (cluster.id, cluster.local_id) }
     }
 
+    #[inline]
     pub(super) fn prepared(&self, mut batch: Vec<Write>, outcome: Outcome, update: Update) -> Prepared {
         if !self.identified && !batch.is_empty() {
             for write in self.state.identity_writes() {
@@ -134,26 +141,26 @@ impl Machine {
                 }
             }
         }
-        Prepared { basis: self.basis(), batch, outcome, update }
+        Prepared { basis: self.basis(), batch, effect: Box::new(Effect { outcome, update }) }
     }
 
-    pub(super) fn adopt(&mut self, Prepared { batch, outcome, update, .. }: Prepared) -> Outcome {
+    pub(super) fn adopt(&mut self, Prepared { batch, effect, .. }: Prepared) -> Outcome {
         if !batch.is_empty() {
             self.identified = true;
             self.revision += 1;
         }
-        match update {
+        match effect.update {
             Update::Nothing => {}
             Update::Passed(position) => self.fates.passed(position),
             Update::Entry { delta, progress, checksum } => {
                 self.state.cluster.adopt(delta);
                 self.state.progress = progress;
-                self.settle_fates(&outcome, checksum);
+                self.settle_fates(&effect.outcome, checksum);
             }
             Update::Whole(state) => self.replace(*state),
             Update::StorageVersion(version) => self.state.storage_version = version,
         }
-        outcome
+        effect.outcome
     }
 
     pub(super) fn replace(&mut self, state: Stored) {

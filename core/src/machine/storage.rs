@@ -24,7 +24,8 @@ pub(crate) fn failed(cause: StorageError) -> Error {
 /// Storage that lasts as long as the value does.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MemoryStorage {
-    buckets: BTreeMap<String, BTreeMap<String, Vec<u8>>>,
+    /// In order of name, and none empty. They are so few that a scan finds one fastest.
+    buckets: Vec<(String, BTreeMap<String, Vec<u8>>)>,
 }
 
 impl MemoryStorage {
@@ -42,22 +43,27 @@ impl MemoryStorage {
     }
 
     fn put(&mut self, bucket: &str, key: &str, value: &[u8]) {
-        let Some(values) = self.buckets.get_mut(bucket) else {
-            self.buckets.entry(bucket.into()).or_default().insert(key.into(), value.into());
-            return;
-        };
-        match values.get_mut(key) {
+        let at = self.position(bucket).unwrap_or_else(|| {
+            let at = self.buckets.partition_point(|(name, _)| name.as_str() < bucket);
+            self.buckets.insert(at, (bucket.into(), BTreeMap::new()));
+            at
+        });
+        match self.buckets[at].1.get_mut(key) {
             Some(old) => value.clone_into(old),
-            None => drop(values.insert(key.into(), value.into())),
+            None => drop(self.buckets[at].1.insert(key.into(), value.into())),
         }
     }
 
     fn delete(&mut self, bucket: &str, key: &str) {
-        let Some(values) = self.buckets.get_mut(bucket) else { return };
-        values.remove(key);
-        if values.is_empty() {
-            self.buckets.remove(bucket);
+        let Some(at) = self.position(bucket) else { return };
+        self.buckets[at].1.remove(key);
+        if self.buckets[at].1.is_empty() {
+            self.buckets.remove(at);
         }
+    }
+
+    fn position(&self, bucket: &str) -> Option<usize> {
+        self.buckets.iter().position(|(name, _)| name == bucket)
     }
 }
 

@@ -119,7 +119,11 @@ impl Configuration {
 
     /// The configuration that Raft arrives at.
     pub(crate) fn after(&self, change: &RaftChange) -> Result<Self> {
-        let mut next = self.clone();
+        let mut voters = Vec::with_capacity(self.voters.len() + change.steps.len());
+        voters.extend_from_slice(&self.voters);
+        let [learners, voters_outgoing, learners_next] =
+            [&self.learners, &self.voters_outgoing, &self.learners_next].map(Vec::clone);
+        let mut next = Self { voters, learners, voters_outgoing, learners_next };
         match (change.transition, self.is_joint()) {
             (Transition::LeaveJoint, false) => return Err(Error::NotJoint {}),
             (Transition::Simple | Transition::EnterJoint, true) => return Err(Error::InJoint {}),

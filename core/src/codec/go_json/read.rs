@@ -31,9 +31,11 @@ pub(crate) fn read_struct(
 }
 
 fn find<'a>(keys: &[&'a str], key: &[u8]) -> Option<&'a str> {
-    let find = |key: &[u8]| keys.iter().copied().find(|known| known.as_bytes().eq_ignore_ascii_case(key));
-    // The long s is the only other character that folds to a letter of our keys.
-    find(key).or_else(|| find(String::from_iter(lossy(key).chars().map(|c| if c == 'ſ' { 's' } else { c })).as_bytes()))
+    keys.iter().copied().find(|known| known.as_bytes() == key).or_else(|| {
+        // Besides capitals, only the long s folds to a letter of our keys.
+        let key: String = lossy(key).chars().map(|c| if c == 'ſ' { 's' } else { c }).collect();
+        keys.iter().copied().find(|known| known.eq_ignore_ascii_case(&key))
+    })
 }
 
 /// Text from a Go string, which need not be UTF-8. Go replaces each stray byte, where Rust replaces a run.
@@ -64,9 +66,12 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn u64(&mut self, place: &mut u64) -> Read {
         if !self.eat("null") {
-            let append = |number: u64, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
             // A fraction or an exponent is left over, and fails next.
-            *place = self.integer()?.iter().try_fold(0, append).ok_or("a number of 64 bits")?;
+            let digits = self.integer()?;
+            if (digits.len(), digits) > (20, b"18446744073709551615") {
+                return Err("a number of 64 bits");
+            }
+            *place = digits.iter().fold(0, |number, digit| number * 10 + u64::from(digit - b'0'));
         }
         Ok(())
     }
@@ -174,19 +179,23 @@ impl<'a> Reader<'a> {
     }
 
     fn digits(&mut self) -> Read<&'a [u8]> {
-        Some(self.take_while(|byte| byte.is_ascii_digit())).filter(|digits| !digits.is_empty()).ok_or("a digit")
+        Some(self.take_run(|byte| byte.is_ascii_digit())).filter(|digits| !digits.is_empty()).ok_or("a digit")
     }
 
     fn quoted(&mut self) -> Read<Cow<'a, [u8]>> {
-        let is_plain = |byte| byte >= b' ' && byte != b'"' && byte != b'\\';
         self.expect("\"", "a string")?;
-        let mut text = Cow::Borrowed(self.take_while(is_plain));
+        let mut text = Cow::Borrowed(self.plain());
         while !self.take("\"") {
             let text = text.to_mut();
             text.extend_from_slice(self.escape()?.encode_utf8(&mut [0; 4]).as_bytes());
-            text.extend_from_slice(self.take_while(is_plain));
+            text.extend_from_slice(self.plain());
         }
         Ok(text)
+    }
+
+    /// Takes what stands for itself in a string.
+    fn plain(&mut self) -> &'a [u8] {
+        self.take_run(|byte| (byte >= b' ') & (byte != b'"') & (byte != b'\\'))
     }
 
     fn escape(&mut self) -> Read<char> {
@@ -214,7 +223,9 @@ impl<'a> Reader<'a> {
     }
 
     fn peek(&mut self) -> Option<u8> {
-        self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+        while let [b' ' | b'\t' | b'\n' | b'\r', rest @ ..] = self.rest {
+            self.rest = rest;
+        }
         self.rest.first().copied()
     }
 
@@ -222,8 +233,11 @@ impl<'a> Reader<'a> {
         self.rest.strip_prefix(token.as_bytes()).map(|rest| self.rest = rest).is_some()
     }
 
-    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
-        let length = self.rest.iter().position(|&byte| !wanted(byte)).unwrap_or(self.rest.len());
+    /// Takes the wanted bytes at the front, sixteen at a time while it can.
+    fn take_run(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
+        let is_whole = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & wanted(byte));
+        let whole = 16 * self.rest.as_chunks().0.iter().take_while(is_whole).count();
+        let length = whole + self.rest[whole..].iter().take_while(|&&byte| wanted(byte)).count();
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
         taken
