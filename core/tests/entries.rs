@@ -178,3 +178,62 @@ fn a_service_replica_with_the_wrong_dialect_does_not_diverge() {
     }
     assert_eq!(right.storage, wrong.storage);
 }
+
+#[test]
+fn protobuf_is_taken_and_refused_as_prost_does() {
+    #[derive(prost::Message)]
+    struct ConfChange {
+        #[prost(uint64, tag = "1")]
+        id: u64,
+        #[prost(int32, tag = "2")]
+        change_type: i32,
+        #[prost(uint64, tag = "3")]
+        node_id: u64,
+        #[prost(bytes, tag = "4")]
+        context: Vec<u8>,
+    }
+
+    // Keys of each wire type, known and not, and the starts of numbers up to and past 64 bits.
+    let pieces: [&[u8]; 16] = [
+        b"\0",
+        b"\x01",
+        b"\x08",
+        b"\x08\x07",
+        b"\x0b",
+        b"\x0c",
+        b"\x22",
+        b"\x2a\x01",
+        b"\x29\0\0\0\0\0\0\0",
+        b"\x2b",
+        b"\x2c",
+        b"\x2d\0\0\0",
+        b"\x2e",
+        b"\x02",
+        &[0x80; 4],
+        &[0xff; 9],
+    ];
+    let replica = Replica::founded(etcd("3.5.21"), Dialect::Etcd);
+    let mut taken = 0;
+    for choice in 0..1 << 16 {
+        let tail = [0, 4, 8, 12].map(|shift| pieces[choice >> shift & 0xf]).concat();
+        let data = [conf_change(1, 3, ""), tail].concat();
+        let theirs = <ConfChange as prost::Message>::decode(&*data).ok().map(|change| change.id);
+        let ours = replica.machine.prepare(&Entry { kind: EntryKind::ConfChange, term: 1, index: 99, data }).ok();
+        assert_eq!(ours.map(|it| it.outcome().request_id.map_or(0, u64::from)), theirs, "{choice:x}");
+        taken += usize::from(theirs.is_some());
+    }
+    assert!(taken > 100);
+}
+
+#[test]
+fn a_context_nests_as_deep_as_go_allows() {
+    let mut replica = Replica::founded(etcd("3.7.1"), Dialect::Etcd);
+    for (depth, expected) in [(10_001, Err(Malformed)), (10_000, Ok(None))] {
+        let [open, close] = ["[", "]"].map(|bracket| bracket.repeat(depth - 1));
+        let context = format!(r#"{{"id":4,"peerURLs":["http://d:1"],"other":{open}{close}}}"#);
+        let mut data = vec![0x18, 4, 0x22];
+        prost::encode_length_delimiter(context.len(), &mut data).unwrap();
+        data.extend(context.bytes());
+        assert_eq!(answer(&mut replica, EntryKind::ConfChange, data), expected);
+    }
+}
