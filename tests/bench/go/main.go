@@ -1,6 +1,6 @@
 // Command go is the Go worker of the benchmarks: etcd's side of every row, and ours through the binding.
 //
-// Usage: go WORK MEMBERS SIZE WAL_DIRECTORY
+// Usage: go WORK MEMBERS SIZE DIRECTORY
 //
 // SIZE is the number of removed IDs or, for write-wal, of MiB. It prints the nanoseconds of one
 // operation and its peak memory in KiB.
@@ -27,7 +27,7 @@ const (
 
 type task struct {
 	members, size int
-	wal           string
+	dir           string
 }
 
 var works = map[string]func(task) float64{
@@ -37,13 +37,15 @@ var works = map[string]func(task) float64{
 	"bootstrap":     bootstrap,
 	"bolt-cycle":    boltCycle,
 	"binding-cycle": bindingCycle,
+	"write-backend": writeBackend,
+	"backend":       readBackend,
 	"write-wal":     writeWAL,
 	"wal":           readWAL,
 }
 
 func main() {
 	if len(os.Args) != 5 || works[os.Args[1]] == nil {
-		log.Fatal("usage: go WORK MEMBERS SIZE WAL_DIRECTORY")
+		log.Fatal("usage: go WORK MEMBERS SIZE DIRECTORY")
 	}
 	runtime.LockOSThread()
 	ns := works[os.Args[1]](task{must(strconv.Atoi(os.Args[2])), must(strconv.Atoi(os.Args[3])), os.Args[4]})

@@ -24,7 +24,7 @@ func marshal(message proto.Message) []byte { return must(proto.Marshal(message))
 func writeWAL(t task) float64 {
 	founders := found(t.initialCluster())
 	metadata := &pb.Metadata{NodeID: new(uint64(founders.MemberIDs()[0])), ClusterID: new(uint64(founders.ID()))}
-	log := must(wal.Create(quiet, t.wal, marshal(metadata)))
+	log := must(wal.Create(quiet, t.dir, marshal(metadata)))
 	log.SetUnsafeNoFsync()
 	term, index, written := uint64(1), uint64(0), 0
 	save := func(kind raftpb.EntryType, messages ...proto.Message) {
@@ -62,7 +62,7 @@ func writeWAL(t task) float64 {
 func readWAL(t task) float64 {
 	return float64(timed(func() {
 		var files []fileutil.FileReader
-		for _, path := range must(filepath.Glob(filepath.Join(t.wal, "*.wal"))) {
+		for _, path := range must(filepath.Glob(filepath.Join(t.dir, "*.wal"))) {
 			file := must(os.Open(path))
 			defer file.Close()
 			files = append(files, fileutil.NewFileReader(file))

@@ -1,7 +1,7 @@
 //! Measures the core and etcd's Go code on the same work. See `docs/performance.md`.
 //!
 //! - `roster-bench usual|scale GO_WORKER JSON_FILE [ROW...]` runs a table, or some of its rows.
-//! - `roster-bench WORK MEMBERS REMOVED WAL_DIRECTORY` is our worker, and the Go one takes the same
+//! - `roster-bench WORK MEMBERS REMOVED DIRECTORY` is our worker, and the Go one takes the same
 //!   arguments. A worker prints the nanoseconds of one operation and its peak memory in KiB.
 
 mod work;
@@ -16,7 +16,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 struct Table {
     rows: &'static [Row],
     rounds: usize,
-    wal_mib: usize,
+    file_mib: usize,
 }
 
 struct Row {
@@ -50,39 +50,40 @@ const SCALE: &[Row] = &[
     row("go-cycle-70", "bolt-cycle", 70, 0, None),
     row("go-cycle-1m", "bolt-cycle", 5, 1_000_000, None),
     row("wal-5gb", "wal", 5, 0, None),
+    row("backend-5gb", "backend", 5, 0, None),
 ];
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let done = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["usual", go, json, ref only @ ..] => {
-            table(Table { rows: USUAL, rounds: 5, wal_mib: 512 }, go, json.as_ref(), only)
+            table(Table { rows: USUAL, rounds: 5, file_mib: 512 }, go, json.as_ref(), only)
         }
         ["scale", go, json, ref only @ ..] => {
-            table(Table { rows: SCALE, rounds: 1, wal_mib: 5120 }, go, json.as_ref(), only)
+            table(Table { rows: SCALE, rounds: 1, file_mib: 5120 }, go, json.as_ref(), only)
         }
-        [work, members, removed, wal] => work::run(work, members, removed, wal.as_ref()),
+        [work, members, removed, directory] => work::run(work, members, removed, directory.as_ref()),
         _ => Err("usage: roster-bench usual|scale GO_WORKER JSON_FILE [ROW...]".into()),
     };
     done.inspect_err(|why| eprintln!("{why}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn table(Table { rows, rounds, wal_mib }: Table, go: &str, json: &Path, only: &[&str]) -> Result<()> {
+fn table(Table { rows, rounds, file_mib }: Table, go: &str, json: &Path, only: &[&str]) -> Result<()> {
     if let Some(name) = only.iter().find(|&&name| rows.iter().all(|row| row.name != name)) {
         return Err(format!("there is no row {name:?}").into());
     }
-    let scratch = Scratch(json.with_extension(format!("wal-{}", std::process::id())));
     let mut results = Vec::new();
     println!(
         "{:14} {:>15} {:>15} {:>8} {:>5} {:>9} {:>9}",
         "", "ours, ns", "etcd, ns", "faster", "goal", "ours, MiB", "etcd, MiB"
     );
     for row in rows.iter().filter(|row| only.is_empty() || only.contains(&row.name)) {
+        let scratch = Scratch(json.with_extension(format!("files-{}", std::process::id())));
         let worker = |program: &Path, work: &str, size: usize| {
             output(Command::new(program).args([work, &row.members.to_string(), &size.to_string()]).arg(&scratch.0))
         };
-        if row.work == "wal" {
-            worker(go.as_ref(), "write-wal", wal_mib)?;
+        if matches!(row.work, "wal" | "backend") {
+            worker(go.as_ref(), &format!("write-{}", row.work), file_mib)?;
         }
         let (program, work) = match row.work {
             "bolt-cycle" => (go.into(), "binding-cycle"),
@@ -124,7 +125,7 @@ fn summary(mut samples: Vec<(f64, f64)>) -> (f64, f64) {
     (samples[samples.len() / 2].0, samples.iter().map(|sample| sample.1).fold(0.0, f64::max))
 }
 
-/// A directory that is deleted when the table ends.
+/// A directory that is deleted when its row ends.
 struct Scratch(PathBuf);
 
 impl Drop for Scratch {

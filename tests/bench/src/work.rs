@@ -1,15 +1,17 @@
 //! Our side of each row. `go/etcd.go` does the same with etcd, on the same members and IDs.
 
+use std::fs::File;
 use std::hint::black_box;
 use std::io::Read;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use raft_roster::inspect::{EventStatus, Replay};
+use raft_roster::inspect::{EventStatus, Files, Replay, read_files};
 use raft_roster::{
     Change, Cluster, Dialect, Entry, Machine, Member, MemberId, MemoryStorage, Observations, RequestId, Rules,
-    Settings, Status,
+    Settings, Status, StorageError,
 };
 
 use crate::Result;
@@ -20,7 +22,7 @@ const CYCLES: u64 = 100;
 /// The changes that `write-wal` puts among the writes, after the founders.
 const WAL_CHANGES: usize = 20;
 
-pub fn run(work: &str, members: &str, removed: &str, wal: &Path) -> Result<()> {
+pub fn run(work: &str, members: &str, removed: &str, directory: &Path) -> Result<()> {
     let (members, rules) = (members.parse()?, Rules::etcd("3.7.5".parse()?)?);
     let pairs: Vec<String> = (0..members).map(|n| format!("infra{n}=http://10.0.0.{n}:2380")).collect();
     let initial_cluster = pairs.join(",");
@@ -52,7 +54,13 @@ pub fn run(work: &str, members: &str, removed: &str, wal: &Path) -> Result<()> {
         "bootstrap" => repeat(|| black_box(found()).is_ok())?,
         "wal" => {
             let start = ThreadTime::now();
-            require(applied_in_wal(rules.clone(), wal)? == members + WAL_CHANGES)?;
+            require(applied_in_wal(rules.clone(), directory)? == members + WAL_CHANGES)?;
+            start.elapsed().as_nanos() as f64
+        }
+        "backend" => {
+            let start = ThreadTime::now();
+            let evidence = read_files("db", &mut LoneFile(File::open(directory.join("db"))?))?;
+            require(evidence.lists.iter().map(|list| list.members.len()).eq([members]))?;
             start.elapsed().as_nanos() as f64
         }
         _ => return Err(format!("there is no work {work:?}").into()),
@@ -91,12 +99,24 @@ fn applied_in_wal(rules: Rules, directory: &Path) -> Result<usize> {
     let (mut replay, mut piece) = (Replay::new(Some(rules))?, vec![0; 128 << 10]);
     for path in paths {
         replay.begin_file(&path.to_string_lossy())?;
-        let mut file = std::fs::File::open(path)?;
+        let mut file = File::open(path)?;
         while let length @ 1.. = file.read(&mut piece)? {
             replay.feed(&piece[..length])?;
         }
     }
     Ok(replay.finish()?.events.iter().filter(|event| event.status == EventStatus::Applied).count())
+}
+
+struct LoneFile(File);
+
+impl Files for LoneFile {
+    fn list(&mut self) -> std::result::Result<Vec<(String, u64)>, StorageError> {
+        Ok(vec![(String::new(), self.0.metadata()?.len())])
+    }
+
+    fn read_at(&mut self, _: &str, offset: u64, buffer: &mut [u8]) -> std::result::Result<(), StorageError> {
+        Ok(self.0.read_exact_at(buffer, offset)?)
+    }
 }
 
 fn require(is_right: bool) -> Result<()> {
