@@ -185,6 +185,25 @@ fn versions_roll_up_and_come_down_only_through_a_downgrade() -> Result<()> {
 }
 
 #[test]
+fn a_crash_as_the_version_falls_leaves_no_log_that_bars_an_old_binary() -> Result<()> {
+    let mut faults = Faults::default();
+    faults.fail_after_write_percent = 50;
+    let mut has_crashed = false;
+    for seed in 0..30 {
+        let mut sim = Simulation::new(Setup::new(Rules::service(version("2.0.0")), 1).with_seed(seed))?;
+        sim.act(Change::EnableDowngrade { target: version("1.0.0") }.into())?;
+        sim.act(Action::SetFaults { faults })?;
+        wait(&mut sim, 2000)?;
+        has_crashed |= sim.events().iter().any(|event| event.kind == EventKind::Stopped);
+        let fall = sim.history().last().unwrap();
+        assert_eq!(fall.version, Some(version("1.0.0")));
+        assert!(sim.view().nodes[0].first_index > fall.index, "seed {seed}");
+    }
+    assert!(has_crashed);
+    Ok(())
+}
+
+#[test]
 fn an_old_binary_joins_a_service_that_was_downgraded() -> Result<()> {
     let mut sim = service(1);
     roll(&mut sim, "2.0.0", &[N1])?;

@@ -186,7 +186,7 @@ impl Node {
         self.removed |= outcome.removed_self;
         if outcome.needs_snapshot {
             self.oldest_snapshot = outcome.index;
-            self.must_compact |= matches!(outcome.change, Some(Change::SetVersion { .. }));
+            self.must_compact |= outcome.version.is_some();
         }
         Ok(())
     }

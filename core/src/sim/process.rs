@@ -8,6 +8,7 @@ use raft::{Config, RawNode, SnapshotStatus, StateRole};
 use super::chance::Chance;
 use super::disk::{Disk, Faulty};
 use super::node::Stop;
+use crate::cluster::Downgrade;
 use crate::{
     Change, Cluster, Entry, EntryKind, Error, Machine, MemberId, Observations, Outcome, Prepared, RequestId, Settings,
     Status,
@@ -248,8 +249,11 @@ impl Process {
             self.duties.oldest_snapshot = outcome.index;
         }
         // The log has a version that a newcomer with the older binary could not get past. etcd keeps it.
-        let has_fallen = outcome.status == Status::Applied && outcome.needs_snapshot && outcome.version.is_some();
-        self.duties.compact |= has_fallen && !self.machine.cluster().rules().is_etcd();
+        // A start says so too, since the last process may have ended between storing the fall and compacting.
+        let cluster = self.machine.cluster();
+        let may_have_fallen =
+            outcome.needs_snapshot && outcome.version.is_some() && cluster.downgrade != Downgrade::Never;
+        self.duties.compact |= may_have_fallen && !cluster.rules().is_etcd();
         self.duties.check_binary |= outcome.binary_too_old;
         self.duties.migrate |= outcome.version.is_some();
         Ok(())
