@@ -32,3 +32,12 @@ fn a_stored_learner_limit_counts_only_in_a_founded_service() {
     assert_eq!(limit(service(), "service/1", false), 2);
     assert_eq!(limit(etcd(), "etcd", true), 2);
 }
+
+#[test]
+fn a_member_under_another_spelling_of_its_id_is_refused() {
+    let read = |key| Cluster::from_records(etcd(), &[record("members", key, r#"{"id":10,"peerURLs":["http://a:1"]}"#)]);
+    assert_eq!(read("a").unwrap().members()[0].id, MemberId(10));
+    for key in ["A", "0a", "b"] {
+        assert!(read(key).unwrap_err().to_string().contains("it describes member a, and is not under that key"));
+    }
+}

@@ -336,8 +336,9 @@ fn read_member(rules: &Rules, record: &Record) -> Result<Member> {
     match MemberJson::parse("member", &record.value, keys, id).map_err(|why| damaged(record, why))?.member {
         // Go reads it as a nil pointer.
         _ if record.value.trim_ascii() == b"null" => Err(damaged(record, "it is null")),
-        member if member.id == id => Ok(member),
-        member => Err(damaged(record, format!("it describes member {}", member.id))),
+        // Under any other spelling of the ID, the record would outlast the member's removal.
+        member if member.id.to_string() == record.key => Ok(member),
+        member => Err(damaged(record, format!("it describes member {}, and is not under that key", member.id))),
     }
 }
 
