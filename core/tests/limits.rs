@@ -6,8 +6,8 @@ use raft_roster::inspect::{
     check, check_encodings, check_join, plan, plan_migration, read_text, status,
 };
 use raft_roster::{
-    Change, Cluster, Dialect, Error, Fate, Machine, Member, MemberId, MemoryStorage, Observations, RequestId, Result,
-    Rules, Settings, Version,
+    Change, Cluster, Dialect, Error, Fate, Machine, Member, MemberId, MemoryStorage, Observations, Record, RequestId,
+    Result, Rules, Settings, Version,
 };
 
 #[track_caller]
@@ -69,6 +69,26 @@ fn clusters() {
     let propose = |bytes| founded().0.propose(rename("a".repeat(bytes)), &Observations::default(), RequestId(1));
     let overhead = propose(100_000).unwrap().data.len() - 100_000;
     assert_limit(1 << 20, "bytes in an encoded change", |bytes| propose(bytes - overhead));
+}
+
+#[test]
+fn nesting_in_records_and_entries() {
+    let rules = Rules::etcd(Version::new(3, 6, 14)).unwrap();
+    let read = |levels: usize| {
+        let value = format!(r#"{{"id":1,"x":{}{}}}"#, "[".repeat(levels - 1), "]".repeat(levels - 1)).into();
+        Cluster::from_records(rules.clone(), &[Record { bucket: "members".into(), key: "1".into(), value }])
+    };
+    assert!(read(10_000).is_ok() && read(10_001).unwrap_err().to_string().contains("nesting"));
+
+    let (machine, _) = founded();
+    let validate = |groups| {
+        let mut entry =
+            founded().0.propose(rename("a".into()), &Observations::default(), RequestId(1))?.into_entry(1, 2);
+        // The start and the end of a group in field 15.
+        entry.data.extend([0x7b, 0x7c].into_iter().flat_map(|key| vec![key; groups]));
+        machine.validate(&entry)
+    };
+    assert!(validate(100).is_ok() && validate(101).unwrap_err().to_string().contains("nest too deep"));
 }
 
 #[test]
