@@ -69,6 +69,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     }
     let forms = recordings::files_in("tests/fixtures/etcdctl-forms", |_| true);
     seeds.extend(forms.into_iter().chain(logs()).map(|text| input::seed([15, 0], [text])));
+    // libFuzzer grows inputs to the size of the longest seed, and runs the fewer for it.
+    seeds.retain(|seed| seed.len() < 8192);
     seeds
 }
 
