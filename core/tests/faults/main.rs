@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use raft_roster::sim::{Action, Setup, Simulation};
 use raft_roster::{Change, MemberId, Rules, Version};
 
-use checker::Checked;
+use checker::{Checked, is_settled};
 use schedule::Schedule;
 
 /// What a checker found wrong.
@@ -85,7 +85,8 @@ fn live(checked: &mut Checked, schedule: &mut Schedule) -> Verdict {
         checked.wait(pause)?;
     }
     checked.heal(&schedule.binaries)?;
-    let Some(goal) = goal else { return Ok(()) };
+    // etcd may have locked a voter out for good.
+    let Some(goal) = goal.filter(|_| is_settled(&checked.sim.view())) else { return Ok(()) };
     pilot::arrive(checked, &goal)?;
     checked.heal(&schedule.binaries)
 }

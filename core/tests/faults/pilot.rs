@@ -7,7 +7,7 @@ use raft_roster::sim::{Action, NodeState, View, due_action};
 use raft_roster::{ErrorCode, MemberId};
 
 use crate::Verdict;
-use crate::checker::{Checked, is_settled, require};
+use crate::checker::{Checked, require};
 use crate::model::Model;
 
 const SECONDS_TO_ARRIVE: u32 = 180;
@@ -40,7 +40,7 @@ pub fn fly(checked: &mut Checked, goal: &Goal) -> Verdict<bool> {
 /// In a cluster that is whole again, a goal within reach must be reached.
 pub fn arrive(checked: &mut Checked, goal: &Goal) -> Verdict {
     let (view, limit) = (checked.sim.view(), checked.sim.run().setup.rules.max_learners());
-    if !is_settled(&view) || !is_reachable(goal, &Model::of(checked.sim.cluster()), &view, limit as usize) {
+    if !is_reachable(goal, &Model::of(checked.sim.cluster()), &view, limit as usize) {
         return Ok(());
     }
     if checked.has_log_that_bars_newcomers() {
