@@ -188,3 +188,26 @@ fn simulated_runs() {
         (2..=count as u64).try_for_each(|id| sim.force(Change::Add { member: Member::new(id, &peer_urls) }.into()))
     });
 }
+
+#[test]
+fn a_v2_store_is_counted_before_it_is_built() {
+    assert_limit(131_072, "membership nodes in a v2 store", |nodes| {
+        let ids: Vec<String> = (1..nodes).map(|id| format!(r#""{id:x}":{{}}"#)).collect();
+        let folder = |name: &str, inside: String| format!(r#""{name}":{{"Children":{{{inside}}}}}"#);
+        let json = format!("{{{}}}", folder("Root", folder("0", folder("removed_members", ids.join(",")))));
+        let rules = Rules::etcd(Version::new(3, 5, 21)).unwrap();
+        Cluster::from_v2_store(rules, json.as_bytes())
+    });
+}
+
+#[test]
+fn a_taken_url_is_found_in_a_list_of_any_length() {
+    let rules = Rules::service(Version::new(1, 0, 0));
+    let cluster = Cluster::from_members(rules, [Member::new(1, ["z", "taken"])]).unwrap();
+    for (length, last) in (0..8).flat_map(|length| [(length, "taken"), (length, "free")]) {
+        let urls = (0..length).map(|n| format!("u{n}")).chain([last.into()]);
+        let answer = cluster.validate(&Change::Add { member: Member::new(2, urls) });
+        let taken = Error::PeerUrlExists { url: last.into(), owner: 1.into() };
+        assert_eq!(answer.err(), (last == "taken").then_some(taken));
+    }
+}

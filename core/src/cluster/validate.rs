@@ -4,6 +4,7 @@ use super::delta::Command;
 use crate::prelude::*;
 use crate::value::limits;
 use crate::value::release::Behaviour;
+use crate::value::sort::sorted;
 use crate::{Change, Cluster, Error, Member, MemberId, RaftAction, Result, Version};
 
 impl Cluster {
@@ -190,7 +191,13 @@ impl Cluster {
 /// URLs are compared as exact text, as in etcd.
 fn require_free<'a>(id: MemberId, urls: &[String], members: impl IntoIterator<Item = &'a Member>) -> Result<()> {
     limits::PEER_URLS.check(urls.len())?;
-    for owner in members.into_iter().filter(|member| member.id != id) {
+    // Long lists are searched, or a joint change of many would compare each pair of URLs.
+    let long = (urls.len() > 4).then(|| sorted(urls.iter().map(String::as_str)));
+    let may_own = |member: &&Member| {
+        let shares = |long: &Vec<&str>| member.peer_urls.iter().any(|url| long.binary_search(&url.as_str()).is_ok());
+        member.id != id && long.as_ref().is_none_or(shares)
+    };
+    for owner in members.into_iter().filter(may_own) {
         if let Some(url) = urls.iter().find(|url| owner.peer_urls.contains(url)) {
             return Err(Error::PeerUrlExists { url: url.clone(), owner: owner.id });
         }

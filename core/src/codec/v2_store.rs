@@ -1,12 +1,17 @@
 //! The cluster in etcd's v2 store: a tree of nodes as JSON, which `.snap` files carry.
 
 use alloc::collections::BTreeMap;
+use core::fmt;
 
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::go_json::{Json, MemberJson, Object, keys};
 use crate::prelude::*;
+use crate::value::limits::Limit;
 use crate::{Cluster, Error, Member, MemberId, Result, Rules};
+
+const NODES: Limit = Limit::new("membership nodes in a v2 store", 128 << 10);
 
 const MEMBERS: &str = "members";
 const REMOVED: &str = "removed_members";
@@ -17,20 +22,55 @@ const ATTRIBUTES: &str = "attributes";
 /// Only `/0` is named, so users' data beside it is skipped without being built.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Store {
-    root: Root,
+struct Store<T> {
+    root: Root<T>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Root {
-    children: Namespaces,
+struct Root<T> {
+    children: Namespaces<T>,
 }
 
 #[derive(Deserialize)]
-struct Namespaces {
-    #[serde(rename = "0", default)]
-    cluster: Node,
+struct Namespaces<T> {
+    #[serde(rename = "0")]
+    cluster: Option<T>,
+}
+
+/// The tree under `/0`, as a `Node` or as a `Size`.
+fn read_tree<T: DeserializeOwned + Default>(json: &[u8]) -> Result<T> {
+    let store: Store<T> = serde_json::from_slice(json).map_err(|why| Error::malformed("v2 store", why))?;
+    Ok(store.root.children.cluster.unwrap_or_default())
+}
+
+/// How many nodes lie below one. They are counted before they are built, as a node can take fifty times its text.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Size {
+    #[serde(deserialize_with = "count")]
+    children: usize,
+}
+
+fn count<'de, D: Deserializer<'de>>(children: D) -> Result<usize, D::Error> {
+    struct Sum;
+    impl<'de> Visitor<'de> for Sum {
+        type Value = usize;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a map")
+        }
+
+        fn visit_unit<E>(self) -> Result<usize, E> {
+            Ok(0)
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<usize, A::Error> {
+            core::iter::from_fn(|| map.next_entry::<IgnoredAny, Size>().transpose())
+                .try_fold(0, |sum, entry| Ok(sum + 1 + entry?.1.children))
+        }
+    }
+    children.deserialize_any(Sum)
 }
 
 #[derive(Default, Deserialize)]
@@ -86,8 +126,8 @@ impl Cluster {
     ///
     /// That store holds neither the cluster's ID nor the state of a downgrade.
     pub fn from_v2_store(rules: Rules, json: &[u8]) -> Result<Self> {
-        let store: Store = serde_json::from_slice(json).map_err(|why| Error::malformed("v2 store", why))?;
-        let tree = &store.root.children.cluster;
+        NODES.check(read_tree::<Size>(json)?.children)?;
+        let tree: Node = read_tree(json)?;
         let under = |name| tree.child(name).into_iter().flat_map(Node::children);
 
         let members =
