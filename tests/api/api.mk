@@ -5,7 +5,7 @@
 API_TOOLS := $(PY_OUT)/.installed c-prefix $(JS_TOOLS)
 API_LISTERS = cd tests/api && $(PY_BIN)/python -B -m listers
 
-lint: lint-api-tools
+lint: lint-api lint-api-tools
 
 # LISTINGS="rust go" takes only those.
 api: $(API_TOOLS)
