@@ -58,3 +58,4 @@ include tests/bench/calls/calls.mk
 include tests/api/api.mk
 include tests/fuzz/fuzz.mk
 include tests/kills/kills.mk
+include tests/mutants.mk

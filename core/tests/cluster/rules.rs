@@ -47,7 +47,8 @@ fn rules_in_json_have_etcds_defaults() {
     assert_eq!((rules.kind(), rules.max_learners(), rules.strict_reconfig_check()), (RulesKind::Etcd, 1, true));
     let changed = service("0.1.0").with_max_learners(0).with_strict_reconfig_check(false);
     assert_eq!(read(&serde_json::to_string(&changed).unwrap()), changed);
-    assert!(!changed.is_newer_than_known());
+    assert!(!changed.is_newer_than_known() && !rules.next_cluster_version_compatible());
+    assert!(rules.with_next_cluster_version_compatible(true).next_cluster_version_compatible());
 }
 
 #[test]

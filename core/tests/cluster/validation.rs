@@ -138,6 +138,15 @@ fn a_member_may_keep_its_own_url_and_must_have_one() {
 }
 
 #[test]
+fn a_taken_url_is_found_in_a_list_of_any_length() {
+    for count in 1..=12 {
+        let change = add(Member::new(99, (2..).take(count).map(url)));
+        let taken = Error::PeerUrlExists { url: url(2), owner: MemberId(2) };
+        assert_eq!(cluster(etcd("3.7.1"), 2, 0).validate(&change), Err(taken), "{count} URLs");
+    }
+}
+
+#[test]
 fn a_cluster_stops_growing_at_1024_members() {
     let mut cluster = cluster(service("1.0.0"), 1022, 0);
     let [first, second, third] = [2001, 2002, 2003].map(|id| add(member(id)));

@@ -48,3 +48,10 @@ fn etcd_stores_a_version_as_it_was_written() {
     cluster.apply(&Change::SetVersion { version: version("3.6.0+abc") }).unwrap();
     assert_eq!(cluster.version().unwrap().to_string(), "3.6.0+abc");
 }
+
+#[test]
+fn a_version_that_is_committed_twice_moves_once() {
+    let mut replica = Replica::founded(etcd("3.6.1"), Dialect::Etcd);
+    let proposal = replica.propose(Change::SetVersion { version: version("3.0.0") });
+    assert_eq!([replica.commit(&proposal).version, replica.commit(&proposal).version], [Some(version("3.0.0")), None]);
+}

@@ -104,7 +104,9 @@ fn a_repeated_name_is_one_newcomer_with_several_urls() {
 
 #[test]
 fn a_newcomer_may_share_nothing_with_a_member_unless_it_is_that_member() {
-    let mut two_urls = sources("a* b | d?", "3.6.14");
+    // It runs and has lost its name, so nothing but its URLs says who it is.
+    let mut two_urls = sources("a* b d", "3.6.14");
+    two_urls["lists"][0]["members"][2]["name"] = json!("");
     two_urls["lists"][0]["members"][2]["peer_urls"] = json!([url("d"), url("e")]);
     for (pairs, reason) in [
         (&[("b", "z")][..], "is named b already"),

@@ -121,3 +121,22 @@ fn a_version_goal_needs_every_members_health_and_version() {
     world.1.members[2].binary_version = None;
     assert_eq!(plan_on(&world, "version 1.5").answer, Answer::Unknown);
 }
+
+#[test]
+fn a_mere_warning_is_not_among_a_plans_findings() {
+    let evidence = evidence("a* b", "3.5.13");
+    assert!(!status(&evidence, &AdviceOptions::default()).unwrap().findings.is_empty());
+    assert_eq!(plan(&evidence, &goal("add c"), &PlanOptions::default()).unwrap().findings, []);
+}
+
+#[test]
+fn an_unknown_release_is_the_strictest_that_fits_and_lets_a_lone_member_grow() {
+    let unknown = json!({ "advice": { "assume_up": true } });
+    assert_eq!(outline(&plan_with(&listed("a"), "add b", unknown)), join("b"));
+    let any_3_5 = json!({ "advice": { "assume_up": true, "down": ["d"], "etcd_version": "3.5" } });
+    assert_eq!(
+        plan_with(&listed("a b c d"), "add e", any_3_5).answer,
+        Answer::Unknown,
+        "only 3.5.30 and later accept it"
+    );
+}
