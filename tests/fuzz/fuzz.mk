@@ -1,4 +1,4 @@
-# Fuzzing. See docs/limits.md. For example: make -j2 fuzz FUZZ_SECONDS=60 FUZZ_TARGETS="wal text"
+# Fuzzing. See docs/testing.md. For example: make -j2 fuzz FUZZ_SECONDS=60 FUZZ_TARGETS="wal text"
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/targets/*.rs)))
