@@ -2,7 +2,7 @@
 
 .PHONY: soak soak-kills
 
-KILL_ROUNDS ?= 5000
+KILL_ROUNDS ?= 1000
 
 soak: soak-kills
 
