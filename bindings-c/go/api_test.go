@@ -178,3 +178,14 @@ func TestAnOutcomeSurvivesJSON(t *testing.T) {
 func TestMemoryStorageKeepsTheContract(t *testing.T) {
 	equal(t, CheckStorage(new(MemoryStorage)), nil)
 }
+
+func TestAMisspeltKeyOfAChangeIsRefused(t *testing.T) {
+	for key, isKnown := range map[string]bool{"is_learner": true, "isLearner": false} {
+		add := `{"kind":"add","member":{"id":"1","peer_urls":["a"],"` + key + `":true}}`
+		for _, change := range []string{add, `{"kind":"enter_joint","changes":[` + add + `]}`} {
+			if _, err := UnmarshalChange([]byte(change)); (err == nil) != isKnown {
+				t.Errorf("%s gave %v", change, err)
+			}
+		}
+	}
+}

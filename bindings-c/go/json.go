@@ -21,9 +21,20 @@ func unmarshalUnion[T any](data []byte, variants map[string]decoder[T]) (none T,
 	return none, fmt.Errorf("roster: unknown kind %q", tag.Kind)
 }
 
-func variant[Union, Variant any](data []byte) (Union, error) {
+// variant refuses unknown keys, since a misspelt is_learner would make a voter.
+func variant[Union, Variant any](data []byte) (none Union, err error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return none, err
+	}
+	delete(fields, "kind")
+	if data, err = json.Marshal(fields); err != nil {
+		return none, err
+	}
 	var value Variant
-	err := json.Unmarshal(data, &value)
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	err = strict.Decode(&value)
 	return any(value).(Union), err
 }
 
