@@ -82,7 +82,9 @@ test("the main module stays within its size", (t) => {
 
 test("the types hold under strict TypeScript, and have no any", () => {
   copyFileSync(here("tests/types.ts"), join(project, "types.ts"));
-  run(here("node_modules/.bin/tsc"), "--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "types.ts");
+  // Without the browser's own types, as in a project for Node.
+  const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "--lib", "es2022"];
+  run(here("node_modules/.bin/tsc"), ...flags, "types.ts");
   for (const file of readdirSync(lib, { recursive: true }).filter((file) => /^(?!wasm).*\.d\.ts$/.test(file))) {
     const code = readFileSync(join(lib, file), "utf8").replace(/\/\*.*?\*\//gs, "");
     assert.doesNotMatch(code, /\bany\b/, file);

@@ -9,7 +9,7 @@ import type { StoredRecord } from "../record.js";
 import { rulesJson } from "../values.js";
 import * as wasm from "./module.js";
 
-/** Copies a cluster into this module, for a call that consumes it. */
+/** @internal Copies a cluster into this module, for a call that consumes it. */
 export function send(cluster: ClusterView): wasm.Cluster {
   const { rules } = requireCluster(cluster, "cluster");
   return call(() => wasm.Cluster.from_records(rulesJson(rules), cluster.records()));
@@ -25,7 +25,7 @@ function receive(cluster: wasm.Cluster): Cluster {
   }
 }
 
-/** Moves a value, and the cluster that came with it, out of this module. */
+/** @internal Moves a value, and the cluster that came with it, out of this module. */
 export function unpack<T>(codec: Codec<T>, both: wasm.WithCluster): [T, Cluster | null] {
   try {
     const value = read(codec, () => both.take_json());

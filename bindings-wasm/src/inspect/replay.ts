@@ -75,6 +75,7 @@ export class Replay {
   }
 }
 
+/** @internal */
 export function takeHistory(both: wasm.WithCluster): History {
   const [history, cluster] = unpack(codecs.History, both);
   return { ...history, cluster };
