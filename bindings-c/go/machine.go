@@ -136,7 +136,7 @@ func (m *Machine) Apply(entry Entry) (Outcome, error) {
 	})
 }
 
-// NeedsReload tells whether a write has failed since the last reload. If so, every change is refused.
+// NeedsReload tells whether a write or a reload has failed since the last good reload. If so, every change is refused.
 func (m *Machine) NeedsReload() (bool, error) {
 	return get(m.guard().reading(), goBool, func(_ *args, out *C.bool) failure {
 		return C.roster_machine_needs_reload(m.native, out)

@@ -1068,7 +1068,7 @@ struct roster_error *roster_machine_persist(struct roster_machine *machine,
 struct roster_error *roster_machine_write_failed(struct roster_machine *machine,
                                                  const struct roster_prepared *prepared);
 
-// Whether a write has failed since the last reload. If so, every change is refused.
+// Whether a write or a reload has failed since the last good reload. If so, every change is refused.
 struct roster_error *roster_machine_needs_reload(const struct roster_machine *machine, bool *out);
 
 // Reads the state from storage again. If a failed write landed after all, this gives its outcome.

@@ -313,7 +313,7 @@ pub extern "C" fn roster_machine_write_failed(
     attempt(|| machine.write(|machine| prepared.import("prepared").map(|prepared| machine.write_failed(prepared))))
 }
 
-/// Whether a write has failed since the last reload. If so, every change is refused.
+/// Whether a write or a reload has failed since the last good reload. If so, every change is refused.
 #[unsafe(no_mangle)]
 pub extern "C" fn roster_machine_needs_reload(machine: Ref<roster_machine>, out: Out<bool>) -> Owned<roster_error> {
     machine.ask(out, |machine| Ok(machine.needs_reload()))

@@ -65,7 +65,7 @@ export class BareMachine {
     return read(unsigned, () => this.#native().applied_term());
   }
 
-  /** Whether a write has failed since the last reload. */
+  /** Whether a write or a reload has failed since the last good reload. */
   get needsReload(): boolean {
     return call(() => this.#native().needs_reload());
   }

@@ -369,4 +369,18 @@ fn reloading_refuses_a_store_that_went_backwards() {
         assert_eq!(refusal(replica.machine.reload_from_records(&records)), Some(StorageContract));
         assert!(replica.machine.cluster().is_removed(MemberId(3)));
     }
+
+    // A batch on top of that store would carry it to the right index with the wrong members.
+    let entry = Entry { kind: EntryKind::Normal, term: 1, index: 99, data: b"?".into() };
+    let mut store = MemoryStorage::new();
+    assert_eq!(refusal(replica.machine.apply(&entry, &mut store)), Some(NeedsReload));
+    replica.machine.push(&mut store).unwrap();
+    assert!(replica.machine.reload(&mut store).unwrap().removed_peers.is_empty());
+    assert!(replica.machine.apply(&entry, &mut store).is_ok());
+}
+
+#[test]
+fn etcds_rules_take_no_labels_even_in_a_list_of_members() {
+    let members = [Member::new(1, ["http://a:1"]).labelled("zone", "b")];
+    assert_eq!(refusal(Cluster::from_members(etcd("3.6.14"), members)), Some(Unsupported));
 }

@@ -117,7 +117,7 @@ class Machine:
 
     @property
     def needs_reload(self) -> bool:
-        """Whether a write has failed since the last reload."""
+        """Whether a write or a reload has failed since the last good reload."""
         return self._handle.needs_reload()
 
     @property

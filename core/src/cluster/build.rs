@@ -49,6 +49,9 @@ impl Cluster {
         let mut cluster = Self::new(rules);
         for member in members {
             limits::MEMBERS.check(cluster.members.len() + 1)?;
+            if cluster.rules.is_etcd() && !member.labels.is_empty() {
+                return Err(Error::unsupported("labels"));
+            }
             let at = cluster.position(member.id).err().ok_or(Error::DuplicateMemberId { id: member.id })?;
             cluster.members.insert(at, member);
         }

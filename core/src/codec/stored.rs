@@ -149,6 +149,8 @@ impl Cluster {
     }
 
     /// The whole cluster as records, in order of bucket and key.
+    ///
+    /// They lack a replica's place in the log. To copy a replica, use its snapshot or [`push`](crate::Machine::push).
     pub fn records(&self) -> Vec<Record> {
         sorted_records(self.writes())
     }

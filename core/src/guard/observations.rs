@@ -70,7 +70,7 @@ impl Observations {
         Self { asked: Some(asked), ..self }
     }
 
-    /// The newest observation of a member, unless it is too old.
+    /// The newest observation of a member, unless it is too old. Of two as new, the later in the list counts.
     pub fn of(&self, id: MemberId) -> Option<&Observation> {
         let newest = self.members.iter().rev().filter(|seen| seen.id == id).min_by_key(|seen| seen.age_ms);
         newest.filter(|seen| seen.age_ms <= self.max_age_ms)

@@ -39,7 +39,7 @@ const STEPS: &[(&str, &[Row])] = &[
 /// ```
 pub fn check_storage(storage: &mut (impl Storage + ?Sized)) -> Result<()> {
     let mut trial = Trial { storage, stored: Vec::new() };
-    trial.expect("before any write")?;
+    trial.expect("before any write, when it must be empty")?;
     for (doing, rows) in STEPS {
         trial.step(doing, rows.iter().copied().map(write).collect())?;
     }

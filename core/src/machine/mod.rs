@@ -62,6 +62,8 @@ pub struct Machine {
     revision: u64,
     /// A change whose write failed, and may have landed.
     in_doubt: Option<Prepared>,
+    /// The last reload refused what storage holds, so a batch on top of that would hide the damage.
+    store_refused: bool,
     fates: Fates,
 }
 

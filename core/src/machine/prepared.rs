@@ -107,9 +107,9 @@ impl Machine {
         self.in_doubt.get_or_insert(prepared);
     }
 
-    /// Whether a write has failed since the last reload.
+    /// Whether a write has failed, or a reload was refused, since the last good reload.
     pub fn needs_reload(&self) -> bool {
-        self.in_doubt.is_some()
+        self.in_doubt.is_some() || self.store_refused
     }
 
     pub(super) fn require_loaded(&self) -> Result<()> {

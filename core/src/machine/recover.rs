@@ -37,7 +37,15 @@ impl Machine {
             state.cluster.check_storage_version(version)?;
         }
         let identified = state.identity_writes().iter().all(|write| records.iter().any(|record| write.stores(record)));
-        Ok(Self { settings, state, identified, revision: 0, in_doubt: None, fates: Fates::default() })
+        Ok(Self {
+            settings,
+            state,
+            identified,
+            revision: 0,
+            in_doubt: None,
+            store_refused: false,
+            fates: Fates::default(),
+        })
     }
 
     /// The whole state as one outcome, for the host to act on after opening: the peers to connect
@@ -53,13 +61,15 @@ impl Machine {
     ///
     /// If that write landed after all, this gives its outcome, and the host acts on it as usual.
     /// Either way the host then applies the entry again, so that it takes effect exactly once.
-    /// Storage that has lost earlier writes is refused.
+    /// Storage that has lost earlier writes is refused, and then so is every change until a reload
+    /// succeeds. If no write is in doubt, [`push`](Self::push) repairs such a store.
     pub fn reload(&mut self, storage: &mut (impl Storage + ?Sized)) -> Result<Outcome> {
         self.reload_from_records(&storage.load().map_err(failed)?)
     }
 
     /// Like [`reload`](Self::reload), for a host that has loaded the records itself.
     pub fn reload_from_records(&mut self, records: &[Record]) -> Result<Outcome> {
+        self.store_refused = true;
         let known = Settings { local_id: self.cluster().local_id, ..self.settings.clone() };
         let Self { state, identified, .. } = Self::from_records(known, records)?;
         if state.progress.index < self.applied_index() {
@@ -73,7 +83,7 @@ impl Machine {
             None => Outcome::of_restore(state.progress.index, self.cluster(), &state.cluster),
         };
         self.replace(state);
-        self.identified = identified;
+        (self.identified, self.store_refused) = (identified, false);
         self.revision += 1;
         Ok(outcome)
     }
@@ -124,8 +134,7 @@ impl Machine {
 
     /// The batch that [`push`](Self::push) would write to a store with these records.
     pub fn writes_over(&self, records: &[Record]) -> Result<Vec<Write>> {
-        self.require_loaded()?;
-        Ok(self.state.writes_over(records))
+        if self.in_doubt.is_some() { Err(Error::NeedsReload {}) } else { Ok(self.state.writes_over(records)) }
     }
 
     /// The version of the format of this member's own data, if it has one.

@@ -162,7 +162,7 @@ errors! {
     27 NotObserved { id: MemberId, what: String } retry
         => "the answer depends on the {what} of member {id}, which is unknown or stale";
     /// The answer depends on which member is asking, and none was named.
-    28 NoLocalId {} => "the local member's ID is not set";
+    28 NoLocalId {} => "neither the local member's ID nor the asked member is set";
     /// The member that would get a vote is down.
     29 MemberDown { id: MemberId } retry => "member {id} is down";
 
@@ -251,7 +251,7 @@ errors! {
     /// The host's storage failed; its own error is the cause.
     100 Storage { #[source] cause: HostError } retry => "storage failed: {cause}";
     /// A write failed and may have landed, so the machine must reload first.
-    101 NeedsReload {} => "a failed write may have landed; reload before changing anything";
+    101 NeedsReload {} => "a write failed or a reload was refused; reload before changing anything";
     /// The machine has moved on since the change was prepared.
     102 StalePrepared {} => "the change was prepared on another state; prepare it again";
     /// A callback called back into the object that was calling it.

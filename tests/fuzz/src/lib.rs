@@ -1,4 +1,4 @@
-//! Fuzz targets for every parser in the core. See `docs/limits.md`.
+//! Fuzz targets for every parser in the core. See `docs/testing.md`.
 //!
 //! Each public module is a target. Its `run` panics on a fault, and says whether the input was accepted.
 //! Its `seeds` are inputs made from the recordings of real clusters.
