@@ -61,3 +61,9 @@ pub fn lost_only_names(ours: &Value, theirs: &Value) -> bool {
         && members == theirs["state"]["members"]
         && ["removed", "version", "downgrade"].into_iter().all(is_same)
 }
+
+pub fn without_peer_urls(answer: &Value) -> Value {
+    let mut state = answer["state"].clone();
+    state["members"].as_array_mut().into_iter().flatten().for_each(|member| member["peer_urls"] = Value::Null);
+    state
+}

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::entries::{self, new_id, some_id};
 use crate::etcd::{Etcd, Verdict, differ, error_name, same, state};
-use crate::intended::{Intended, lost_only_names, respelled};
+use crate::intended::{Intended, lost_only_names, respelled, without_peer_urls};
 use crate::text::Dice;
 
 struct Replica<'a> {
@@ -301,7 +301,14 @@ impl Replica<'_> {
         let compared = same("restarting", &before, &json!({"state": theirs["state"], "peers": theirs["peers"]}));
         match compared.and_then(|()| self.compare_stored("restarting", &theirs["stored"])) {
             Ok(_) => self.etcd.count("restart", "ok"),
-            Err(_) if self.replay_may_mislead_etcd(&theirs) => self.part_ways(Intended::Replay),
+            Err(_) if self.replay_may_mislead_etcd(&theirs) => {
+                // In 3.7 that touches only the peer URLs in memory.
+                if self.etcd.minor() >= 7 && !theirs["crash"].is_string() {
+                    same("restarting, URLs aside", &without_peer_urls(&before), &without_peer_urls(&theirs))?;
+                    self.compare_stored("restarting", &theirs["stored"])?;
+                }
+                self.part_ways(Intended::Replay)
+            }
             Err(_) if self.etcd.minor() == 5 && self.snapshot > 0 && lost_only_names(&before, &theirs) => {
                 self.part_ways(Intended::NamesInV2Store)
             }
