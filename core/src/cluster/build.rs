@@ -30,16 +30,16 @@ impl Cluster {
         limits::INITIAL_CLUSTER_BYTES.check(initial_cluster.len())?;
         let pairs = initial_cluster.split(',').filter(|pair| !pair.is_empty());
         let pairs = sorted(pairs.map(|pair| pair.split_once('=').unwrap_or((pair, ""))));
-        let founders = pairs.chunk_by(|a, b| a.0 == b.0).map(|pairs| {
+        let mut founders = Vec::with_capacity(pairs.len().min(128));
+        for pairs in pairs.chunk_by(|a, b| a.0 == b.0) {
             let name = pairs[0].0;
             let urls = rules.parse_peer_urls(pairs.iter().map(|(_, url)| url)).map_err(|error| match error {
                 // With no URL to show, show what stood in place of `name=url`.
                 Error::InvalidUrl { url, reason } if url.is_empty() => Error::InvalidUrl { url: name.into(), reason },
                 other => other,
             })?;
-            Ok(Member::new(MemberId::derive(&urls, token, None), urls).named(name))
-        });
-        let founders = founders.collect::<Result<Vec<_>>>()?;
+            founders.push(Member::new(MemberId::derive(&urls, token, None), urls).named(name));
+        }
         let id = ClusterId::derive(founders.iter().map(|member| member.id));
         Ok(Self::from_members(rules, founders)?.with_id(id))
     }

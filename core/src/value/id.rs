@@ -75,7 +75,10 @@ impl MemberId {
     /// token and the time of the request.
     pub fn derive(peer_urls: &[impl AsRef<str>], token: &str, unix_seconds: Option<i64>) -> Self {
         let mut hash = Sha1::new();
-        sorted(peer_urls.iter().map(AsRef::as_ref)).iter().for_each(|url| hash.update(url));
+        match peer_urls {
+            [only] => hash.update(only.as_ref()),
+            several => sorted(several.iter().map(AsRef::as_ref)).iter().for_each(|url| hash.update(url)),
+        }
         hash.update(token);
         if let Some(seconds) = unix_seconds {
             hash.update(seconds.to_string());

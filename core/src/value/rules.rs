@@ -174,10 +174,12 @@ impl Rules {
 
     /// Checks a member's peer URLs, and gives them sorted and spelled as they are stored.
     pub fn parse_peer_urls(&self, urls: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<String>> {
-        let spell = |url: &str| self.spell(url).map(String::from);
-        let urls = urls.into_iter().map(|url| spell(url.as_ref())).collect::<Result<Vec<_>>>()?;
-        check_url_count(urls.len())?;
-        Ok(sorted(urls))
+        let mut spelled = Vec::with_capacity(1);
+        for url in urls {
+            spelled.push(self.spell(url.as_ref())?.into_owned());
+        }
+        check_url_count(spelled.len())?;
+        Ok(sorted(spelled))
     }
 
     pub(crate) fn check_peer_urls(&self, urls: &[String]) -> Result<()> {
