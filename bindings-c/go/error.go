@@ -126,9 +126,15 @@ func unmarshalError(data []byte) (error, error) {
 }
 
 var fieldDecoders = map[string]decoder[any]{
-	"id":     variant[any, MemberID],
-	"ids":    variant[any, []MemberID],
-	"number": variant[any, uint64],
-	"text":   variant[any, string],
-	"texts":  variant[any, []string],
+	"id":     fieldValue[MemberID],
+	"ids":    fieldValue[[]MemberID],
+	"number": fieldValue[uint64],
+	"text":   fieldValue[string],
+	"texts":  fieldValue[[]string],
+}
+
+func fieldValue[T any](data []byte) (any, error) {
+	var value T
+	err := json.Unmarshal(data, &value)
+	return value, err
 }
