@@ -1,7 +1,7 @@
 //! What etcd checks in its own settings, in its order, before it talks to anyone.
 
+use core::net::IpAddr;
 use std::collections::BTreeSet;
-use std::net::IpAddr;
 
 use super::obstacle::{Obstacle, Step};
 use super::startup::Startup;
