@@ -1,10 +1,10 @@
 # Each part of the project adds its own steps to `test`, `lint` and `dist` in the files included below.
 
-.PHONY: test lint dist demo fixtures schema test-rust lint-rust clean
+.PHONY: test lint dist demo fixtures generate formatters test-rust lint-rust lint-generated clean
 .DELETE_ON_ERROR:
 
 test: lint test-rust
-lint: lint-rust lint-etcd
+lint: lint-rust lint-generated lint-etcd
 dist:
 
 demo:
@@ -31,9 +31,15 @@ soak: soak-faults
 soak-faults:
 	FAULT_SEEDS=$${FAULT_SEEDS:-100000} cargo test --locked --release -p raft-roster --features sim --test faults
 
-# The types and errors that the bindings generate their declarations from.
-schema:
-	cargo run -q -p roster-tests --bin schema -- tests/schema
+# The glue and the declarations of every binding. A language adds its formatter to `formatters`.
+GENERATE := cargo run --locked -q -p roster-generate --
+
+generate: formatters
+	$(GENERATE)
+
+lint-generated: formatters
+	cargo clippy --locked -p roster-generate --all-targets -- -D warnings
+	$(GENERATE) --check
 
 fixtures: target/fixtures/.unpacked
 

@@ -1,3 +1,0 @@
-//! What spans the languages: the API's schema and the shared scenarios.
-
-pub mod schema;
