@@ -9,9 +9,9 @@ PY_MYPY := --config-file bindings-py/pyproject.toml
 MATURIN = $(PY_BIN)/maturin
 PYTEST = $(PY_BIN)/python -B -m pytest -q
 
-.PHONY: generate generate-python lint-python test-python test-python-install test-live soak soak-live dist-python
+.PHONY: lint-python test-python test-python-install test-live soak soak-live dist-python
 
-generate: generate-python
+formatters: $(PY_OUT)/venv/.ready
 lint: lint-python
 test: test-python test-python-install test-live
 soak: soak-live
@@ -30,15 +30,11 @@ $(PY_OUT)/.installed: $(PY_OUT)/venv/.ready $(PY_SOURCES)
 	$(PY_BIN)/pip install -q $(PY_OUT)/dist/*.whl
 	touch $@
 
-generate-python: $(PY_OUT)/venv/.ready
-	$(PY_BIN)/python bindings-py/generate.py
-
 lint-python: $(PY_OUT)/.installed
 	PYO3_PYTHON=$(PY_BIN)/python cargo clippy --locked -p raft-roster-py -- -D warnings
-	$(PY_BIN)/python bindings-py/generate.py --check
 	$(PY_BIN)/ruff check .
 	$(PY_BIN)/ruff format --check .
-	$(PY_BIN)/mypy $(PY_MYPY) bindings-py/python bindings-py/examples bindings-py/generate.py
+	$(PY_BIN)/mypy $(PY_MYPY) bindings-py/python bindings-py/examples
 	$(PY_BIN)/mypy $(PY_MYPY) tests/etcd/record.py tests/scenarios/source
 	cd $(PY_OUT) && $(PY_BIN)/python -m mypy.stubtest raft_roster._native
 

@@ -147,7 +147,53 @@ def test_versions():
     with pytest.raises(roster.InvalidVersionError):
         roster.Version("v3.5.0")
     with pytest.raises(TypeError):
-        sorted([version, "3.5.0"])
+        sorted([version, 3.5])
+
+
+def test_a_version_compares_with_its_text():
+    version = roster.Cluster(roster.Rules.etcd("3.6.14")).with_version("3.6.0").version
+    assert [version == text for text in ("3.6.0", "3.6", "3.6.0+build", "3.6.1", "three")] == [
+        *[True] * 3,
+        False,
+        False,
+    ]
+    assert "3.5.21" < version <= "3.6" < roster.Version("3.10")
+    assert version in {"3.6.0"}
+    assert {version, roster.Version("3.6.0+build")} == {version}
+    with pytest.raises(roster.InvalidVersionError):
+        sorted([version, "three"])
+
+
+def test_a_line_stands_for_its_first_release():
+    assert str(roster.Rules.etcd("3.6").binary_version) == "3.6.0"
+    cluster = roster.Cluster(roster.Rules.etcd("3.6.14")).with_version("3.6")
+    assert [cluster.is_feature_enabled(since) for since in ("3.6", "3.7")] == [True, False]
+    for text in ("3", "3.", "3.6.", "3.x", "3.6-rc", ""):
+        with pytest.raises(roster.InvalidVersionError):
+            roster.Version(text)
+
+
+def leaves(data):
+    if type(data) is dict:
+        data = [*data, *data.values()]
+    return [leaf for item in data for leaf in leaves(item)] if type(data) is list else [data]
+
+
+@pytest.mark.parametrize("value", [*samples(), founded().cluster], ids=lambda value: type(value).__name__)
+def test_to_dict_gives_only_plain_types(value):
+    assert {type(leaf) for leaf in leaves(value.to_dict())} <= {str, int, bool, type(None)}
+
+
+def test_to_dict_spells_ids_in_hex():
+    member = roster.Member(0xAB, ["a:1"], labels={"zone": "x"})
+    shown = {"id": "ab", "peer_urls": ["a:1"], "name": "", "client_urls": [], "is_learner": False}
+    assert roster.Add(member).to_dict() == {"kind": "add", "member": shown | {"labels": {"zone": "x"}}}
+    cluster = roster.Cluster.from_members(RULES, [member]).with_id(0xC).with_removed_ids([0xD]).with_version("1.0")
+    state = cluster.to_dict()
+    assert (state["id"], state["local_id"], state["removed_ids"], state["version"]) == ("c", None, ["d"], "1.0.0")
+    with pytest.raises(roster.IdRemovedError) as raised:
+        cluster.validate(roster.Remove(0xD))
+    assert raised.value.to_dict() == {"code": "IdRemoved", "message": str(raised.value), "fields": {"id": "d"}}
 
 
 def test_rules():

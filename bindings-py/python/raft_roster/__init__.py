@@ -7,14 +7,14 @@
 Time, health and addresses come in as values, and what the host must do goes out as an `Outcome`.
 """
 
-from raft_roster import _native, _types, errors
+from raft_roster import _native, _operations, _types, errors
 from raft_roster._cluster import Cluster, ClusterView
 from raft_roster._entry import Entry, Proposal
 from raft_roster._error import RosterError
-from raft_roster._ids import derive_cluster_id, derive_member_id, parse_id, quorum
 from raft_roster._machine import Machine, Prepared
+from raft_roster._operations import *
 from raft_roster._sqlite import SqliteStorage
-from raft_roster._storage import MemoryStorage, Record, Storage, Write, check_storage
+from raft_roster._storage import MemoryStorage, Record, Storage, Write
 from raft_roster._types import *
 from raft_roster._version import Version
 from raft_roster.errors import *
@@ -35,11 +35,7 @@ __all__ = [
     "Storage",
     "Version",
     "Write",
-    "check_storage",
-    "derive_cluster_id",
-    "derive_member_id",
-    "parse_id",
-    "quorum",
 ]
 __all__ += errors.__all__
+__all__ += _operations.__all__
 __all__ += _types.__all__

@@ -1,4 +1,4 @@
-"""Checks values, and converts them to and from the core's JSON, going by their annotations alone."""
+"""Checks values, shows them, and converts them to and from JSON, going by their annotations alone."""
 
 import dataclasses
 import functools
@@ -9,13 +9,10 @@ from enum import Enum
 from ipaddress import IPv4Address, IPv6Address
 from types import NoneType, UnionType
 from typing import (
-    TYPE_CHECKING,
     Annotated,
     Any,
-    ParamSpec,
     TypeVar,
     Union,
-    cast,
     get_args,
     get_origin,
     get_type_hints,
@@ -26,17 +23,14 @@ from raft_roster._error import RosterError
 from raft_roster._scalars import Bounds, check_text, invalid, wrong_type
 from raft_roster._version import Version
 
-if TYPE_CHECKING:
-    from raft_roster._native import Json
-
 T = TypeVar("T")
-P = ParamSpec("P")
 
 
 class FrozenMap(Mapping[str, T]):
     """A mapping that can be hashed and pickled, as the value that holds it can."""
 
     def __init__(self, items: dict[str, T]) -> None:
+        # The native module reads this.
         self._items = items
 
     def __getitem__(self, key: str) -> T:
@@ -106,56 +100,18 @@ def _fields_of(cls: type) -> dict[str, Shape]:
     return {name: shape_of(hints[name]) for name in names}
 
 
-def checked(function: Callable[P, T]) -> Callable[P, T]:
-    """Checks each argument against its annotation, and passes it on in its frozen form."""
-    names = list(inspect.signature(function).parameters)
-
-    @functools.cache
-    def checks() -> dict[str, Callable[[Any, str], Any]]:
-        hints = get_type_hints(function, include_extras=True)
-        return {name: shape_of(hint).check for name, hint in hints.items() if name != "return"}
-
-    def check(name: str, value: object) -> Any:
-        return known[name](value, name) if name in (known := checks()) else value
-
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> T:
-        args = (*map(check, names, args), *args[len(names) :])
-        return function(*args, **{name: check(name, value) for name, value in kwargs.items()})
-
-    return call
-
-
-def dump(value: object) -> str:
-    """The JSON of a checked argument. The native module calls this."""
-    try:
-        return json.dumps(value, default=_plain)
-    except RecursionError:
-        raise invalid("the value is nested too deeply") from None
-
-
-def load(hint: object, text: "Json[T]") -> T:
-    """The value in JSON that came from the core."""
-    return cast(T, shape_of(hint).read(json.loads(text)))
-
-
-def load_error(text: "Json[RosterError]") -> RosterError:
-    """The exception for one of the core's errors. The native module calls this."""
-    return load(RosterError, text)
-
-
-def _plain(value: Any) -> object:
-    if isinstance(value, Version):
-        return str(value)
-    if isinstance(value, bytes):
-        return value.hex()
-    if isinstance(value, FrozenMap):
-        return dict(value)
+def plain(value: Any) -> dict[str, Any]:
+    """A value or an error as the dictionaries, lists, strings and numbers of its JSON."""
     if isinstance(value, RosterError):
         return {"code": value.code, "message": str(value), "fields": _write_fields(value)}
     # A variant's kind is its class's; any other is a field.
     tag = {"kind": value.kind} if hasattr(value, "kind") else {}
     return tag | _write_fields(value)
+
+
+def load_error(text: str) -> Any:
+    """The exception for the JSON of one of the core's errors, or `None`. The native module calls this."""
+    return shape_of(RosterError | None).read(json.loads(text))
 
 
 def _write_fields(value: Any) -> dict[str, Any]:
@@ -177,16 +133,18 @@ def _expect(cls: type[T], data: object) -> T:
 
 
 def _integer(bounds: Bounds) -> Shape:
+    lowest, highest, is_id = bounds
+
     def check(value: Any, where: str) -> int:
-        if not isinstance(value, int) or isinstance(value, bool):
+        if type(value) is not int and (not isinstance(value, int) or isinstance(value, bool)):
             raise wrong_type(where, "int", value)
-        if not bounds.lowest <= value <= bounds.highest:
-            raise invalid(f"{where} must be from {bounds.lowest} to {bounds.highest}")
+        if not lowest <= value <= highest:
+            raise invalid(f"{where} must be from {lowest} to {highest}")
         return value
 
     return (
-        Shape(check, lambda text: _native.parse_id(_expect(str, text)), "{:x}".format, hex)
-        if bounds.is_id
+        Shape(check, lambda text: _native.member_id_parse(_expect(str, text)), "{:x}".format, hex)
+        if is_id
         else Shape(check)
     )
 
@@ -230,6 +188,8 @@ def _mapping(item: Shape) -> Shape:
 
 def _enum(cls: type[Enum]) -> Shape:
     def check(value: Any, where: str) -> Enum:
+        if type(value) is cls:
+            return value
         if not isinstance(value, str) or (isinstance(value, Enum) and not isinstance(value, cls)):
             raise wrong_type(where, cls.__name__, value)
         try:
@@ -237,7 +197,7 @@ def _enum(cls: type[Enum]) -> Shape:
         except ValueError:
             raise invalid(f"{where} must be one of {[known.value for known in cls]}, not {value!r}") from None
 
-    return Shape(check, cls, show=lambda value: f"{cls.__name__}.{value.name}")
+    return Shape(check, cls, str, lambda value: f"{cls.__name__}.{value.name}")
 
 
 def _row(cls: type) -> Shape:
@@ -270,7 +230,7 @@ def _instance(cls: Any) -> Shape:
         variant = _subclass(cls, "kind", data.pop("kind")) if is_tagged else cls
         return variant(**_read_fields(variant, data))
 
-    return Shape(check, read if cls is RosterError or dataclasses.is_dataclass(cls) else _same)
+    return Shape(check, read, plain) if cls is RosterError or dataclasses.is_dataclass(cls) else Shape(check)
 
 
 @functools.cache
@@ -282,6 +242,8 @@ def _subclass(base: type, attribute: str, name: str) -> type:
 
 
 def _check_bytes(value: object, where: str) -> bytes:
+    if type(value) is bytes:
+        return value
     if not isinstance(value, bytes | bytearray | memoryview):
         raise wrong_type(where, "bytes", value)
     return bytes(value)
@@ -299,7 +261,7 @@ def _check_address(value: object, where: str) -> str:
 
 _LEAVES: dict[object, Shape] = {
     str: Shape(check_text),
-    bytes: Shape(_check_bytes, bytes.fromhex),
-    Version: Shape(_check_version, Version),
+    bytes: Shape(_check_bytes, bytes.fromhex, bytes.hex),
+    Version: Shape(_check_version, Version, str),
     IPv4Address: Shape(_check_address),
 }

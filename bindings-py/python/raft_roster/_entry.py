@@ -1,16 +1,10 @@
 """Entries of the Raft log."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from raft_roster._codec import load
 from raft_roster._scalars import U64, Id
 from raft_roster._types import EntryKind
 from raft_roster._value import Value
-
-if TYPE_CHECKING:
-    from raft_roster._native import _EntryRow
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +35,3 @@ class Proposal(Value):
     def into_entry(self, term: int, index: int) -> Entry:
         """The entry that it becomes at this place in the log."""
         return Entry(self.kind, term, index, self.data)
-
-
-def load_entries(rows: Iterable["_EntryRow"]) -> tuple[Entry, ...]:
-    return tuple(Entry(load(EntryKind, kind), term, index, data) for kind, term, index, data in rows)

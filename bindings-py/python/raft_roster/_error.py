@@ -1,6 +1,6 @@
 """The base of every exception."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 
 class RosterError(Exception):
@@ -26,6 +26,13 @@ class RosterError(Exception):
     def fields(self) -> dict[str, object]:
         """The details by name."""
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its `code`, `message` and `fields` as plain data, in which IDs are strings of hex digits."""
+        # The codec knows this class, so it cannot be imported first.
+        from raft_roster._codec import plain
+
+        return plain(self)
 
     # An outcome holds its rejection, so errors compare as values.
     def __eq__(self, other: object) -> bool:

@@ -28,6 +28,11 @@ def wrong_type(where: str, expected: str, value: object) -> Exception:
     return invalid(f"{where} must be {expected}, not {'None' if value is None else type(value).__name__}")
 
 
+def encoded(text: str | bytes) -> bytes:
+    """Bytes are left as they are, for the core to tell their encoding."""
+    return check_text(text, "text").encode() if isinstance(text, str) else text
+
+
 def check_text(value: object, where: str) -> str:
     if not isinstance(value, str):
         raise wrong_type(where, "str", value)

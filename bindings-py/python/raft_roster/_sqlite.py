@@ -5,9 +5,8 @@ import threading
 from collections.abc import Sequence
 from typing import Self
 
-from raft_roster._codec import checked
 from raft_roster._scalars import invalid, wrong_type
-from raft_roster._storage import Record, Write
+from raft_roster._storage import Record, Write, checked_batch
 from raft_roster.errors import ClosedError
 
 _CREATE = """
@@ -49,9 +48,9 @@ class SqliteStorage:
             rows = self._connection.execute("SELECT bucket, key, value FROM roster_records ORDER BY bucket, key")
             return list(map(Record._make, rows))
 
-    @checked
     def write(self, batch: Sequence[Write]) -> None:
         """Stores a batch in one transaction."""
+        batch = checked_batch(batch)
         with self._lock:
             self._require_open()
             with self._connection as transaction:

@@ -4,8 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
-from raft_roster import _native
-from raft_roster._codec import checked, shape_of
+from raft_roster._codec import shape_of
 from raft_roster._scalars import invalid, wrong_type
 
 
@@ -38,21 +37,34 @@ class Storage(Protocol):
         """Stores a batch durably, and either all of it or none. After an exception it may be either."""
 
 
+class Batch(tuple[Write, ...]):
+    """Writes that come from a machine, and so need no checking."""
+
+    prepared_at: int | None = None
+    """The machine's applied index, if the writes hold only what has changed since."""
+
+
+_check_records = shape_of(Records).check
+_check_writes = shape_of(Sequence[Write]).check
+
+
+def checked_batch(batch: Sequence[Write]) -> Batch:
+    return batch if isinstance(batch, Batch) else Batch(_check_writes(batch, "batch"))
+
+
 class MemoryStorage:
     """Storage that lasts as long as the object does."""
 
-    @checked
     def __init__(self, records: Records = ()) -> None:
-        self._values = {(bucket, key): value for bucket, key, value in records}
+        self._values = {(bucket, key): value for bucket, key, value in _check_records(records, "records")}
 
     def load(self) -> list[Record]:
         """Every record, in order of bucket and key."""
         return [Record(*place, value) for place, value in sorted(self._values.items())]
 
-    @checked
     def write(self, batch: Sequence[Write]) -> None:
         """Stores a batch."""
-        for bucket, key, value in batch:
+        for bucket, key, value in checked_batch(batch):
             if value is None:
                 self._values.pop((bucket, key), None)
             else:
@@ -60,14 +72,6 @@ class MemoryStorage:
 
     def __repr__(self) -> str:
         return f"<MemoryStorage of {len(self._values)} records>"
-
-
-def check_storage(storage: Storage) -> None:
-    """Tests that an empty store keeps what it is given, and leaves it empty again.
-
-    It cannot test what happens in a crash: atomicity and durability are yours to get right.
-    """
-    _native.check_storage(Checked(storage))
 
 
 class Checked:
@@ -81,19 +85,16 @@ class Checked:
     def load(self) -> object:
         records = self._storage.load()
         _refuse_awaitable(records, "load")
-        return shape_of(Records).check(records, "storage.load()")
+        return _check_records(records, "storage.load()")
 
-    def write(self, rows: Iterable[tuple[str, str, bytes | None]]) -> None:
+    def write(self, writes: Iterable[Write], prepared_at: int | None) -> None:
+        batch = Batch(writes)
+        batch.prepared_at = prepared_at
         write: Callable[[Sequence[Write]], object] = self._storage.write
-        result = write(load_writes(rows))
-        _refuse_awaitable(result, "write")
         # `False` may mean that it failed, and a generator has not run at all.
-        if result is not None:
+        if (result := write(batch)) is not None:
+            _refuse_awaitable(result, "write")
             raise wrong_type("the result of storage.write()", "None", result)
-
-
-def load_writes(rows: Iterable[tuple[str, str, bytes | None]]) -> tuple[Write, ...]:
-    return tuple(map(Write._make, rows))
 
 
 def _refuse_awaitable(result: object, method: str) -> None:

@@ -1,10 +1,12 @@
 """The bases of the plain values."""
 
 import dataclasses
+import functools
 import json
+from collections.abc import Callable
 from typing import Any, ClassVar, Self, cast
 
-from raft_roster._codec import dump, fields_of, shape_of
+from raft_roster._codec import fields_of, plain, shape_of
 from raft_roster._error import RosterError
 from raft_roster._scalars import invalid
 
@@ -14,12 +16,21 @@ class Value:
     """A frozen value. Its fields are checked when it is made, and lists become tuples."""
 
     def __post_init__(self) -> None:
-        for name, shape in fields_of(type(self)).items():
-            object.__setattr__(self, name, shape.check(getattr(self, name), f"{type(self).__name__}.{name}"))
+        for name, where, check in _checks(cast(type, type(self))):
+            given = getattr(self, name)
+            if (frozen := check(given, where)) is not given:
+                object.__setattr__(self, name, frozen)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `to_json` writes, as plain dictionaries, lists, strings and numbers."""
+        try:
+            return plain(self)
+        except RecursionError:
+            raise invalid("the value is nested too deeply") from None
 
     def to_json(self) -> str:
         """The JSON that every language has for this value. IDs are strings of hex digits."""
-        return dump(self)
+        return json.dumps(self.to_dict())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -52,6 +63,11 @@ class Tagged(Value):
         if not hasattr(self, "kind"):
             raise invalid(f"{type(self).__name__} is abstract: make one of its subclasses")
         super().__post_init__()
+
+
+@functools.cache
+def _checks(cls: type) -> list[tuple[str, str, Callable[[Any, str], Any]]]:
+    return [(name, f"{cls.__name__}.{name}", shape.check) for name, shape in fields_of(cls).items()]
 
 
 def _default(field: dataclasses.Field[Any]) -> object:

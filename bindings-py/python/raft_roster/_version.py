@@ -3,6 +3,7 @@
 from functools import total_ordering
 from typing import Self, final
 
+import raft_roster
 from raft_roster import _native
 from raft_roster._scalars import check_text
 
@@ -12,48 +13,62 @@ from raft_roster._scalars import check_text
 class Version:
     """A semantic version: of a binary, a cluster or a member's storage.
 
-    It parses from `major.minor.patch` with an optional `-pre` and `+build`. As in etcd, leading
-    zeros pass and a `v` prefix does not. Wherever a version is passed in, its text will do.
+    It parses from `major.minor.patch` with an optional `-pre` and `+build`, and `3.6` stands for `3.6.0`. As in etcd,
+    leading zeros pass, a `v` prefix does not, and comparisons ignore the build. Wherever a version is passed in or
+    compared with, its text will do.
     """
 
-    __slots__ = ("_major", "_minor", "_patch", "_text")
+    __slots__ = ("_text",)
+    # The native module reads and sets this.
+    _text: str
 
     def __init__(self, text: str) -> None:
-        self._text, self._major, self._minor, self._patch = _native.parse_version(check_text(text, "text"))
+        try:
+            self._text = _native.version_parse(check_text(text, "text"))._text
+        except raft_roster.InvalidVersionError as refusal:
+            try:
+                self._text = self.parse_downgrade_target(text)._text
+            except raft_roster.WrongDowngradeFormatError:
+                raise refusal from None
 
     @classmethod
     def parse_downgrade_target(cls, text: str) -> Self:
         """Reads the target of a downgrade request: `3.5`, or `3.5.9` with the patch dropped."""
-        return cls(_native.downgrade_target(check_text(text, "text")))
+        return _native.version_parse_downgrade_target(check_text(text, "text"))
 
     @property
     def major(self) -> int:
         """The first number."""
-        return self._major
+        return _native.version_numbers(self)[0]
 
     @property
     def minor(self) -> int:
         """The second number."""
-        return self._minor
+        return _native.version_numbers(self)[1]
 
     @property
     def patch(self) -> int:
         """The third number."""
-        return self._patch
+        return _native.version_numbers(self)[2]
 
     @property
     def line(self) -> "Version":
         """`major.minor.0`: the cluster version that a binary of this version speaks."""
-        return Version(_native.version_line(self._text))
+        return _native.version_line(self)
 
     def __eq__(self, other: object) -> bool:
-        return self._text == other._text if isinstance(other, Version) else NotImplemented
+        try:
+            other = Version(other) if isinstance(other, str) else other
+        except raft_roster.RosterError:
+            return False
+        return _native.version_compare(self, other) == 0 if isinstance(other, Version) else NotImplemented
 
     def __lt__(self, other: "Version") -> bool:
-        return _native.version_precedes(self._text, other._text) if isinstance(other, Version) else NotImplemented
+        other = Version(other) if isinstance(other, str) else other
+        return _native.version_compare(self, other) < 0 if isinstance(other, Version) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash(self._text)
+        return hash(self._text.partition("+")[0])
 
     def __str__(self) -> str:
         return self._text

@@ -48,14 +48,14 @@ def parts(cls: type) -> list[type]:
 
 
 def members(cls: type) -> Iterator[str]:
+    found = {name: value for each in parts(cls) for name, value in vars(each).items()}
     if issubclass(cls, enum.Enum):
         yield from sorted(f"{member.name} = {member.value!r}" for member in cls)
     elif dataclasses.is_dataclass(cls) or issubclass(cls, tuple):
         yield from fields(cls)
-    elif "__init__" in vars(cls) and not getattr(cls, "_is_protocol", False):
-        yield f"def __init__{signature(vars(cls)['__init__'])}"
+    elif "__init__" in found and not getattr(cls, "_is_protocol", False):
+        yield f"def __init__{signature(found['__init__'])}"
 
-    found = {name: value for each in parts(cls) for name, value in vars(each).items()}
     field_names = {field.name for field in dataclasses.fields(cls)} if dataclasses.is_dataclass(cls) else set()
     for name, value in sorted(found.items()):
         if (not name.startswith("_") or name in SPECIAL_METHODS) and name not in field_names:

@@ -39,17 +39,18 @@ pub const OPERATIONS: &str = stringify! {
 
     impl MemberId {
         /// Reads an ID in hex, as etcd prints it.
-        #[c = "roster_id_parse"] #[go(by_hand)]
+        #[c = "roster_id_parse"] #[go(by_hand)] #[py = "parse_id"]
         fn parse(text: &str) -> Result<MemberId> { text.parse::<MemberId>() }
-        #[go = "DeriveMemberID"]
+        #[go = "DeriveMemberID"] #[py = "derive_member_id"]
         fn derive(peer_urls: &[String], token: &str, #[default] #[go(time)] unix_seconds: Option<i64>) -> MemberId;
     }
 
     impl ClusterId {
-        #[go = "DeriveClusterID"]
+        #[go = "DeriveClusterID"] #[py = "derive_cluster_id"]
         fn derive(#[go(variadic)] founders: Vec<MemberId>) -> ClusterId;
     }
 
+    #[py(by_hand)]
     impl Version {
         /// Reads `major.minor.patch`, with an optional `-pre` and `+build`, as etcd does.
         #[c(by_hand)] #[go(by_hand)]
@@ -132,9 +133,10 @@ pub const OPERATIONS: &str = stringify! {
         fn with_rules(&self, rules: Rules) -> Cluster { Cluster::clone(self).with_rules(rules) }
 
         /// Whether two clusters have the same state and rules.
+        #[py(by_hand)]
         fn equal(&self, other: &Cluster) -> bool { Cluster::eq(self, &other) }
         /// One line for the cluster and one for each member. Users' text is quoted, so it is safe to print.
-        #[go(by_hand)]
+        #[go(by_hand)] #[py = "__str__"]
         fn to_string(&self) -> String;
 
         #[property] fn rules(&self) -> &Rules;
@@ -183,7 +185,7 @@ pub const OPERATIONS: &str = stringify! {
     }
 
     impl Machine {
-        #[go = "Open"]
+        #[go = "Open"] #[py(by_hand)]
         fn open(settings: Settings, storage: &mut dyn Storage) -> Result<Machine>;
         fn from_records(settings: Settings, records: &[Record]) -> Result<Machine>;
 
@@ -214,6 +216,7 @@ pub const OPERATIONS: &str = stringify! {
         fn snapshot(&self) -> Result<Vec<u8>>;
         fn restore(&mut self, snapshot: &[u8], #[kept] storage: &mut dyn Storage) -> Result<Outcome>;
         fn prepare_restore(&self, snapshot: &[u8]) -> Result<Prepared>;
+        #[py(by_hand)]
         fn push(&mut self, storage: &mut dyn Storage) -> Result<()>;
         fn writes_over(&self, records: &[Record]) -> Result<Vec<Write>>;
         fn prepare_storage_version(&self, #[default] log_needs: Option<&Version>) -> Result<Option<Prepared>>;
@@ -226,10 +229,10 @@ pub const OPERATIONS: &str = stringify! {
     }
 
     mod inspect {
-        fn read_text(source: &str, #[c = "bytes"] text: &[u8]) -> Result<Evidence>;
+        fn read_text(source: &str, #[c = "bytes"] #[py(text)] text: &[u8]) -> Result<Evidence>;
         #[go(by_hand)]
         fn read_reply(reply: &Reply) -> Evidence;
-        fn read_settings(source: &str, #[c = "bytes"] text: &[u8]) -> Result<JoinSettings>;
+        fn read_settings(source: &str, #[c = "bytes"] #[py(text)] text: &[u8]) -> Result<JoinSettings>;
         fn is_etcd_file(leading: &[u8]) -> bool;
         fn read_files(source: &str, files: &mut dyn Files) -> Result<Evidence>;
         /// Replays the WAL among these files, from the oldest base that they hold, under the rules of the etcd that
@@ -252,7 +255,9 @@ pub const OPERATIONS: &str = stringify! {
             evidence: &Evidence, settings: &JoinSettings, #[default] options: &JoinOptions
         ) -> Result<JoinVerdict>;
         fn joiner_flags(cluster: &Cluster, id: MemberId, name: &str) -> Result<BTreeMap<String, String>>;
-        fn render_flags(flags: &BTreeMap<String, String>, format: FlagFormat) -> Result<String>;
+        fn render_flags(
+            flags: &BTreeMap<String, String>, #[py(default = "FlagFormat.ARGS")] format: FlagFormat
+        ) -> Result<String>;
 
         fn plan(evidence: &Evidence, goal: &Goal, #[default] options: &PlanOptions) -> Result<Plan>;
         fn next_step(evidence: &Evidence, goal: &Goal, #[default] options: &PlanOptions) -> Result<Plan>;
@@ -264,7 +269,9 @@ pub const OPERATIONS: &str = stringify! {
         ) -> Result<Plan>;
         fn should_wait_out(etcd_error: &str) -> bool;
         fn plan_migration(migration: &Migration) -> Result<MigrationPlan>;
-        fn check_encodings(reports: &[Encodings], stored_versions: &[String]) -> Result<EncodingAgreement>;
+        fn check_encodings(
+            reports: &[Encodings], #[py(default = "()")] stored_versions: &[String]
+        ) -> Result<EncodingAgreement>;
 
         impl Evidence {
             fn merge(&mut self, other: Evidence);
@@ -284,13 +291,14 @@ pub const OPERATIONS: &str = stringify! {
         #[c(receiver = "code")] #[go(receiver = "c")]
         impl FindingCode {
             /// Every code that a finding may have.
-            #[go = "FindingCodes"]
+            #[go = "FindingCodes"] #[py(by_hand)]
             fn all() -> &[FindingCode] { FindingCode::ALL }
             /// How much findings with this code matter.
             #[property]
             fn severity(&self) -> Severity;
         }
 
+        #[py(detach)]
         impl Replay {
             fn new(#[default] rules: Option<Rules>) -> Result<Replay>;
             fn add_snap(&mut self, name: &str, #[c = "bytes"] data: &[u8]) -> Result<()>;

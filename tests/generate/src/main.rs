@@ -8,6 +8,7 @@ mod declaration;
 mod model;
 mod output;
 
+mod python;
 mod schema;
 
 use std::path::Path;
@@ -20,7 +21,7 @@ use crate::output::File;
 
 type Emitter = fn(&Api) -> Result<Vec<File>>;
 
-const LANGUAGES: &[(&str, Emitter)] = &[("schema", schema::files)];
+const LANGUAGES: &[(&str, Emitter)] = &[("schema", schema::files), ("python", python::files)];
 
 fn main() -> Result<()> {
     env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;

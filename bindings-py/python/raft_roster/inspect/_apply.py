@@ -6,10 +6,9 @@ from collections.abc import Callable
 from enum import StrEnum
 
 from raft_roster._scalars import invalid
-from raft_roster.inspect._advice import status
 from raft_roster.inspect._gateway import error_in, is_unauthorized, requests_for
 from raft_roster.inspect._live import Client
-from raft_roster.inspect._plan import plan, should_wait_out
+from raft_roster.inspect._operations import plan, should_wait_out, status
 from raft_roster.inspect._types import (
     Action,
     AdviceOptions,

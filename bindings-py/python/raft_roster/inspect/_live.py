@@ -13,7 +13,7 @@ from raft_roster._scalars import invalid
 from raft_roster.errors import InvalidArgumentError
 from raft_roster.inspect._gateway import LOG_IN, error_in, fields_in, is_unauthorized
 from raft_roster.inspect._jobs import Jobs
-from raft_roster.inspect._read import read_reply
+from raft_roster.inspect._operations import read_reply
 from raft_roster.inspect._types import Evidence, Note, Reply, Request, Response, ResponseFailed
 
 # Not /health: on 3.4, and on 3.5 with --enable-v2, it writes an entry to the log on which 3.6 would later panic.

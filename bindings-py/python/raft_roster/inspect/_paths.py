@@ -11,7 +11,7 @@ from raft_roster._cluster import Cluster
 from raft_roster._scalars import invalid, wrong_type
 from raft_roster._types import Rules
 from raft_roster.errors import MalformedError, StorageError
-from raft_roster.inspect._read import is_etcd_file, read_files, read_history, read_settings, read_text
+from raft_roster.inspect._operations import is_etcd_file, read_files, read_history, read_settings, read_text
 from raft_roster.inspect._types import Evidence, History, JoinSettings
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]

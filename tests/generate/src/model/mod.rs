@@ -106,6 +106,14 @@ impl Type {
         if let Self::Option(inner) = self { inner } else { self }
     }
 
+    /// Whether it has bytes in it, and so has no form in serde.
+    pub fn holds_bytes(&self) -> bool {
+        match self {
+            Self::Option(inner) | Self::List(inner) => inner.holds_bytes(),
+            _ => matches!(self, Self::Bytes | Self::Binary(_)),
+        }
+    }
+
     pub fn is_optional(&self) -> bool {
         matches!(self, Self::Option(_))
     }

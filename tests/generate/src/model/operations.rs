@@ -98,6 +98,23 @@ impl Operation {
         self.receiver.and(self.owner.as_deref()).map(Type::named)
     }
 
+    /// A name that no other operation has, such as `cluster_check`.
+    pub fn flat_name(&self) -> String {
+        let owner = self.owner.as_deref().map(heck::ToSnakeCase::to_snake_case);
+        owner.map_or_else(|| self.name.clone(), |owner| format!("{owner}_{}", self.name))
+    }
+
+    /// Whether it adds another value of its type to a value, so that a language can let it take any number of them.
+    pub fn is_merge(&self) -> bool {
+        let takes_own = matches!(&self.parameters[..], [only] if only.ty == self.result);
+        takes_own && self.receiver == Some(Receiver::Exclusive) && self.receiver_type().as_ref() == Some(&self.result)
+    }
+
+    /// Whether its documentation asks a question, to which an error is the answer no.
+    pub fn is_test(&self) -> bool {
+        self.result == Type::Unit && self.is_fallible && self.docs.starts_with("Whether")
+    }
+
     /// The parameters that a caller passes.
     pub fn given(&self) -> impl Iterator<Item = &Parameter> {
         self.parameters.iter().filter(|parameter| !parameter.options.has("kept"))
