@@ -3,7 +3,8 @@
 fn main() {
     match std::env::var("CARGO_CFG_TARGET_OS").as_deref() {
         Ok("macos") => println!("cargo::rustc-cdylib-link-arg=-Wl,-install_name,@rpath/libroster.0.dylib"),
-        Ok("windows") => {}
+        // WebAssembly's is "unknown".
+        Ok("windows" | "unknown") => {}
         _ => println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libroster.so.0"),
     }
     println!("cargo::rerun-if-changed=build.rs");

@@ -6,11 +6,9 @@ C_PREFIX := $(CURDIR)/$(C_OUT)/prefix
 C_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 C_LIBRARY = $$(PKG_CONFIG_PATH="$(C_PREFIX)/lib/pkgconfig" pkg-config --cflags --libs roster)
 C_TEST = $(CC) -std=c11 -g $(C_WARNINGS) -fsanitize=address,undefined -fno-sanitize-recover=all -I$(C_OUT)
-C_HEADER := cargo run -q --locked -p roster-c-header
 
-.PHONY: install generate generate-c c-prefix lint-c test-c test-c-install dist-c
+.PHONY: install c-prefix lint-c test-c test-c-install dist-c
 
-generate: generate-c
 lint: lint-c
 test: test-c test-c-install
 dist: dist-c
@@ -23,18 +21,13 @@ dist-c:
 	rm -rf dist/c
 	$(MAKE) install DESTDIR= PREFIX=dist/c
 
-generate-c:
-	mkdir -p $(C_OUT) && $(C_HEADER) >$(C_OUT)/roster.h
-	cp $(C_OUT)/roster.h bindings-c/include
-
 # The tests use a debug build, installed as a user would have it.
 c-prefix:
 	cargo build --locked -p roster-c
 	sh bindings-c/install.sh target/debug "$(C_PREFIX)"
 
 lint-c:
-	$(C_HEADER) | cmp -s - bindings-c/include/roster.h || { echo "roster.h is stale: run make generate-c" >&2; exit 1; }
-	cargo clippy --locked -p roster-c -p roster-c-header --all-targets -- -D warnings
+	cargo clippy --locked -p roster-c --all-targets -- -D warnings
 	$(CC) -std=c99 $(C_WARNINGS) -fsyntax-only -xc bindings-c/include/roster.h
 	$(CXX) -std=c++11 $(C_WARNINGS) -fsyntax-only -xc++ bindings-c/include/roster.h
 

@@ -88,6 +88,15 @@ func TestQueries(t *testing.T) {
 	equal(t, must(cluster.NextStorageVersion("3.5.0", "")), "3.6.0")
 }
 
+// No store could hold this cluster, since etcd's records have no labels.
+func TestACopyIsExact(t *testing.T) {
+	labelled := Member{ID: 1, PeerURLs: []string{"http://a:1"}, Labels: map[string]string{"zone": "east"}}
+	odd := must(must(ClusterFromMembers(service.Rules, labelled)).WithRules(EtcdRules("3.6.14")))
+	twin := must(odd.Copy())
+	equal(t, must(twin.Members()), []Member{labelled})
+	equal(t, []bool{must(twin.Equal(odd)), must(must(twin.WithLocalID(1)).Equal(odd))}, []bool{true, false})
+}
+
 func TestAssignIDs(t *testing.T) {
 	rules := EtcdRules("3.6.14")
 	running := must(ClusterFromMembers(rules, Member{ID: 7, PeerURLs: []string{"http://10.0.0.1:2380"}}))
@@ -177,6 +186,16 @@ func TestAnOutcomeSurvivesJSON(t *testing.T) {
 
 func TestMemoryStorageKeepsTheContract(t *testing.T) {
 	equal(t, CheckStorage(new(MemoryStorage)), nil)
+}
+
+func TestMemoryStorageRefusesASecondWriter(t *testing.T) {
+	storage := new(MemoryStorage)
+	first := found(t, storage)
+	second, entry := must(Open(service, storage)), propose(first, ChangeAdd{Member: learner})
+	must(first.Apply(entry))
+	must(first.Apply(propose(first, ChangeRemove{ID: learner.ID})))
+	fails(t, errorOf(second.Apply(entry)), ErrStalePrepared)
+	equal(t, must(must(Open(service, storage)).Cluster().Members()), []Member{founder})
 }
 
 func TestAMisspeltKeyOfAChangeIsRefused(t *testing.T) {

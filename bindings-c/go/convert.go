@@ -1,222 +1,212 @@
 package roster
 
-// #include <roster.h>
-import "C"
-
-// Conversions of plain values. A cX function makes the C form, and a goX function copies from it.
-
-// enum lists the C number of each value.
-type enum[T ~string] map[C.uint32_t]T
-
-var (
-	dialects   = enum[Dialect]{C.ROSTER_DIALECT_ETCD: DialectEtcd, C.ROSTER_DIALECT_RAFT_RS: DialectRaftRs}
-	rulesKinds = enum[RulesKind]{C.ROSTER_RULES_ETCD: RulesKindEtcd, C.ROSTER_RULES_SERVICE: RulesKindService}
-	entryKinds = enum[EntryKind]{
-		C.ROSTER_ENTRY_NORMAL:         EntryKindNormal,
-		C.ROSTER_ENTRY_CONF_CHANGE:    EntryKindConfChange,
-		C.ROSTER_ENTRY_CONF_CHANGE_V2: EntryKindConfChangeV2,
-		C.ROSTER_ENTRY_FOREIGN:        EntryKindForeign,
-	}
-	transitions = enum[Transition]{
-		C.ROSTER_TRANSITION_SIMPLE:      TransitionSimple,
-		C.ROSTER_TRANSITION_ENTER_JOINT: TransitionEnterJoint,
-		C.ROSTER_TRANSITION_LEAVE_JOINT: TransitionLeaveJoint,
-	}
-	raftActions = enum[RaftAction]{
-		C.ROSTER_RAFT_ADD_VOTER:   RaftActionAddVoter,
-		C.ROSTER_RAFT_ADD_LEARNER: RaftActionAddLearner,
-		C.ROSTER_RAFT_REMOVE:      RaftActionRemove,
-	}
-	statuses = enum[Status]{
-		C.ROSTER_STATUS_APPLIED:  StatusApplied,
-		C.ROSTER_STATUS_REJECTED: StatusRejected,
-		C.ROSTER_STATUS_REPLAYED: StatusReplayed,
-		C.ROSTER_STATUS_IGNORED:  StatusIgnored,
-		C.ROSTER_STATUS_RESTORED: StatusRestored,
-	}
+import (
+	"encoding/json"
+	"net/netip"
 )
 
-func (e enum[T]) number(a *args, value T) C.uint32_t {
-	for number, known := range e {
-		if known == value {
-			return number
-		}
-	}
-	a.err = invalid("%q is not a %T", value, value)
-	return 0
-}
+// The conversions that convert_gen.go builds on. A putX writes an X into a call's arguments, which start as zeros, and
+// a getX copies one from the library's memory.
 
-func goBool(c C.bool) bool                 { return bool(c) }
-func goUint(c C.uint64_t) uint64           { return uint64(c) }
-func goID[ID ~uint64](c C.roster_id) ID    { return ID(c) }
-func goVersion(c *C.roster_str) Version    { return Version(goStr(c)) }
-func goStrs(c *C.roster_str_list) []string { return goList(c.items, c.len, goStr) }
+// Text, bytes and lists are all a pointer and then a length.
+const (
+	sizeofPointer = sizeofStr / 2
+	toLength      = sizeofPointer
+)
 
-func goIDs(c *C.roster_id_list) []MemberID {
-	return goList(c.items, c.len, func(id *C.roster_id) MemberID { return MemberID(*id) })
-}
-
-func cStrs(a *args, texts []string) (c C.roster_str_list) {
-	c.items, c.len = cList(a, texts, cStr)
-	return c
-}
-
-func cIDs(a *args, ids []MemberID) (c C.roster_id_list) {
-	c.items, c.len = cList(a, ids, func(_ *args, id MemberID) C.roster_id { return C.roster_id(id) })
-	return c
-}
-
-// cOptional makes empty text absent.
-func cOptional[S ~string](a *args, text S) C.roster_str {
-	if text == "" {
-		return C.roster_str{}
-	}
-	return cStr(a, text)
-}
-
-func cPairs[V any](a *args, values map[string]V, convert func(*args, V) C.roster_str) (c C.roster_pair_list) {
-	pairs := make([]C.roster_pair, 0, len(values))
-	for key, value := range values {
-		pairs = append(pairs, C.roster_pair{cStr(a, key), convert(a, value)})
-	}
-	c.items, c.len = cList(a, pairs, func(_ *args, pair C.roster_pair) C.roster_pair { return pair })
-	return c
-}
-
-func goPairs(c *C.roster_pair_list) map[string]string {
-	if c.len == 0 {
-		return nil
-	}
-	values := make(map[string]string, c.len)
-	for _, pair := range view(c.items, c.len) {
-		values[goStr(&pair.key)] = goStr(&pair.value)
-	}
-	return values
-}
-
-func cMember(a *args, m Member) C.roster_member {
-	return C.roster_member{
-		id:          C.roster_id(m.ID),
-		name:        cStr(a, m.Name),
-		peer_urls:   cStrs(a, m.PeerURLs),
-		client_urls: cStrs(a, m.ClientURLs),
-		is_learner:  C.bool(m.IsLearner),
-		labels:      cPairs(a, m.Labels, cStr),
+func putBool(f *frame, at address, v bool) {
+	if v {
+		f.args[at] = 1
 	}
 }
 
-func goMember(c *C.roster_member) Member {
-	return Member{
-		MemberID(c.id), goStr(&c.name), goStrs(&c.peer_urls), goStrs(&c.client_urls), bool(c.is_learner), goPairs(&c.labels),
+func getBool(f *frame, at address) bool { return f.library.view(at, 1)[0] != 0 }
+
+func put32[N ~uint32 | ~int32 | ~int](f *frame, at address, v N) {
+	byteOrder.PutUint32(f.args[at:], uint32(v))
+}
+
+func get32[N ~uint32 | ~int](f *frame, at address) N {
+	return N(int32(byteOrder.Uint32(f.library.view(at, 4))))
+}
+
+func put64[N ~uint64 | ~int64](f *frame, at address, v N) {
+	byteOrder.PutUint64(f.args[at:], uint64(v))
+}
+
+func get64[N ~uint64 | ~int64 | ~int](f *frame, at address) N {
+	return N(byteOrder.Uint64(f.library.view(at, 8)))
+}
+
+// putSize writes a size_t or a pointer.
+func putSize[N address | uint | int](f *frame, at address, v N) {
+	if sizeofPointer == 8 {
+		byteOrder.PutUint64(f.args[at:], uint64(v))
+	} else {
+		byteOrder.PutUint32(f.args[at:], uint32(v))
 	}
 }
 
-func goMembers(c *C.roster_member_list) []Member { return goList(c.items, c.len, goMember) }
-
-func cChange(a *args, change Change) (c C.roster_change) {
-	switch change := change.(type) {
-	case ChangeAdd:
-		c.kind, c.member = C.ROSTER_CHANGE_ADD, pinned(a, cMember(a, change.Member))
-	case ChangePromote:
-		c.kind, c.id = C.ROSTER_CHANGE_PROMOTE, C.roster_id(change.ID)
-	case ChangeDemote:
-		c.kind, c.id = C.ROSTER_CHANGE_DEMOTE, C.roster_id(change.ID)
-	case ChangeRemove:
-		c.kind, c.id = C.ROSTER_CHANGE_REMOVE, C.roster_id(change.ID)
-	case ChangeUpdatePeerURLs:
-		c.kind, c.id, c.peer_urls = C.ROSTER_CHANGE_UPDATE_PEER_URLS, C.roster_id(change.ID), cStrs(a, change.PeerURLs)
-	case ChangeUpdateAttributes:
-		c.kind, c.id = C.ROSTER_CHANGE_UPDATE_ATTRIBUTES, C.roster_id(change.ID)
-		c.name, c.client_urls = cStr(a, change.Name), cStrs(a, change.ClientURLs)
-	case ChangeSetLabels:
-		c.kind, c.id, c.labels = C.ROSTER_CHANGE_SET_LABELS, C.roster_id(change.ID), cPairs(a, change.Labels, cStr)
-	case ChangeEnterJoint:
-		c.kind = C.ROSTER_CHANGE_ENTER_JOINT
-		// Far past the library's limit, which it will report; this only ends a cycle.
-		if a.joints++; a.joints < 100 {
-			c.changes.items, c.changes.len = cList(a, change.Changes, cChange)
-		}
-	case ChangeLeaveJoint:
-		c.kind = C.ROSTER_CHANGE_LEAVE_JOINT
-	case ChangeSetLearnerLimit:
-		c.kind, c.limit = C.ROSTER_CHANGE_SET_LEARNER_LIMIT, C.uint32_t(change.Limit)
-	case ChangeSetVersion:
-		c.kind, c.version = C.ROSTER_CHANGE_SET_VERSION, cStr(a, change.Version)
-	case ChangeEnableDowngrade:
-		c.kind, c.version = C.ROSTER_CHANGE_ENABLE_DOWNGRADE, cStr(a, change.Target)
-	case ChangeCancelDowngrade:
-		c.kind = C.ROSTER_CHANGE_CANCEL_DOWNGRADE
-	default:
-		a.err = invalid("%T is not a change: pass one of the Change types by value", change)
-	}
-	return c
+func getSize[N address | int](f *frame, at address) N {
+	return N(sizeIn(f.library.view(at, sizeofPointer)))
 }
 
-func goChange(c *C.roster_change) Change {
-	switch id := MemberID(c.id); c.kind {
-	case C.ROSTER_CHANGE_ADD:
-		return ChangeAdd{goMember(c.member)}
-	case C.ROSTER_CHANGE_PROMOTE:
-		return ChangePromote{id}
-	case C.ROSTER_CHANGE_DEMOTE:
-		return ChangeDemote{id}
-	case C.ROSTER_CHANGE_REMOVE:
-		return ChangeRemove{id}
-	case C.ROSTER_CHANGE_UPDATE_PEER_URLS:
-		return ChangeUpdatePeerURLs{id, goStrs(&c.peer_urls)}
-	case C.ROSTER_CHANGE_UPDATE_ATTRIBUTES:
-		return ChangeUpdateAttributes{id, goStr(&c.name), goStrs(&c.client_urls)}
-	case C.ROSTER_CHANGE_SET_LABELS:
-		return ChangeSetLabels{id, goPairs(&c.labels)}
-	case C.ROSTER_CHANGE_ENTER_JOINT:
-		return ChangeEnterJoint{goList(c.changes.items, c.changes.len, goChange)}
-	case C.ROSTER_CHANGE_LEAVE_JOINT:
-		return ChangeLeaveJoint{}
-	case C.ROSTER_CHANGE_SET_LEARNER_LIMIT:
-		return ChangeSetLearnerLimit{uint32(c.limit)}
-	case C.ROSTER_CHANGE_SET_VERSION:
-		return ChangeSetVersion{goVersion(&c.version)}
-	case C.ROSTER_CHANGE_ENABLE_DOWNGRADE:
-		return ChangeEnableDowngrade{goVersion(&c.version)}
-	case C.ROSTER_CHANGE_CANCEL_DOWNGRADE:
-		return ChangeCancelDowngrade{}
+func sizeIn(memory []byte) address {
+	if sizeofPointer == 8 {
+		return address(byteOrder.Uint64(memory))
+	}
+	return address(byteOrder.Uint32(memory))
+}
+
+func putMaybeBool(f *frame, at address, v *bool) {
+	putBool(f, at+toMaybeBoolValue, valueOr(v, false))
+	putBool(f, at+toMaybeBoolIsKnown, v != nil)
+}
+
+func putMaybeU64(f *frame, at address, v *uint64) {
+	put64(f, at+toMaybeU64Value, valueOr(v, 0))
+	putBool(f, at+toMaybeU64IsKnown, v != nil)
+}
+
+func valueOr[T any](pointer *T, otherwise T) T {
+	if pointer == nil {
+		return otherwise
+	}
+	return *pointer
+}
+
+// span lends the content of text or bytes.
+func (l *library) span(at address) []byte {
+	head := l.view(at, sizeofStr)
+	return l.view(sizeIn(head), sizeIn(head[toLength:]))
+}
+
+func putText[S ~string | ~[]byte](f *frame, at address, v S) {
+	start := f.point(at, address(len(v)))
+	copy(f.args[start:], v)
+	putSize(f, at+toLength, len(v))
+}
+
+// putOptionalText makes empty text absent.
+func putOptionalText[S ~string](f *frame, at address, v S) {
+	if v != "" {
+		putText(f, at, v)
+	}
+}
+
+func getText[S ~string](f *frame, at address) S { return S(f.library.span(at)) }
+
+func putBytes(f *frame, at address, v []byte) { putText(f, at, v) }
+
+func getBytes(f *frame, at address) []byte {
+	lent := f.library.span(at)
+	v := make([]byte, len(lent))
+	copy(v, lent)
+	return v
+}
+
+func putOptional[T any](f *frame, at, size address, put func(*frame, address, T), v *T) {
+	if v != nil {
+		put(f, f.point(at, size), *v)
+	}
+}
+
+// follow reads what a pointer points to. NULL gives the zero value.
+func follow[T any](f *frame, at address, get func(*frame, address) T) (v T) {
+	if pointer := getSize[address](f, at); pointer != 0 {
+		return get(f, pointer)
+	}
+	return v
+}
+
+func getOptional[T any](f *frame, at address, get func(*frame, address) T) *T {
+	if pointer := getSize[address](f, at); pointer != 0 {
+		return new(get(f, pointer))
 	}
 	return nil
 }
 
-func goPeers(c *C.roster_peer_list) []Peer {
-	return goList(c.items, c.len, func(c *C.roster_peer) Peer { return Peer{MemberID(c.id), goStrs(&c.peer_urls)} })
+// maxDepth is far past the library's limit on nested changes, which the library will report. It only ends a cycle.
+const maxDepth = 16
+
+func putList[T any](f *frame, at, size address, put func(*frame, address, T), items []T) {
+	if len(items) == 0 || f.depth == maxDepth {
+		return
+	}
+	start := f.point(at, size*address(len(items)))
+	putSize(f, at+toLength, len(items))
+	f.depth++
+	for i, item := range items {
+		put(f, start+size*address(i), item)
+	}
+	// Once the depth is reached it stays, so that a cycle that branches ends quickly too.
+	if f.depth < maxDepth {
+		f.depth--
+	}
 }
 
-// Literals without keys stop compiling when the schema gains a field, so none is dropped unnoticed.
-func goOutcome(c *C.roster_outcome) Outcome {
-	outcome := Outcome{
-		uint64(c.index), statuses[c.status], nil, RequestID(c.request_id), nil, nil,
-		goPeers(&c.added_peers), goPeers(&c.updated_peers), goIDs(&c.removed_peers),
-		bool(c.hand_over), bool(c.removed_self), goVersion(&c.version), bool(c.binary_too_old), bool(c.needs_snapshot),
+func getList[T any](f *frame, at, size address, get func(*frame, address) T) []T {
+	start, length := getSize[address](f, at), getSize[int](f, at+toLength)
+	if length == 0 {
+		return nil
 	}
-	if c.change != nil {
-		outcome.Change = goChange(c.change)
+	items := make([]T, length)
+	for i := range items {
+		items[i] = get(f, start+size*address(i))
 	}
-	if c.rejection != nil {
-		outcome.Rejection = goError(c.rejection)
-	}
-	if c.raft_change != nil {
-		outcome.RaftChange = goRaftChange(c.raft_change)
-	}
-	return outcome
+	return items
 }
 
-func goFate(c *C.roster_fate) Fate {
-	switch c.kind {
-	case C.ROSTER_FATE_PENDING:
-		return FatePending{}
-	case C.ROSTER_FATE_APPLIED:
-		return FateApplied{uint64(c.index)}
-	case C.ROSTER_FATE_REJECTED:
-		return FateRejected{uint64(c.index), goError(c.error)}
-	case C.ROSTER_FATE_LOST:
-		return FateLost{}
+func putPairs[V any](f *frame, at address, put func(*frame, address, V), v map[string]V) {
+	putSize(f, at+toLength, len(v))
+	at = f.point(at, sizeofPair*address(len(v)))
+	for key, value := range v {
+		putText(f, at+toPairKey, key)
+		put(f, at+toPairValue, value)
+		at += sizeofPair
 	}
-	return FateUnknown{}
+}
+
+func putLabels(f *frame, at address, v map[string]string) { putPairs(f, at, putText, v) }
+
+func putAddresses(f *frame, at address, v map[string]netip.Addr) {
+	putPairs(f, at, func(f *frame, at address, v netip.Addr) {
+		text, _ := v.MarshalText()
+		putOptionalText(f, at, string(text))
+	}, v)
+}
+
+func getLabels(f *frame, at address) map[string]string {
+	start, length := getSize[address](f, at), getSize[address](f, at+toLength)
+	if length == 0 {
+		return nil
+	}
+	labels := make(map[string]string, length)
+	for at := start; at < start+length*sizeofPair; at += sizeofPair {
+		labels[getText[string](f, at+toPairKey)] = getText[string](f, at+toPairValue)
+	}
+	return labels
+}
+
+func putJSON[T any](f *frame, at address, v T) {
+	data, err := marshal(v)
+	if err != nil {
+		f.fail(invalid("%T: %v", v, err))
+	}
+	put32(f, at+toJSONVersion, rosterJSONVersion)
+	putText(f, at+toJSONText, data)
+}
+
+func getJSON[T any](f *frame, at address) (v T) {
+	f.fail(json.Unmarshal(getBytes(f, at+toJSONText), &v))
+	return v
+}
+
+// getJSONWith is getJSON for a type that is or holds an interface.
+func getJSONWith[T any](decode decoder[T]) func(*frame, address) T {
+	return func(f *frame, at address) T {
+		v, err := decode(getBytes(f, at+toJSONText))
+		f.fail(err)
+		return v
+	}
 }

@@ -1,8 +1,5 @@
 package roster
 
-// #include <roster.h>
-import "C"
-
 import (
 	"encoding/json"
 	"fmt"
@@ -82,26 +79,27 @@ func (c ErrorCode) id(id MemberID) any {
 	return id
 }
 
-func goError(c *C.roster_error) *Error {
-	e := &Error{Code: ErrorCode(c.code), Message: goStr(&c.message), Fields: map[string]any{}}
-	for _, field := range view(c.fields.items, c.fields.len) {
-		switch name := goStr(&field.name); field.kind {
-		case C.ROSTER_FIELD_ID:
-			e.Fields[name] = e.Code.id(MemberID(field.number))
-		case C.ROSTER_FIELD_IDS:
-			e.Fields[name] = goIDs(&field.ids)
-		case C.ROSTER_FIELD_NUMBER:
-			e.Fields[name] = uint64(field.number)
-		case C.ROSTER_FIELD_TEXT:
-			e.Fields[name] = goStr(&field.text)
-		case C.ROSTER_FIELD_TEXTS:
-			e.Fields[name] = goStrs(&field.texts)
+func getError(f *frame, at address) error {
+	code, message := get32[ErrorCode](f, at+toErrorCode), getText[string](f, at+toErrorMessage)
+	e := &Error{Code: code, Message: message, Fields: map[string]any{}}
+	for _, at := range getList(f, at+toErrorFields, sizeofField, func(_ *frame, at address) address { return at }) {
+		switch name := getText[string](f, at+toFieldName); get32[uint32](f, at+toFieldKind) {
+		case rosterFieldID:
+			e.Fields[name] = code.id(get64[MemberID](f, at+toFieldNumber))
+		case rosterFieldIDs:
+			e.Fields[name] = getMemberIDList(f, at+toFieldIDs)
+		case rosterFieldNumber:
+			e.Fields[name] = get64[uint64](f, at+toFieldNumber)
+		case rosterFieldText:
+			e.Fields[name] = getText[string](f, at+toFieldText)
+		case rosterFieldTexts:
+			e.Fields[name] = getStringList(f, at+toFieldTexts)
 		}
 	}
 	return e
 }
 
-// unmarshalError gives the fields the same types as goError does.
+// unmarshalError gives the fields the same types as getError does.
 func unmarshalError(data []byte) (error, error) {
 	var raw struct {
 		Code    ErrorCode

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	. "raft-roster/roster"
 )
@@ -77,6 +78,39 @@ func TestStorageCannotCallBackIn(t *testing.T) {
 	for _, err := range errs {
 		fails(t, err, ErrReentered)
 	}
+}
+
+// Inside one machine's storage, a second machine is only busy, while the first is called back in.
+func TestCallingBackInIsToldFromCallingAnotherMachine(t *testing.T) {
+	outerStorage, innerStorage := new(hooked), new(hooked)
+	outer, inner := found(t, outerStorage), found(t, innerStorage)
+	isBusy, mayEnd := make(chan struct{}), make(chan struct{})
+	innerStorage.hook = func() error {
+		close(isBusy)
+		<-mayEnd
+		return nil
+	}
+	var other sync.WaitGroup
+	other.Go(func() { must(inner.Reload()) })
+	<-isBusy
+	var fromInner error
+	outerStorage.hook = func() error {
+		time.AfterFunc(10*time.Millisecond, func() { close(mayEnd) })
+		must(inner.AppliedIndex())
+		innerStorage.hook = func() error { fromInner = errorOf(outer.AppliedIndex()); return nil }
+		return errorOf(inner.Reload())
+	}
+	must(outer.Reload())
+	other.Wait()
+	fails(t, fromInner, ErrReentered)
+}
+
+func TestAPreparedChangeOutlivesItsMachine(t *testing.T) {
+	machine := found(t, new(MemoryStorage))
+	prepared := must(machine.Prepare(propose(machine, ChangeAdd{Member: learner})))
+	ok(machine.Close())
+	found(t, new(MemoryStorage))
+	equal(t, must(prepared.Outcome()).Change, Change(ChangeAdd{Member: learner}))
 }
 
 func TestOtherGoroutinesWaitTheirTurn(t *testing.T) {
@@ -185,7 +219,9 @@ func TestBadArguments(t *testing.T) {
 	fails(t, errorOf(machine.Restore([]byte("junk"))), ErrMalformed)
 	fails(t, errorOf(Open(service, new(badKey))), ErrStorage)
 
-	cycle := ChangeEnterJoint{Changes: make([]Change, 1)}
-	cycle.Changes[0] = cycle
+	cycle := ChangeEnterJoint{Changes: make([]Change, 50)}
+	for i := range cycle.Changes {
+		cycle.Changes[i] = cycle
+	}
 	fails(t, cluster.Validate(cycle), ErrLimitExceeded)
 }

@@ -1,8 +1,5 @@
 package roster
 
-// #include <roster.h>
-import "C"
-
 import (
 	"strconv"
 	"time"
@@ -21,28 +18,20 @@ type RequestID uint64
 
 // ParseID reads an ID in hex.
 func ParseID[ID MemberID | ClusterID | RequestID](text string) (ID, error) {
-	return get(free, goID[ID], func(a *args, out *C.roster_id) failure { return C.roster_id_parse(cStr(a, text), out) })
-}
-
-// DeriveMemberID gives the ID that etcd gives a member with these peer URLs, which must be in etcd's spelling.
-//
-// A founder is hashed with the cluster token and the zero time; a member added later with an empty
-// token and the time of the request.
-func DeriveMemberID(peerURLs []string, token string, at time.Time) (MemberID, error) {
-	var seconds *C.int64_t
-	if !at.IsZero() {
-		seconds = new(C.int64_t(at.Unix()))
+	f := begin()
+	defer f.end()
+	putText(f, f.point(slot(0), sizeofStr), text)
+	if out := f.point(slot(1), 8); f.call(fnIDParse) {
+		return get64[ID](f, f.result(out)), nil
 	}
-	return get(free, goID[MemberID], func(a *args, out *C.roster_id) failure {
-		return C.roster_member_id_derive(cStrs(a, peerURLs), cStr(a, token), seconds, out)
-	})
+	return 0, f.err
 }
 
-// DeriveClusterID gives the ID that etcd gives a cluster with these founders.
-func DeriveClusterID(founders ...MemberID) (ClusterID, error) {
-	return get(free, goID[ClusterID], func(a *args, out *C.roster_id) failure {
-		return C.roster_cluster_id_derive(cIDs(a, founders), out)
-	})
+func unixOrNil(at time.Time) *int64 {
+	if at.IsZero() {
+		return nil
+	}
+	return new(at.Unix())
 }
 
 func (id MemberID) String() string  { return strconv.FormatUint(uint64(id), 16) }

@@ -250,3 +250,11 @@ func TestEncodings(t *testing.T) {
 	equal(t, []bool{*agreement.AllReadWrites, *agreement.AllReadStored}, []bool{true, false})
 	equal(t, must(CheckEncodings(nil, nil)).Answer, AnswerUnknown)
 }
+
+func TestAMigrationIsPlanned(t *testing.T) {
+	migration := Migration{HasData: true, TargetVersion: "3.5.14-0", TargetStorage: "etcd3", BundledVersions: []string{"3.5.14"}}
+	equal(t, must(PlanMigration(migration)).Answer, AnswerBlocked)
+	migration.VersionFile = new("3.5.12/etcd3")
+	plan := must(PlanMigration(migration))
+	equal(t, []any{plan.Answer, plan.Steps[len(plan.Steps)-1].Action}, []any{AnswerFine, MigrationActionWriteVersionFile})
+}

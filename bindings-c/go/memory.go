@@ -5,12 +5,16 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+
+	"raft-roster/roster/internal/applied"
 )
 
 // MemoryStorage is a [Storage] that lasts as long as the value does. The zero value is empty and ready.
 type MemoryStorage struct {
 	lock   sync.Mutex
 	values map[place][]byte
+	// isFresh says that nothing was written since the last load. A push follows a load, and may lower the index.
+	isFresh bool
 }
 
 type place struct{ bucket, key string }
@@ -19,6 +23,7 @@ type place struct{ bucket, key string }
 func (s *MemoryStorage) Load() ([]Record, error) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
+	s.isFresh = true
 	records := make([]Record, 0, len(s.values))
 	for at, value := range s.values {
 		records = append(records, Record{at.bucket, at.key, bytes.Clone(value)})
@@ -29,10 +34,20 @@ func (s *MemoryStorage) Load() ([]Record, error) {
 	return records, nil
 }
 
-// Write stores a batch. It never fails.
+// Write stores a batch. It refuses one that would not advance the applied index, as a second machine's would
+// not, with [ErrStalePrepared].
 func (s *MemoryStorage) Write(batch []Write) error {
 	s.lock.Lock()
 	defer s.lock.Unlock()
+	for _, write := range batch {
+		if write.Bucket == applied.Bucket && write.Key == applied.Key && !s.isFresh {
+			stored := applied.Index(s.values[place{applied.Bucket, applied.Key}])
+			if reason := stored.Refuses(applied.Index(write.Value)); reason != "" {
+				return &Error{Code: ErrStalePrepared, Message: reason, Fields: map[string]any{}}
+			}
+		}
+	}
+	s.isFresh = false
 	if s.values == nil {
 		s.values = map[place][]byte{}
 	}

@@ -1,8 +1,5 @@
 package roster
 
-// #include <roster.h>
-import "C"
-
 // EtcdRules gives the rules of an etcd release, from 3.4.0 on, with etcd's default settings.
 // Rules are checked wherever they are used.
 func EtcdRules(release Version) Rules { return Rules{Kind: RulesKindEtcd, BinaryVersion: release} }
@@ -14,55 +11,24 @@ func ServiceRules(binaryVersion Version) Rules {
 
 // Check tells whether the rules are valid.
 func (r Rules) Check() error {
-	return do(free, func(a *args) failure { return C.roster_rules_check(cRules(a, r)) })
+	f := begin()
+	defer f.end()
+	putRules(f, f.point(slot(0), sizeofRules), r)
+	f.call(fnRulesCheck)
+	return f.err
 }
 
-// MaxLearnersInForce gives the learner limit that applies: etcd 3.4 and 3.5 ignore MaxLearners.
-func (r Rules) MaxLearnersInForce() (uint32, error) {
-	return get(free, func(n C.uint32_t) uint32 { return uint32(n) }, func(a *args, out *C.uint32_t) failure {
-		return C.roster_rules_max_learners_in_force(cRules(a, r), out)
-	})
-}
-
-// IsNewerThanKnown tells whether this is an etcd release newer than any we know, which gets the newest known rules.
-func (r Rules) IsNewerThanKnown() (bool, error) {
-	return get(free, goBool, func(a *args, out *C.bool) failure {
-		return C.roster_rules_is_newer_than_known(cRules(a, r), out)
-	})
-}
-
-// IsValidVersionChange tells whether a cluster version may ever move between these two.
-func (r Rules) IsValidVersionChange(current, target Version) (bool, error) {
-	return get(free, goBool, func(a *args, out *C.bool) failure {
-		return C.roster_rules_is_valid_version_change(cRules(a, r), cStr(a, current), cStr(a, target), out)
-	})
-}
-
-// ParsePeerURLs checks a member's peer URLs, and gives them sorted and spelled as they are stored.
-func (r Rules) ParsePeerURLs(urls []string) ([]string, error) {
-	return get(free, owned(goStrs), func(a *args, out **C.roster_str_list) failure {
-		return C.roster_rules_parse_peer_urls(cRules(a, r), cStrs(a, urls), out)
-	})
-}
-
-func cRules(a *args, r Rules) *C.roster_rules {
-	c := C.roster_rules_service(cStr(a, r.BinaryVersion)) // for the defaults
-	c.kind = rulesKinds.number(a, r.Kind)
-	if r.MaxLearners != nil {
-		c.max_learners = C.uint32_t(*r.MaxLearners)
+// Quorum gives the votes needed among this many voters.
+func Quorum(voters int) int {
+	f := begin()
+	defer f.end()
+	putSize(f, slot(0), max(voters, 0))
+	votes := f.invoke(fnQuorum)
+	// Only a WebAssembly module that cannot be started fails here, and no number would be right.
+	if f.err != nil {
+		panic(f.err)
 	}
-	if r.StrictReconfigCheck != nil {
-		c.no_strict_reconfig_check = C.bool(!*r.StrictReconfigCheck)
-	}
-	c.next_cluster_version_compatible = C.bool(r.NextClusterVersionCompatible)
-	return &c
-}
-
-func goRules(c *C.roster_rules) Rules {
-	return Rules{
-		rulesKinds[c.kind], goVersion(&c.binary_version),
-		new(uint32(c.max_learners)), new(!bool(c.no_strict_reconfig_check)), bool(c.next_cluster_version_compatible),
-	}
+	return int(votes)
 }
 
 // Version is a semantic version, such as "3.5.21": of a binary, a cluster or a member's storage.
@@ -71,36 +37,38 @@ type Version string
 
 // ParseVersion reads major.minor.patch, with an optional -pre and +build, as etcd does.
 func ParseVersion(text string) (Version, error) {
-	return parseVersion(Version(text), func(c *C.roster_version) Version { return goVersion(&c.text) })
-}
-
-// ParseDowngradeTarget reads the target of a downgrade request: 3.5, or 3.5.9 with the patch dropped.
-func ParseDowngradeTarget(text string) (Version, error) {
-	return get(free, owned(goVersion), func(a *args, out **C.roster_str) failure {
-		return C.roster_version_parse_downgrade_target(cStr(a, text), out)
-	})
+	parsed, err := Version(text).parse()
+	return parsed.text, err
 }
 
 // Line gives major.minor.0: the cluster version that a binary of this version speaks.
 func (v Version) Line() (Version, error) {
-	return parseVersion(v, func(c *C.roster_version) Version { return goVersion(&c.line) })
+	parsed, err := v.parse()
+	return parsed.line, err
 }
 
 // Numbers gives the version's three numbers.
 func (v Version) Numbers() (major, minor, patch uint64, err error) {
-	c, err := parseVersion(v, func(c *C.roster_version) [3]C.uint64_t { return [...]C.uint64_t{c.major, c.minor, c.patch} })
-	return uint64(c[0]), uint64(c[1]), uint64(c[2]), err
+	parsed, err := v.parse()
+	return parsed.major, parsed.minor, parsed.patch, err
 }
 
-// Compare gives -1, 0 or 1 as v is older than, equal to or newer than other.
-func (v Version) Compare(other Version) (int, error) {
-	return get(free, func(order C.int) int { return int(order) }, func(a *args, out *C.int) failure {
-		return C.roster_version_compare(cStr(a, v), cStr(a, other), out)
-	})
+type parsedVersion struct {
+	text, line          Version
+	major, minor, patch uint64
 }
 
-func parseVersion[V any](v Version, convert func(*C.roster_version) V) (V, error) {
-	return get(free, owned(convert), func(a *args, out **C.roster_version) failure {
-		return C.roster_version_parse(cStr(a, v), out)
-	})
+func (v Version) parse() (parsedVersion, error) {
+	f := begin()
+	defer f.end()
+	putText(f, f.point(slot(0), sizeofStr), v)
+	out := f.point(slot(1), 8)
+	if !f.call(fnVersionParse) {
+		return parsedVersion{}, f.err
+	}
+	at := getSize[address](f, f.owned(out))
+	return parsedVersion{
+		getText[Version](f, at+toVersionText), getText[Version](f, at+toVersionLine),
+		get64[uint64](f, at+toVersionMajor), get64[uint64](f, at+toVersionMinor), get64[uint64](f, at+toVersionPatch),
+	}, nil
 }

@@ -1,76 +1,70 @@
-//! What state a cluster is in, and what is safe to do to it.
+//! The parts of a verdict or a plan that a program branches on, read from its JSON.
 
-use raft_roster::inspect::{self, FindingCode};
+use std::collections::BTreeMap;
 
-use crate::cluster::roster_cluster;
-use crate::convert::{name_of, roster_json};
-use crate::error::roster_error;
-use crate::ffi::{List, Out, Owned, Ref, answer, roster_str};
+use raft_roster::inspect::{Action, Answer};
+use raft_roster::{Change, MemberId, Version};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
-/// Gives the `StatusReport` on some `Evidence`. The `AdviceOptions` may be absent.
-#[unsafe(no_mangle)]
-pub extern "C" fn roster_inspect_status(
-    evidence: roster_json,
-    options: roster_json,
-    out: Out<Owned<roster_json>>,
-) -> Owned<roster_error> {
-    answer(out, || {
-        roster_json::of(&inspect::status(&evidence.read("evidence")?, &options.read_or_default("options")?)?)
-    })
+use crate::convert::{Export, Numbered, Word, export};
+use crate::error::answer;
+use crate::layout::{roster_answer, roster_error, roster_json, roster_step};
+use crate::pointer::{Arena, List, Out, Owned, Ref};
+use crate::values::export_fields;
+
+// The core writes its results and never reads them, so these say what is read back.
+#[derive(Deserialize)]
+struct Advice {
+    #[serde(deserialize_with = "number::<Answer, _>")]
+    answer: u32,
 }
 
-/// Gives the `Verdict` on a `Question` about the etcd cluster that the `Evidence` shows. A refusal
-/// is a verdict, not an error. The `AdviceOptions` may be absent.
-#[unsafe(no_mangle)]
-pub extern "C" fn roster_inspect_check(
-    evidence: roster_json,
-    question: roster_json,
-    options: roster_json,
-    out: Out<Owned<roster_json>>,
-) -> Owned<roster_error> {
-    answer(out, || {
-        let (evidence, question) = (evidence.read("evidence")?, question.read("question")?);
-        roster_json::of(&inspect::check(&evidence, &question, &options.read_or_default("options")?)?)
-    })
+#[derive(Deserialize)]
+struct Steps {
+    steps: Vec<Step>,
 }
 
-/// Gives the `Verdict` on a `Question` about a cluster under either set of rules.
-#[unsafe(no_mangle)]
-pub extern "C" fn roster_inspect_check_cluster(
-    cluster: Ref<roster_cluster>,
-    observations: roster_json,
-    question: roster_json,
-    out: Out<Owned<roster_json>>,
-) -> Owned<roster_error> {
-    cluster.ask(out, |cluster| {
-        let (observations, question) = (observations.read_or_default("observations")?, question.read("question")?);
-        roster_json::of(&inspect::check_cluster(cluster, &observations, &question)?)
-    })
+#[derive(Deserialize)]
+struct Step {
+    #[serde(deserialize_with = "number::<Action, _>")]
+    action: u32,
+    member: Option<String>,
+    member_id: Option<MemberId>,
+    version: Option<Version>,
+    description: String,
+    command: Option<String>,
+    wait_for: String,
+    change: Option<Change>,
+    via: Option<MemberId>,
+    endpoints: Vec<String>,
+    flags: BTreeMap<String, String>,
+    outage: bool,
+    ends_rollback: bool,
 }
 
-/// Gives the `Evidence` as a cluster under its release's rules, with the `Observations` of its members.
-/// An unknown role or release is ROSTER_ERROR_NOT_OBSERVED. The `AdviceOptions` may be absent.
-#[unsafe(no_mangle)]
-pub extern "C" fn roster_inspect_observe(
-    evidence: roster_json,
-    options: roster_json,
-    cluster: Out<Owned<roster_cluster>>,
-    observations: Out<Owned<roster_json>>,
-) -> Owned<roster_error> {
-    roster_cluster::answer_beside(observations, cluster, || {
-        let (cluster, seen) = inspect::observe(&evidence.read("evidence")?, &options.read_or_default("options")?)?;
-        Ok((Some(cluster), seen))
-    })
+export_fields! {
+    Step => roster_step {
+        action, member, member_id, version, description, command, wait_for, change, via, endpoints, flags, outage,
+        ends_rollback; reserved
+    }
 }
 
-/// Every `FindingCode`, such as "zombie-member".
-#[unsafe(no_mangle)]
-pub extern "C" fn roster_finding_code_all(out: Out<Owned<List<roster_str>>>) -> Owned<roster_error> {
-    answer(out, || Ok(Owned::of(FindingCode::ALL.iter().map(name_of).collect::<Result<Vec<_>, _>>()?.as_slice())))
+/// Reads a word of an enumeration as its constant.
+fn number<'de, T: Numbered + Serialize, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
+    let word = String::deserialize(input)?;
+    let row = T::NUMBERS.iter().find(|row| Word(row.1).text() == word);
+    row.map(|row| row.0).ok_or_else(|| D::Error::custom(format!("{word:?} is not a known value")))
 }
 
-/// The `Severity` of findings with this code, such as "blocking".
+/// The answer of a `Verdict`, a `JoinVerdict`, a `Plan` or a `MigrationPlan`.
 #[unsafe(no_mangle)]
-pub extern "C" fn roster_finding_code_severity(code: roster_str, out: Out<Owned<roster_str>>) -> Owned<roster_error> {
-    answer(out, || Ok(Owned::of(&name_of(&code.variant::<FindingCode>("code")?.severity())?)))
+pub extern "C" fn roster_advice_answer(advice: roster_json, out: Out<roster_answer>) -> Owned<roster_error> {
+    answer(out, || Ok(advice.read::<Advice>("advice")?.answer))
+}
+
+/// The steps of a `Plan`, in order.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_plan_steps(plan: roster_json, out: Out<Owned<List<roster_step>>>) -> Owned<roster_error> {
+    answer(out, || Ok(plan.read::<Steps>("plan")?.steps.owned()))
 }

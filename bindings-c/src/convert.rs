@@ -1,146 +1,185 @@
-//! Between the core's values and their C forms.
+//! How scalars, text, lists and JSON get to and from their C forms.
 
-use std::ffi::c_void;
-use std::sync::{RwLock, TryLockError};
+use std::collections::BTreeMap;
+use std::net::IpAddr;
 
-use raft_roster::{Error, MemberId, Result, Version};
+use raft_roster::{ClusterId, Error, MemberId, RequestId, Result, Version};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::ffi::{Arena, List, Owned, Ref, roster_bytes, roster_str};
+use crate::layout::{ROSTER_JSON_VERSION, roster_id, roster_json, roster_maybe_bool, roster_maybe_u64, roster_pair};
+use crate::pointer::{Arena, List, Owned, Ref, invalid, roster_bytes, roster_str};
 
-/// The version of the JSON forms in this header. They are described by the schemas in `tests/schema`.
-pub const ROSTER_JSON_VERSION: u32 = 1;
+/// A value of the core that has the C form `C`.
+pub trait Export<C> {
+    /// Makes that form, with all that it points to in the arena.
+    fn export(&self, arena: &Arena) -> C;
 
-/// The ID of a member, a cluster or a request.
-pub type roster_id = u64;
-
-/// A value as JSON, with the version of its form. IDs in it are strings of hex digits.
-#[repr(C)]
-pub struct roster_json {
-    version: u32,
-    text: roster_str,
+    /// Makes it for C to own.
+    fn owned(&self) -> Owned<C> {
+        Owned::new(|arena| self.export(arena))
+    }
 }
 
-/// A value of the core that has a C form.
-pub trait Export {
-    /// That form.
-    type C;
-
-    /// Makes it, with all that it points to in the arena.
-    fn export(&self, arena: &Arena) -> Self::C;
-}
-
-/// The C form of a value of the core.
-pub trait Import {
-    /// That value.
-    type Core;
-
+/// The C form of the core's `T`.
+pub trait Import<T> {
     /// Checks and copies it. Errors call it `what`.
-    fn import(&self, what: &str) -> Result<Self::Core>;
+    fn import(&self, what: &str) -> Result<T>;
 }
 
-impl<T: Export + ?Sized> Export for &T {
-    type C = T::C;
+/// Implements [`Export`] for each `Core => C`, from an expression.
+macro_rules! export {
+    ($($([$($generics:tt)*])? |$value:tt: $core:ty, $arena:tt| -> $c:ty $body:block)*) => {$(
+        impl<$($($generics)*)?> Export<$c> for $core {
+            fn export(&self, $arena: &Arena) -> $c {
+                let $value = self;
+                $body
+            }
+        }
+    )*};
+}
 
-    fn export(&self, arena: &Arena) -> T::C {
-        T::export(self, arena)
+/// Implements [`Import`] for each `C => Core`, from an expression.
+macro_rules! import {
+    ($($([$($generics:tt)*])? |$value:tt: $c:ty, $what:tt| -> $core:ty $body:block)*) => {$(
+        impl<$($($generics)*)?> Import<$core> for $c {
+            fn import(&self, $what: &str) -> Result<$core> {
+                let $value = self;
+                $body
+            }
+        }
+    )*};
+}
+pub(crate) use {export, import};
+
+macro_rules! unchanged {
+    ($($scalar:ty),*) => {$(
+        export! { |value: $scalar, _| -> $scalar { *value } }
+        import! { |value: $scalar, _| -> $scalar { Ok(*value) } }
+    )*};
+}
+unchanged!(bool, i32, i64, u32, u64, usize);
+
+macro_rules! ids {
+    ($($id:ident),*) => {$(
+        export! {
+            |id: $id, _| -> roster_id { id.0 }
+            |id: Option<$id>, _| -> roster_id { id.map_or(0, u64::from) }
+        }
+        import! {
+            |id: roster_id, _| -> $id { Ok($id(*id)) }
+            |id: roster_id, _| -> Option<$id> { Ok((*id != 0).then_some($id(*id))) }
+        }
+    )*};
+}
+ids!(MemberId, ClusterId, RequestId);
+
+export! {
+    [C, T: Export<C> + ?Sized] |value: &T, arena| -> C { T::export(value, arena) }
+    [C, T: Export<C>] |items: [T], arena| -> List<C> { arena.list(items.iter().map(|item| item.export(arena))) }
+    [C, T: Export<C>] |items: Vec<T>, arena| -> List<C> { items[..].export(arena) }
+    [C, T: Export<C>] |value: Option<T>, arena| -> Ref<C> {
+        value.as_ref().map_or(Ref::NULL, |value| arena.keep(value.export(arena)))
+    }
+    [T: Export<roster_str>] |text: Option<T>, arena| -> roster_str {
+        text.as_ref().map_or(roster_str::ABSENT, |text| text.export(arena))
+    }
+    |count: Option<usize>, _| -> i64 { count.map_or(-1, |count| count as i64) }
+    |bytes: Vec<u8>, arena| -> roster_bytes { arena.bytes(bytes) }
+    |text: str, arena| -> roster_str { arena.text(text) }
+    |text: String, arena| -> roster_str { arena.text(text) }
+    |version: Version, arena| -> roster_str { arena.text(&version.to_string()) }
+    |map: BTreeMap<String, String>, arena| -> List<roster_pair> {
+        arena.list(map.iter().map(|(key, value)| roster_pair { key: arena.text(key), value: arena.text(value) }))
+    }
+    [T: Serialize] |word: Word<T>, arena| -> roster_str { arena.text(&word.text()) }
+}
+
+import! {
+    [T, C: Import<T>] |list: List<C>, what| -> Vec<T> {
+        let items = list.get(what)?;
+        let mut values = Vec::with_capacity(items.len().min(1024));
+        for item in items {
+            values.push(item.import(what)?);
+        }
+        Ok(values)
+    }
+    [T, C: Import<T>] |pointer: Ref<C>, what| -> Option<T> {
+        pointer.optional().map(|value| value.import(what)).transpose()
+    }
+    |bytes: roster_bytes, what| -> Vec<u8> { bytes.get(what).map(Vec::from) }
+    |text: roster_str, what| -> String { text.get(what).map(String::from) }
+    |text: roster_str, what| -> Version { text.get(what)?.parse() }
+    |text: roster_str, what| -> Option<Version> { text.optional(what)?.map(str::parse).transpose() }
+    |text: roster_str, what| -> Option<IpAddr> {
+        let parse = |text: &str| text.parse().map_err(|_| invalid(format!("{text:?} is not an IP address")));
+        text.optional(what)?.map(parse).transpose()
+    }
+    |maybe: roster_maybe_bool, what| -> Option<bool> { known(maybe.value, maybe.is_known, what) }
+    |maybe: roster_maybe_u64, what| -> Option<u64> { known(maybe.value, maybe.is_known, what) }
+}
+
+impl<T> Import<BTreeMap<String, T>> for List<roster_pair>
+where
+    roster_str: Import<T>,
+{
+    fn import(&self, what: &str) -> Result<BTreeMap<String, T>> {
+        let mut map = BTreeMap::new();
+        for pair in self.get(what)? {
+            let key = pair.key.get(what)?;
+            if map.insert(key.into(), pair.value.import(what)?).is_some() {
+                return Err(invalid(format!("{what} has the key {key:?} twice")));
+            }
+        }
+        Ok(map)
     }
 }
 
-impl<T: Export> Export for [T] {
-    type C = List<T::C>;
-
-    fn export(&self, arena: &Arena) -> Self::C {
-        arena.list(self.iter().map(|item| item.export(arena)))
+/// Refuses a value that is not marked as known, since `.up = true` compiles and would otherwise say nothing.
+fn known<T: Default + PartialEq>(value: T, is_known: bool, what: &str) -> Result<Option<T>> {
+    if is_known || value == T::default() {
+        Ok(is_known.then_some(value))
+    } else {
+        Err(invalid(format!("{what} has a value, and its is_known is false")))
     }
 }
 
-impl Export for [u8] {
-    type C = roster_bytes;
+/// An enumeration that crosses as one of the header's constants.
+pub trait Numbered: Copy + PartialEq + 'static {
+    /// Each value, after its constant.
+    const NUMBERS: &[(u32, Self)];
+}
 
-    fn export(&self, arena: &Arena) -> roster_bytes {
-        arena.bytes(self)
+/// Implements [`Numbered`] and both conversions for each enumeration.
+macro_rules! numbers {
+    ($($core:ident { $($number:ident => $variant:ident,)* })*) => {$(
+        impl Numbered for $core {
+            const NUMBERS: &[(u32, Self)] = &[$(($number, Self::$variant)),*];
+        }
+        export! { |value: $core, _| -> u32 { Self::NUMBERS.iter().find(|row| row.1 == *value).map_or(0, |row| row.0) } }
+    )*};
+}
+pub(crate) use numbers;
+
+import! {
+    [T: Numbered] |number: u32, what| -> T {
+        let row = T::NUMBERS.iter().find(|row| row.0 == *number);
+        row.map(|row| row.1).ok_or_else(|| invalid(format!("{what} has the unknown value {number}")))
     }
 }
 
-impl Export for str {
-    type C = roster_str;
+/// A value of an enumeration that crosses as text, spelled as in JSON.
+pub struct Word<T>(pub T);
 
-    fn export(&self, arena: &Arena) -> roster_str {
-        arena.text(self)
-    }
-}
-
-impl Export for String {
-    type C = roster_str;
-
-    fn export(&self, arena: &Arena) -> roster_str {
-        arena.text(self)
-    }
-}
-
-impl Export for Version {
-    type C = roster_str;
-
-    fn export(&self, arena: &Arena) -> roster_str {
-        arena.text(&self.to_string())
-    }
-}
-
-impl Export for MemberId {
-    type C = roster_id;
-
-    fn export(&self, _: &Arena) -> roster_id {
-        self.0
-    }
-}
-
-impl<T: Import> Import for List<T> {
-    type Core = Vec<T::Core>;
-
-    fn import(&self, what: &str) -> Result<Self::Core> {
-        self.get(what)?.iter().map(|item| item.import(what)).collect()
-    }
-}
-
-impl<T: Import> Import for Ref<T> {
-    type Core = T::Core;
-
-    fn import(&self, what: &str) -> Result<T::Core> {
-        self.get(what)?.import(what)
-    }
-}
-
-impl Import for roster_str {
-    type Core = String;
-
-    fn import(&self, what: &str) -> Result<String> {
-        self.get(what).map(String::from)
-    }
-}
-
-impl Import for roster_id {
-    type Core = MemberId;
-
-    fn import(&self, _: &str) -> Result<MemberId> {
-        Ok(MemberId(*self))
+impl<T: Serialize> Word<T> {
+    pub fn text(&self) -> String {
+        serde_json::to_value(&self.0).and_then(serde_json::from_value).expect("JSON spells it as a string")
     }
 }
 
 impl roster_str {
-    /// The text as a version.
-    pub fn version(&self, what: &str) -> Result<Version> {
-        self.get(what)?.parse()
-    }
-
-    /// The text as a version, unless it is absent.
-    pub fn optional_version(&self, what: &str) -> Result<Option<Version>> {
-        self.optional(what)?.map(str::parse).transpose()
-    }
-
     /// The value of an enumeration that JSON spells like this.
-    pub fn variant<T: DeserializeOwned>(&self, what: &str) -> Result<T> {
+    pub fn word<T: DeserializeOwned>(&self, what: &str) -> Result<T> {
         serde_json::from_value(self.get(what)?.into()).map_err(|error| invalid(format!("{what}: {error}")))
     }
 }
@@ -171,63 +210,4 @@ impl roster_json {
             }),
         }
     }
-}
-
-/// The state of a handle. It never waits, so a callback that calls back in cannot deadlock.
-pub struct Guarded<T>(RwLock<T>);
-
-impl<T> Guarded<T> {
-    /// Guards a value.
-    pub fn new(value: T) -> Self {
-        Self(RwLock::new(value))
-    }
-
-    /// Reads it, unless it is being changed.
-    pub fn read<R>(&self, body: impl FnOnce(&T) -> Result<R>) -> Result<R> {
-        body(&*self.0.try_read().map_err(refusal)?)
-    }
-
-    /// Changes it, unless it is in use.
-    pub fn write<R>(&self, body: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
-        body(&mut *self.0.try_write().map_err(refusal)?)
-    }
-}
-
-fn refusal<T>(error: TryLockError<T>) -> Error {
-    match error {
-        TryLockError::WouldBlock => Error::Reentered {},
-        TryLockError::Poisoned(_) => Error::Internal { reason: "an earlier call on this object panicked".into() },
-    }
-}
-
-/// The C number of a value, or 0 if the table lacks it.
-pub fn number_of<T: PartialEq>(table: &[(u32, T)], value: &T) -> u32 {
-    table.iter().find(|(_, known)| known == value).map_or(0, |(number, _)| *number)
-}
-
-/// The value with a C number.
-pub fn numbered<T: Copy>(table: &[(u32, T)], number: u32, what: &str) -> Result<T> {
-    let row = table.iter().find(|(known, _)| *known == number);
-    row.map(|(_, value)| *value).ok_or_else(|| invalid(format!("{what} has the unknown value {number}")))
-}
-
-/// How JSON spells a value of an enumeration.
-pub fn name_of(variant: &impl Serialize) -> Result<String> {
-    let name = serde_json::to_value(variant).and_then(serde_json::from_value);
-    name.map_err(|error| Error::Internal { reason: error.to_string() })
-}
-
-/// An ID, unless it is 0.
-pub fn optional_id<T: From<u64>>(id: roster_id) -> Option<T> {
-    (id != 0).then(|| id.into())
-}
-
-/// Refuses what a later header would put in a `reserved` field, since ignoring it would be a misread.
-pub fn require_unused(reserved: &Ref<c_void>, what: &str) -> Result<()> {
-    if reserved.is_null() { Ok(()) } else { Err(invalid(format!("the reserved field of {what} is not NULL"))) }
-}
-
-/// The error for a bad argument.
-pub fn invalid(reason: impl Into<String>) -> Error {
-    Error::InvalidArgument { reason: reason.into() }
 }

@@ -1,85 +1,67 @@
-//! Errors. Their codes reach the header straight from the core's table.
+//! Errors and what holds them, and the catching of panics. The codes reach the header straight from the core's table.
 
-use std::ffi::{c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use raft_roster::{Error, FieldValue};
+use raft_roster::{Error, Fate, FieldValue, Outcome, Result};
 
-use crate::convert::{Export, roster_id};
-use crate::ffi::{Arena, List, Ref, roster_str};
-use crate::storage::CallbackError;
+use crate::convert::{Export, export};
+use crate::host::CallbackError;
+use crate::layout::*;
+use crate::pointer::{Arena, List, Out, Owned, Ref, roster_str};
+use crate::values::export_fields;
 
-/// Which part of a `roster_field` holds its value.
-pub type roster_field_kind = u32;
-/// An ID, in `number`.
-pub const ROSTER_FIELD_ID: roster_field_kind = 1;
-/// Member IDs, in `ids`.
-pub const ROSTER_FIELD_IDS: roster_field_kind = 2;
-/// A count or a log index, in `number`.
-pub const ROSTER_FIELD_NUMBER: roster_field_kind = 3;
-/// Text or a version, in `text`.
-pub const ROSTER_FIELD_TEXT: roster_field_kind = 4;
-/// Several texts, in `texts`.
-pub const ROSTER_FIELD_TEXTS: roster_field_kind = 5;
-
-/// One detail of an error.
-#[repr(C)]
-pub struct roster_field {
-    name: roster_str,
-    kind: roster_field_kind,
-    number: u64,
-    text: roster_str,
-    ids: List<roster_id>,
-    texts: List<roster_str>,
-    reserved: Ref<c_void>,
+/// The body of an exported function that has no result. No panic gets past it.
+pub fn attempt(body: impl FnOnce() -> Result<()>) -> Owned<roster_error> {
+    let result = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal { reason: text.unwrap_or("panic").into() })
+    });
+    result.map_or_else(|error| error.owned(), |()| Owned::NULL)
 }
 
-/// Why something was refused or failed.
-#[repr(C)]
-pub struct roster_error {
-    /// One of the ROSTER_ERROR_ values.
-    pub(crate) code: u32,
-    /// The name of the code, such as "IdRemoved".
-    name: roster_str,
-    /// What happened, for people. Its wording may change.
-    pub(crate) message: roster_str,
-    /// What etcd says in the same case, or absent.
-    etcd_text: roster_str,
-    /// Whether the same request may succeed later.
-    retryable: bool,
-    /// For ROSTER_ERROR_STORAGE, what the callback returned. Its message is the field "cause".
-    storage_status: c_int,
-    /// The details. A code always has the same ones, in the same order.
-    fields: List<roster_field>,
+/// The body of an exported function that has a result.
+pub fn answer<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> Owned<roster_error> {
+    attempt(|| out.writer().and_then(|write| body().map(write)))
 }
 
-impl Export for Error {
-    type C = roster_error;
+/// The body of an exported function that has two results. It writes both or neither.
+pub fn answer_both<A, B>(first: Out<A>, second: Out<B>, body: impl FnOnce() -> Result<(A, B)>) -> Owned<roster_error> {
+    answer(first, || {
+        let write = second.writer()?;
+        let (first, second) = body()?;
+        write(second);
+        Ok(first)
+    })
+}
 
-    fn export(&self, arena: &Arena) -> roster_error {
-        let code = self.code();
-        roster_error {
-            code: code.number().into(),
-            name: arena.text(code.name()),
-            message: arena.text(&self.to_string()),
-            etcd_text: code.etcd_text().map_or(roster_str::ABSENT, |text| arena.text(text)),
-            retryable: code.is_retryable(),
-            storage_status: match self {
-                Error::Storage { cause } => cause.downcast_ref::<CallbackError>().map_or(0, |error| error.status),
-                _ => 0,
-            },
-            fields: self.fields().export(arena),
-        }
+export_fields! {
+    Outcome => roster_outcome {
+        index, status, change, request_id, rejection, raft_change, added_peers, updated_peers, removed_peers, hand_over,
+        removed_self, version, binary_too_old, needs_snapshot
     }
 }
 
-impl Export for (&str, FieldValue) {
-    type C = roster_field;
-
-    fn export(&self, arena: &Arena) -> roster_field {
-        let (name, text) = (arena.text(self.0), roster_str::ABSENT);
+export! {
+    |error: Error, arena| -> roster_error {
+        let code = error.code();
+        roster_error {
+            code: code.number().into(),
+            name: arena.text(code.name()),
+            message: arena.text(&error.to_string()),
+            etcd_text: code.etcd_text().export(arena),
+            retryable: code.is_retryable(),
+            storage_status: match error {
+                Error::Storage { cause } => cause.downcast_ref::<CallbackError>().map_or(0, |error| error.status),
+                _ => 0,
+            },
+            fields: error.fields().export(arena),
+        }
+    }
+    |(name, value): (&str, FieldValue), arena| -> roster_field {
+        let (name, text) = (arena.text(name), roster_str::ABSENT);
         let blank =
             roster_field { name, kind: 0, number: 0, text, ids: List::EMPTY, texts: List::EMPTY, reserved: Ref::NULL };
-        match &self.1 {
+        match value {
             FieldValue::Id(id) => roster_field { kind: ROSTER_FIELD_ID, number: *id, ..blank },
             FieldValue::Ids(ids) => roster_field { kind: ROSTER_FIELD_IDS, ids: ids.export(arena), ..blank },
             FieldValue::Number(number) => roster_field { kind: ROSTER_FIELD_NUMBER, number: *number, ..blank },
@@ -87,5 +69,15 @@ impl Export for (&str, FieldValue) {
             FieldValue::Texts(texts) => roster_field { kind: ROSTER_FIELD_TEXTS, texts: texts.export(arena), ..blank },
             _ => blank,
         }
+    }
+    |fate: Fate, arena| -> roster_fate {
+        let (kind, index, error) = match fate {
+            Fate::Pending {} => (ROSTER_FATE_PENDING, 0, None),
+            Fate::Applied { index } => (ROSTER_FATE_APPLIED, *index, None),
+            Fate::Rejected { index, error } => (ROSTER_FATE_REJECTED, *index, Some(error)),
+            Fate::Lost {} => (ROSTER_FATE_LOST, 0, None),
+            _ => (ROSTER_FATE_UNKNOWN, 0, None),
+        };
+        roster_fate { kind, index, error: error.export(arena) }
     }
 }

@@ -291,6 +291,39 @@ static void a_recorded_log_replays(host *h) {
   roster_free(replay);
 }
 
+static void observations_may_be_structs(host *h) {
+  (void)h;
+  roster_rules rules = roster_rules_etcd(roster_str_of("3.6.14"));
+  roster_str urls[] = {STR("http://a:1"), STR("http://b:1"), STR("http://c:1")};
+  roster_member members[3];
+  for (size_t i = 0; i < 3; i++) members[i] = (roster_member){.id = i + 1, .name = urls[i], .peer_urls = {&urls[i], 1}};
+  roster_cluster *cluster;
+  OK(roster_cluster_from_members(&rules, (roster_member_list){members, 3}, &cluster));
+
+  roster_change removal = {.kind = ROSTER_CHANGE_REMOVE, .id = 2};
+  roster_observation others[] = {{.id = 2, .up = {true, true}, .connected_ms = {60000, true}}, {.id = 3}};
+  roster_observations seen = {.asked = 1, .leader = 1, .members = {others, 2}};
+  FAILS(roster_cluster_check_typed(cluster, &removal, &seen), NOT_OBSERVED);
+  others[1].up = (roster_maybe_bool){false, true};
+  FAILS(roster_cluster_check_typed(cluster, &removal, &seen), UNHEALTHY);
+  others[1] = others[0];
+  others[1].id = 3;
+  OK(roster_cluster_check_typed(cluster, &removal, &seen));
+
+  // The default limit on age is 10 seconds, and a known 0 is not the default.
+  others[1].age_ms = 9000;
+  OK(roster_cluster_check_typed(cluster, &removal, &seen));
+  seen.max_age_ms.is_known = true;
+  FAILS(roster_cluster_check_typed(cluster, &removal, &seen), NOT_OBSERVED);
+
+  others[1].up.is_known = false;
+  FAILS(roster_cluster_check_typed(cluster, &removal, &seen), INVALID_ARGUMENT);
+  others[1] = (roster_observation){.up = {true, true}};
+  FAILS(roster_cluster_check_typed(cluster, &removal, &seen), INVALID_ARGUMENT);
+  FAILS(roster_cluster_check_typed(cluster, &removal, NULL), INVALID_ARGUMENT);
+  roster_free(cluster);
+}
+
 #define RUN(test)         \
   do {                    \
     host h;               \
@@ -312,5 +345,6 @@ int main(void) {
   RUN(the_host_can_store_a_batch_itself);
   RUN(text_may_hold_a_nul);
   RUN(a_recorded_log_replays);
+  RUN(observations_may_be_structs);
   return 0;
 }

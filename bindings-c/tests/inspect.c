@@ -40,6 +40,12 @@ static bool values_are(roster_json json, const char *key, const char *expected) 
   return strcmp(found, expected) == 0;
 }
 
+static roster_answer answer_of(roster_json advice) {
+  roster_answer answer;
+  OK(roster_advice_answer(advice, &answer));
+  return answer;
+}
+
 static roster_bytes bytes_of(const char *text) { return (roster_bytes){(const uint8_t *)text, strlen(text)}; }
 
 // The start of a file, until the next call.
@@ -168,7 +174,9 @@ static void only_the_dead_voter_may_go(void) {
   CHECK(values_are(report, "cluster_id", "b8248c180ab29f76 ") && has(report, "\"quorum\":2,\"failure_tolerance\":0"));
   roster_json verdict = GET(roster_inspect_check, evidence, remove_m2, DEFAULTS);
   CHECK(has(verdict, "\"safe\":false") && values_are(verdict, "etcd_error", "etcdserver: unhealthy cluster "));
-  CHECK(has(GET(roster_inspect_check, evidence, remove_m3, DEFAULTS), "\"safe\":true"));
+  CHECK(answer_of(verdict) == ROSTER_ANSWER_BLOCKED);
+  CHECK(answer_of(GET(roster_inspect_check, evidence, remove_m3, DEFAULTS)) == ROSTER_ANSWER_FINE);
+  FAILS(roster_advice_answer(evidence, &(roster_answer){0}), INVALID_ARGUMENT);
   CHECK(has(GET(roster_inspect_check, evidence, remove_m3, J("{\"down\":[\"m2\"]}")), "\"safe\":false"));
   FAILS(roster_inspect_check(evidence, remove_m3, J("{\"dwon\":[\"m2\"]}"), &result), INVALID_ARGUMENT);
 
@@ -217,6 +225,28 @@ static void the_dead_go_before_anything_is_added(void) {
   CHECK(unhealthy && !denied);
 }
 
+static void a_plans_steps_are_structs(void) {
+  roster_json goal = J("{\"kind\":\"members\",\"members\":\"m1=http://127.36.5.1:2380,m2=http://127.36.5.2:2380,"
+                       "m5=http://127.36.5.5:2380\"}");
+  roster_json plan = GET(roster_inspect_plan, degraded(), goal, DEFAULTS);
+  roster_step_list *steps;
+  OK(roster_plan_steps(plan, &steps));
+  keep(steps);
+  CHECK(answer_of(plan) == ROSTER_ANSWER_FINE && steps->len == 6);
+  const roster_step *first = &steps->items[0], *start = &steps->items[3];
+  CHECK(first->action == ROSTER_ACTION_REMOVE && first->change->kind == ROSTER_CHANGE_REMOVE);
+  CHECK(first->member_id && first->change->id == first->member_id && !first->flags.len && !first->outage);
+  CHECK(start->action == ROSTER_ACTION_START && str_is(start->member, "m5") && !start->change && start->flags.len);
+  FAILS(roster_plan_steps(goal, &steps), INVALID_ARGUMENT);
+}
+
+static void a_migration_needs_the_version_file(void) {
+#define TARGET "\"target_version\":\"3.5.14\",\"target_storage\":\"etcd3\",\"bundled_versions\":[\"3.5.14\"]}"
+  roster_json unmarked = J("{\"has_data\":true," TARGET), marked = J("{\"version_file\":\"3.5.12/etcd3\"," TARGET);
+  CHECK(answer_of(GET(roster_inspect_plan_migration, unmarked)) == ROSTER_ANSWER_BLOCKED);
+  CHECK(answer_of(GET(roster_inspect_plan_migration, marked)) == ROSTER_ANSWER_FINE);
+}
+
 static void a_stored_version_must_be_readable(void) {
   roster_json reports = J("[{\"member\":\"a\",\"encoding_version\":\"v1\",\"decodable_versions\":[\"v1\"]}]");
   roster_str stored = STR("v2");
@@ -240,6 +270,8 @@ int main(void) {
   RUN(only_the_dead_voter_may_go);
   RUN(a_joiner_needs_every_member);
   RUN(the_dead_go_before_anything_is_added);
+  RUN(a_plans_steps_are_structs);
+  RUN(a_migration_needs_the_version_file);
   RUN(a_stored_version_must_be_readable);
   return 0;
 }

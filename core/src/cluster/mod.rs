@@ -35,6 +35,8 @@ use crate::{ClusterId, Configuration, Error, Member, MemberId, Result, Rules, Ve
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+// Go's WebAssembly module moves clusters between its own instances. This is no stored format.
+#[cfg_attr(roster_guest, derive(serde::Serialize, serde::Deserialize))]
 pub struct Cluster {
     pub(crate) rules: Rules,
     pub(crate) id: Option<ClusterId>,
@@ -49,6 +51,7 @@ pub struct Cluster {
 
 /// etcd stores a cancelled downgrade, so it differs from none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(roster_guest, derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Downgrade {
     #[default]
     Never,

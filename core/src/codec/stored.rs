@@ -1,5 +1,6 @@
 //! The layout of a replica's state in records: etcd's backend, plus a bucket of our own.
 
+use alloc::collections::BTreeSet;
 use core::num::NonZeroU64;
 
 use super::go_json::{MemberJson, Object, Reader, keys, read_struct};
@@ -285,6 +286,25 @@ impl Stored {
         writes.push(storage_version_write(self.storage_version.as_ref()));
         writes.extend(self.dialect_write());
         sorted_records(writes)
+    }
+}
+
+/// A store's records as they come, with the removed IDs, which may be millions, kept as numbers.
+#[derive(Default)]
+pub(crate) struct Scan {
+    /// Every other record. A damaged removal stays here to be refused, and so does the first, which shows that the
+    /// store has state.
+    pub(crate) records: Vec<Record>,
+    pub(crate) removed: BTreeSet<MemberId>,
+}
+
+impl Scan {
+    pub(crate) fn add(&mut self, record: Record) {
+        let id = if record.bucket == REMOVED { record.key.parse::<MemberId>().ok() } else { None };
+        if id.is_none() || self.removed.is_empty() {
+            self.records.push(record);
+        }
+        self.removed.extend(id);
     }
 }
 

@@ -4,7 +4,7 @@ use super::fate::Fates;
 use super::prepared::Update;
 use super::storage::failed;
 use crate::codec::snapshot;
-use crate::codec::stored::{Stored, storage_version_write};
+use crate::codec::stored::{Scan, Stored, storage_version_write};
 use crate::guard::versions::ETCD_FIRST_STORAGE;
 use crate::prelude::*;
 use crate::{
@@ -16,7 +16,11 @@ impl Machine {
     ///
     /// It fails if the storage is another member's or cluster's, or if this binary must not run on it.
     pub fn open(settings: Settings, storage: &mut (impl Storage + ?Sized)) -> Result<Self> {
-        Self::from_records(settings, &storage.load().map_err(failed)?)
+        let mut scan = Scan::default();
+        storage.scan(&mut |record| scan.add(record)).map_err(failed)?;
+        let mut machine = Self::from_records(settings, &scan.records)?;
+        machine.state.cluster.removed.append(&mut scan.removed);
+        Ok(machine)
     }
 
     /// Like [`open`](Self::open), for a host that has loaded the records itself.

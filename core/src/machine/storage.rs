@@ -13,6 +13,12 @@ pub trait Storage {
     /// Gives every stored record, in any order.
     fn load(&mut self) -> Result<Vec<Record>, StorageError>;
 
+    /// Passes every stored record to `each`, in any order. A machine opens through this, so a store that implements it
+    /// never has all of its removed IDs in memory as records.
+    fn scan(&mut self, each: &mut dyn FnMut(Record)) -> Result<(), StorageError> {
+        self.load().map(|records| records.into_iter().for_each(each))
+    }
+
     /// Stores a batch durably, and either all of it or none. After an error it may be either.
     fn write(&mut self, batch: &[Write]) -> Result<(), StorageError>;
 }

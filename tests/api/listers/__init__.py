@@ -11,10 +11,6 @@ ROOT = Path(__file__).resolve().parents[3]
 SCRATCH = ROOT / "target/api"
 
 
-class NotComparableError(Exception):
-    """A tool is too new for its output to be trusted."""
-
-
 def run(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
     """What a command prints."""
     return subprocess.run(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, text=True, check=True).stdout

@@ -5,7 +5,7 @@ import difflib
 import importlib
 import sys
 
-from listers import ROOT, SCRATCH, NotComparableError
+from listers import ROOT, SCRATCH
 
 NAMES = ["rust", "python", "command", "c", "go", "typescript", "forms"]
 
@@ -23,11 +23,7 @@ def differences(old: list[str], new: list[str]) -> list[str]:
 
 def is_current(name: str, check: bool) -> bool:
     path = ROOT / f"tests/api/{name}.txt"
-    try:
-        text = "".join(f"{item}\n" for item in importlib.import_module(f"listers.{name}").listing())
-    except NotComparableError as error:
-        print(f"NOT {'COMPARED' if check else 'WRITTEN'}: {path.relative_to(ROOT)}. {error}", file=sys.stderr)
-        return check
+    text = "".join(f"{item}\n" for item in importlib.import_module(f"listers.{name}").listing())
     if not check:
         path.write_text(text)
     if changed := differences(path.read_text().splitlines(), text.splitlines()):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from listers import ROOT, Json, NotComparableError, block, run
+from listers import ROOT, Json, block, run
 
 # rustdoc's format is not stable. Raise this once a newer Rust has given the same listing.
 NEWEST_FORMAT = 57
@@ -27,11 +27,11 @@ def listing() -> list[str]:
     except (KeyError, TypeError, ValueError):
         if found <= NEWEST_FORMAT:
             raise
-    # A newer toolchain must not fail the tests of someone who has changed nothing.
+    # A listing from a format that is not known is trusted only if it is the same.
     if found > NEWEST_FORMAT and "\n".join(items) != (ROOT / "tests/api/rust.txt").read_text().rstrip():
-        raise NotComparableError(
-            f"It differs, perhaps only because this rustdoc writes format {found}, and tests/api/listers/rust.py "
-            f"knows up to {NEWEST_FORMAT}. Use an older Rust, or update that file."
+        raise SystemExit(
+            f"The Rust API differs from tests/api/rust.txt, perhaps only because this rustdoc writes format {found}, "
+            f"and tests/api/listers/rust.py knows up to {NEWEST_FORMAT}. Use an older Rust, or update that file."
         )
     return items
 

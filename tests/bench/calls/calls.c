@@ -1,6 +1,5 @@
 // The C worker of table.py. Its storage is that of the C tests.
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -10,7 +9,8 @@ enum { BATCH = 10000 };
 
 static roster_cluster *cluster;
 static roster_change removal = {.kind = ROSTER_CHANGE_REMOVE};
-static roster_json seen;
+static roster_observation observed[5];
+static roster_observations seen = {.members = {observed, 5}};
 static roster_machine *machine;
 static roster_proposal *moves[2];
 
@@ -19,7 +19,7 @@ static bool query(void) {
   return !roster_cluster_is_removed(cluster, removal.id, &is_removed) && !is_removed;
 }
 
-static bool check_removal(void) { return !roster_cluster_check(cluster, &removal, seen); }
+static bool check_removal(void) { return !roster_cluster_check_typed(cluster, &removal, &seen); }
 
 static bool apply(void) {
   static uint64_t index;
@@ -57,14 +57,10 @@ int main(void) {
   OK(roster_cluster_members(cluster, &members));
   removal.id = members->items[4].id;
 
-  char text[512], *end = text;
-  roster_id first = members->items[0].id;
-  end += sprintf(end, "{\"asked\":\"%" PRIx64 "\",\"leader\":\"%" PRIx64 "\",\"members\":[", first, first);
+  seen.asked = seen.leader = members->items[0].id;
   for (size_t at = 0; at < 5; at++) {
-    end += sprintf(end, "{\"id\":\"%" PRIx64 "\",\"up\":true,\"connected_ms\":60000}%s", members->items[at].id,
-                   at < 4 ? "," : "]}");
+    observed[at] = (roster_observation){.id = members->items[at].id, .up = {true, true}, .connected_ms = {60000, true}};
   }
-  seen = roster_json_of(text);
 
   memory store = {0};
   roster_storage storage = memory_storage(&store);
@@ -77,7 +73,7 @@ int main(void) {
   roster_str urls[] = {STR("http://10.0.1.1:2380"), STR("http://10.0.1.2:2380")};
   for (size_t at = 0; at < 2; at++) {
     roster_change move = {.kind = ROSTER_CHANGE_UPDATE_PEER_URLS, .id = removal.id, .peer_urls = {&urls[at], 1}};
-    OK(roster_machine_propose(machine, &move, seen, at + 1, &moves[at]));
+    OK(roster_machine_propose_typed(machine, &move, &seen, at + 1, &moves[at]));
   }
 
   report("query", query);

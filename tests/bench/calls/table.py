@@ -28,6 +28,7 @@ def main(workers: Path, package: Path, output: Path) -> None:
         "Rust": [workers / "rust"],
         "C": [workers / "c"],
         "Go": [workers / "go"],
+        "Go, no cgo": [workers / "go-wasm"],
         "Python": [sys.executable, "-B", HERE / "calls.py"],
         "JavaScript": ["node", HERE / "calls.mjs", package],
     }
@@ -40,9 +41,11 @@ def main(workers: Path, package: Path, output: Path) -> None:
             samples[language][call].append(float(ns))
 
     rows = {language: {call: statistics.median(times[call]) for call in CALLS} for language, times in samples.items()}
-    print(f"{'':10}", *(f"{call + ', ns':>12}" for call in CALLS))
+    unit = rows["Rust"]["apply"]
+    print("Nanoseconds, and multiples of Rust's apply:")
+    print(f"{'':10}", *(f"{call:>20}" for call in CALLS))
     for language, row in rows.items():
-        print(f"{language:10}", *(f"{ns:12,.1f}" for ns in row.values()))
+        print(f"{language:10}", *(f"{ns:12,.1f} {ns / unit:7.2f}" for ns in row.values()))
     results = [
         {"language": language} | {f"{call}_ns": ns for call, ns in row.items()} for language, row in rows.items()
     ]

@@ -34,6 +34,7 @@ pub const BINARY: [&str; 4] = ["Entry", "Proposal", "Record", "Write"];
 /// | `#[go(by_hand)]` | An operation | That language's public function is not generated |
 /// | `#[go(key = "value")]` | Either, or an `impl` | An option that the language's module describes |
 pub const OPERATIONS: &str = stringify! {
+    #[c(by_hand)] #[go(by_hand)]
     fn quorum(voters: usize) -> usize;
     fn check_storage(storage: &mut dyn Storage) -> Result<()>;
 
@@ -185,7 +186,7 @@ pub const OPERATIONS: &str = stringify! {
     }
 
     impl Machine {
-        #[go = "Open"] #[py(by_hand)]
+        #[c(by_hand)] #[go(by_hand)] #[py(by_hand)]
         fn open(settings: Settings, storage: &mut dyn Storage) -> Result<Machine>;
         fn from_records(settings: Settings, records: &[Record]) -> Result<Machine>;
 

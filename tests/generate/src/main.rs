@@ -2,12 +2,12 @@
 //!
 //! Usage: `roster-generate [--check] [LANGUAGE...]`. With `--check` it writes nothing, and fails if a file is stale.
 
-#![allow(dead_code, unused_imports, reason = "no language reads all of the model")]
-
 mod declaration;
 mod model;
 mod output;
 
+mod c;
+mod go;
 mod python;
 mod schema;
 
@@ -21,7 +21,8 @@ use crate::output::File;
 
 type Emitter = fn(&Api) -> Result<Vec<File>>;
 
-const LANGUAGES: &[(&str, Emitter)] = &[("schema", schema::files), ("python", python::files)];
+const LANGUAGES: &[(&str, Emitter)] =
+    &[("schema", schema::files), ("c", c::files), ("go", go::files), ("python", python::files)];
 
 fn main() -> Result<()> {
     env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;

@@ -10,6 +10,9 @@ require (
 	raft-roster/roster v0.0.0
 )
 
-require golang.org/x/sys v0.35.0 // indirect
+require (
+	github.com/tetratelabs/wazero v1.12.0 // indirect
+	golang.org/x/sys v0.44.0 // indirect
+)
 
 replace raft-roster/roster => ../..

@@ -10,6 +10,8 @@ use regex_lite::Regex;
 use syn::{Attribute, Expr, ExprLit, ImplItem, Item, Lit, Visibility};
 use walkdir::WalkDir;
 
+pub type Docs = BTreeMap<(Option<String>, String), String>;
+
 static LINK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[([^\]]+)\]\([^)]*\)|\[(`[^\]]+`)\]").unwrap());
 
 /// Rustdoc's text up to its first example or heading, which would be about Rust.
@@ -31,8 +33,8 @@ pub fn comment_of(attributes: &[Attribute]) -> String {
     plain(&attributes.iter().filter_map(line).collect::<Vec<_>>().join("\n"))
 }
 
-/// That of each public function of the core, by its type, if it has one, and its name.
-pub fn of_core() -> Result<BTreeMap<(Option<String>, String), String>> {
+/// That of each public function and struct of the core, by the type that it belongs to, if any, and its name.
+pub fn of_core() -> Result<Docs> {
     let mut docs = BTreeMap::new();
     for entry in
         WalkDir::new("core/src").sort_by_file_name().into_iter().filter_entry(|entry| entry.file_name() != "sim")
@@ -45,6 +47,9 @@ pub fn of_core() -> Result<BTreeMap<(Option<String>, String), String>> {
             match item {
                 Item::Fn(function) if matches!(function.vis, Visibility::Public(_)) => {
                     docs.insert((None, function.sig.ident.to_string()), comment_of(&function.attrs));
+                }
+                Item::Struct(item) if matches!(item.vis, Visibility::Public(_)) => {
+                    docs.insert((None, item.ident.to_string()), comment_of(&item.attrs));
                 }
                 Item::Impl(block) => {
                     let owner = block.self_ty.to_token_stream().to_string();

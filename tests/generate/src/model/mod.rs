@@ -5,7 +5,6 @@ mod operations;
 mod values;
 
 use anyhow::{Context, Result};
-pub use docs::comment_of;
 pub use operations::{Operation, Parameter, Receiver, generic, source};
 pub(crate) use values::schemas;
 pub use values::{Definition, Field, Schemas, Shape, Variant};
@@ -16,8 +15,15 @@ use crate::declaration;
 pub struct Api {
     /// `core`, `inspect` and `sim`.
     pub modules: Vec<Module>,
+    pub handles: Vec<Handle>,
     /// In the order of the declaration.
     pub operations: Vec<Operation>,
+}
+
+/// A type that has state.
+pub struct Handle {
+    pub name: &'static str,
+    pub docs: String,
 }
 
 /// The value types of one module of the core.
@@ -64,8 +70,15 @@ pub enum Type {
 impl Api {
     /// Reads the declaration, and the documentation in the core's source.
     pub fn read() -> Result<Self> {
-        let mut api = Self { modules: values::read(declaration::values())?, operations: Vec::new() };
-        api.operations = operations::read(&api, declaration::OPERATIONS)?;
+        let core = docs::of_core()?;
+        let handle = |name: &'static str| {
+            let docs =
+                core.get(&(None, name.into())).with_context(|| format!("the core has no public struct {name}"))?;
+            Ok(Handle { name, docs: docs.clone() })
+        };
+        let handles = declaration::HANDLES.iter().copied().map(handle).collect::<Result<_>>()?;
+        let mut api = Self { modules: values::read(declaration::values())?, handles, operations: Vec::new() };
+        api.operations = operations::read(&api, declaration::OPERATIONS, &core)?;
         Ok(api)
     }
 

@@ -128,10 +128,9 @@ impl Parameter {
     }
 }
 
-pub fn read(api: &Api, declaration: &str) -> Result<Vec<Operation>> {
+pub fn read(api: &Api, declaration: &str, core: &docs::Docs) -> Result<Vec<Operation>> {
     let mut operations = Vec::new();
     read_items(api, "core", &syn::parse_file(declaration)?.items, &mut operations)?;
-    let core = docs::of_core()?;
     for Operation { owner, name, docs, .. } in operations.iter_mut().filter(|operation| operation.docs.is_empty()) {
         let found = core.get(&(owner.clone(), name.clone()));
         docs.clone_from(
