@@ -12,7 +12,8 @@ import (
 // MemoryStorage is a [Storage] that lasts as long as the value does. The zero value is empty and ready.
 type MemoryStorage struct {
 	lock   sync.Mutex
-	values map[place][]byte
+	values map[place]*[]byte
+	index  applied.Index
 	// isFresh says that nothing was written since the last load. A push follows a load, and may lower the index.
 	isFresh bool
 }
@@ -26,7 +27,7 @@ func (s *MemoryStorage) Load() ([]Record, error) {
 	s.isFresh = true
 	records := make([]Record, 0, len(s.values))
 	for at, value := range s.values {
-		records = append(records, Record{at.bucket, at.key, bytes.Clone(value)})
+		records = append(records, Record{at.bucket, at.key, bytes.Clone(*value)})
 	}
 	slices.SortFunc(records, func(a, b Record) int {
 		return cmp.Or(cmp.Compare(a.Bucket, b.Bucket), cmp.Compare(a.Key, b.Key))
@@ -39,23 +40,29 @@ func (s *MemoryStorage) Load() ([]Record, error) {
 func (s *MemoryStorage) Write(batch []Write) error {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	for _, write := range batch {
-		if write.Bucket == applied.Bucket && write.Key == applied.Key && !s.isFresh {
-			stored := applied.Index(s.values[place{applied.Bucket, applied.Key}])
-			if reason := stored.Refuses(applied.Index(write.Value)); reason != "" {
+	index := s.index
+	for i := range batch {
+		if write := &batch[i]; write.Key == applied.Key && write.Bucket == applied.Bucket {
+			if index = applied.Index(write.Value); write.IsDelete {
+				index = ""
+			}
+			if reason := s.index.Refuses(index); reason != "" && !s.isFresh {
 				return &Error{Code: ErrStalePrepared, Message: reason, Fields: map[string]any{}}
 			}
 		}
 	}
-	s.isFresh = false
+	s.index, s.isFresh = index, false
 	if s.values == nil {
-		s.values = map[place][]byte{}
+		s.values = map[place]*[]byte{}
 	}
-	for _, write := range batch {
+	for i := range batch {
+		write := &batch[i]
 		if at := (place{write.Bucket, write.Key}); write.IsDelete {
 			delete(s.values, at)
+		} else if value := s.values[at]; value != nil {
+			*value = append((*value)[:0], write.Value...)
 		} else {
-			s.values[at] = bytes.Clone(write.Value)
+			s.values[at] = new(bytes.Clone(write.Value))
 		}
 	}
 	return nil

@@ -219,16 +219,19 @@ impl roster_str {
     pub const ABSENT: Self = Self { data: ptr::null(), len: 0 };
 
     /// The text, unless it is absent.
+    #[inline]
     pub fn optional(&self, what: &str) -> Result<Option<&str>> {
-        // SAFETY: NULL or valid for `len` bytes.
-        let bytes = unsafe { array(self.data.cast::<u8>(), self.len, what) }?;
-        let text = str::from_utf8(bytes).map_err(|error| invalid(format!("{what} is not UTF-8: {error}")))?;
-        Ok((!self.data.is_null()).then_some(text))
+        if self.data.is_null() && self.len == 0 { Ok(None) } else { self.get(what).map(Some) }
     }
 
     /// The text.
     pub fn get(&self, what: &str) -> Result<&str> {
-        self.optional(what)?.ok_or_else(|| null(what))
+        if self.data.is_null() {
+            return Err(null(what));
+        }
+        // SAFETY: NULL or valid for `len` bytes.
+        let bytes = unsafe { array(self.data.cast::<u8>(), self.len, what) }?;
+        str::from_utf8(bytes).map_err(|error| invalid(format!("{what} is not UTF-8: {error}")))
     }
 }
 

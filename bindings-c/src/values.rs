@@ -90,23 +90,13 @@ import! {
         require_unused(&c.reserved, what)?;
         Ok(with_fields!(Configuration::default(), c: voters, learners, voters_outgoing, learners_next))
     }
-    |c: roster_observation, _| -> Observation {
-        require_unused(&c.reserved, "an observation")?;
-        // A forgotten ID would pass for news of a member that does not exist.
-        if c.id == 0 {
-            return Err(invalid("an observation has no ID"));
-        }
-        let mut seen = with_fields!(Observation::new(c.id), c: age_ms, up, connected_ms, match_index);
-        // The error has the code that it has when observations come as JSON.
-        let refuse = |error: Error| invalid(format!("the observation of {}: {error}", seen.id));
-        seen.binary_version = c.binary_version.import("binary_version").map_err(refuse)?;
-        seen.cluster_version = c.cluster_version.import("cluster_version").map_err(refuse)?;
-        Ok(seen)
-    }
     |c: roster_observations, what| -> Observations {
         require_unused(&c.reserved, what)?;
-        let mut seen = with_fields!(Observations::default(), c: asked, leader, pending_index, members);
+        let mut seen = with_fields!(Observations::default(), c: asked, leader, pending_index);
         seen.max_age_ms = c.max_age_ms.import("max_age_ms")?.unwrap_or(seen.max_age_ms);
+        let members = c.members.get("members")?;
+        seen.members = members.iter().map(|c| Observation::new(c.id)).collect();
+        members.iter().zip(&mut seen.members).try_for_each(|(c, seen)| c.fill(seen))?;
         Ok(seen)
     }
     |c: roster_entry, _| -> Entry {
@@ -125,6 +115,30 @@ import! {
         Ok(Record { bucket, key, value: c.value.import("a record's value")? })
     }
     |c: roster_change, _| -> Change { c.import_at(0) }
+}
+
+impl roster_observation {
+    /// Imports it in place, since moving an observation costs more than checking it.
+    fn fill(&self, seen: &mut Observation) -> Result<()> {
+        require_unused(&self.reserved, "an observation")?;
+        // A forgotten ID would pass for news of a member that does not exist.
+        if self.id == 0 {
+            return Err(invalid("an observation has no ID"));
+        }
+        // The error has the code that it has when observations come as JSON.
+        let refuse = |error: Error| invalid(format!("the observation of {}: {error}", seen.id));
+        seen.age_ms = self.age_ms;
+        seen.up = self.up.import("up")?;
+        seen.connected_ms = self.connected_ms.import("connected_ms")?;
+        seen.match_index = self.match_index.import("match_index")?;
+        if let Some(text) = self.binary_version.optional("binary_version")? {
+            seen.binary_version = Some(text.parse().map_err(refuse)?);
+        }
+        if let Some(text) = self.cluster_version.optional("cluster_version")? {
+            seen.cluster_version = Some(text.parse().map_err(refuse)?);
+        }
+        Ok(())
+    }
 }
 
 impl Export<roster_change> for Change {

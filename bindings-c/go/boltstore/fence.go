@@ -63,11 +63,15 @@ func (f *fence) admit(tx *bolt.Tx, stored applied.Index, batch []roster.Write) e
 			return stale(reason)
 		}
 	}
+	if tx != f.tx {
+		tx.OnCommit(f.committed)
+	}
 	f.tx, f.written = tx, next
-	tx.OnCommit(func() {
-		f.lock.Lock()
-		defer f.lock.Unlock()
-		f.seen, f.isFresh, f.tx = &next, false, nil
-	})
 	return nil
+}
+
+func (f *fence) committed() {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	f.seen, f.isFresh, f.tx = new(f.written), false, nil
 }

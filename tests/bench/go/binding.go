@@ -11,6 +11,8 @@ import (
 	"raft-roster/roster/boltstore"
 )
 
+var tombstone = []byte("removed")
+
 func bindingCycle(t task) float64 {
 	settings := roster.Settings{Rules: roster.EtcdRules("3.7.5"), Dialect: roster.DialectEtcd}
 	members := must(must(roster.ClusterFromInitialCluster(settings.Rules, t.initialCluster(), token)).Members())
@@ -21,9 +23,7 @@ func bindingCycle(t task) float64 {
 	for _, record := range must(must(roster.ClusterFromMembers(settings.Rules, members...)).Records()) {
 		base = append(base, roster.Write{Record: record})
 	}
-	for _, key := range t.removedKeys() {
-		base = append(base, roster.Write{Record: roster.Record{Bucket: "members_removed", Key: key, Value: []byte("removed")}})
-	}
+	removed := t.removedKeys()
 
 	// A removed ID cannot come back, so each cycle takes a new one, and each batch a new database.
 	cycles := max(100, t.size/100)
@@ -42,7 +42,15 @@ func bindingCycle(t task) float64 {
 		db := must(bolt.Open(filepath.Join(dir, "db"), 0o600, options))
 		defer db.Close()
 		store := boltstore.New(db)
-		check(store.Write(base))
+		// As on etcd's side, the removed IDs are held only as keys, and one transaction packs them as UnsafeSeqPut does.
+		check(db.Update(func(tx *bolt.Tx) error {
+			must(tx.CreateBucket([]byte("members_removed"))).FillPercent = 0.9
+			for _, key := range removed {
+				record := roster.Record{Bucket: "members_removed", Key: key, Value: tombstone}
+				check(store.WriteTx(tx, []roster.Write{{Record: record}}))
+			}
+			return store.WriteTx(tx, base)
+		}))
 		machine := must(roster.Open(settings, store))
 		defer machine.Close()
 		return timed(func() {
