@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from support import LEARNER, SETTINGS, founded, next_entry
+from support import LEARNER, SEEN, SETTINGS, founded, next_entry
 
 import raft_roster as roster
 
@@ -62,6 +62,55 @@ def test_sqlite_outlives_its_connection(tmp_path):
     with pytest.raises(roster.StorageError) as raised:
         machine.reload()
     assert isinstance(raised.value.__cause__, roster.ClosedError)
+
+
+@pytest.fixture(params=["memory", "one connection", "two connections"])
+def shared(request, tmp_path):
+    """Two ways into one store."""
+    if request.param == "memory":
+        yield [roster.MemoryStorage()] * 2
+        return
+    with roster.SqliteStorage(tmp_path / "roster.db") as one, roster.SqliteStorage(tmp_path / "roster.db") as other:
+        yield [one, one if request.param == "one connection" else other]
+
+
+@pytest.mark.parametrize("index", [4, 5, 6], ids=["behind", "level", "ahead"])
+def test_a_second_writer_is_refused(shared, index):
+    first, second = founded(shared[0]), roster.Machine.open(SETTINGS, shared[1])
+    first.apply(first.propose(roster.Remove(3), SEEN, 1).into_entry(2, 5))
+    before = shared[0].load()
+    with pytest.raises(roster.StorageError, match=r"another writer .* index 5") as raised:
+        second.apply(second.propose(roster.UpdatePeerUrls(3, ["moved:7000"]), SEEN, 2).into_entry(2, index))
+    assert isinstance(raised.value.__cause__, roster.StalePreparedError)
+    assert shared[0].load() == before
+    assert first.apply(next_entry(first, roster.Add(LEARNER))).status is roster.Status.APPLIED
+    second.reload()
+    assert second.cluster == first.cluster
+
+
+def test_a_stale_batch_that_the_host_writes_is_refused(shared):
+    first = founded(shared[0])
+    second = roster.Machine.from_records(SETTINGS, shared[1].load())
+    stale = second.prepare(next_entry(second, roster.Remove(2)))
+    first.apply(next_entry(first, roster.Remove(3)))
+    with pytest.raises(roster.StalePreparedError):
+        shared[1].write(stale.batch)
+    assert roster.Machine.open(SETTINGS, shared[0]).cluster == first.cluster
+
+
+def test_push_may_take_a_store_back(shared):
+    ahead, behind = founded(shared[0]), founded()
+    ahead.apply(next_entry(ahead, roster.Remove(3)))
+    behind.push(shared[1])
+    assert roster.Machine.open(SETTINGS, shared[0]).cluster == behind.cluster
+
+
+def test_sqlite_shares_its_file_with_other_tables(tmp_path):
+    with roster.SqliteStorage(tmp_path / "roster.db") as storage:
+        machine = founded(storage)
+        with closing(sqlite3.connect(tmp_path / "roster.db")) as other:
+            other.execute("CREATE TABLE own (value)")
+        assert machine.apply(next_entry(machine, roster.Remove(3))).status is roster.Status.APPLIED
 
 
 def test_sqlite_rolls_back_half_a_batch(tmp_path):

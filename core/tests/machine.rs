@@ -36,6 +36,27 @@ fn keys(prepared: &Prepared) -> Vec<&str> {
 }
 
 #[test]
+fn a_second_writer_is_refused() -> Result<()> {
+    let settings = Settings::new(service("1.0.0"), Dialect::RaftRs);
+    let founders =
+        Cluster::from_members(settings.rules.clone(), [1, 2].map(|id| Member::new(id, [format!("{id}:1")])))?;
+    let entries = founders.bootstrap_entries(settings.dialect)?;
+    let mut storage = MemoryStorage::new();
+    let mut first = Machine::open(settings.clone(), &mut storage)?;
+    let mut second = Machine::open(settings, &mut storage)?;
+    for entry in &entries {
+        assert_eq!(first.apply(entry, &mut storage)?.status, Status::Applied);
+    }
+
+    let before = storage.clone();
+    let Err(Error::Storage { cause }) = second.apply(&entries[0], &mut storage) else { panic!("it was written") };
+    assert_eq!(cause.downcast_ref(), Some(&Error::StalePrepared {}));
+    assert_eq!(storage, before);
+    assert_eq!(second.reload(&mut storage)?.index, 2);
+    Ok(())
+}
+
+#[test]
 fn only_what_changes_is_written() {
     for mut replica in every_pair() {
         let same = Change::UpdateAttributes { id: MemberId(2), name: "m2".into(), client_urls: vec![] };

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
+import raft_roster
 from raft_roster._codec import shape_of
 from raft_roster._scalars import invalid, wrong_type
 
@@ -34,7 +35,10 @@ class Storage(Protocol):
         """Gives every stored record as `(bucket, key, value)`, in any order."""
 
     def write(self, batch: Sequence[Write], /) -> None:
-        """Stores a batch durably, and either all of it or none. After an exception it may be either."""
+        """Stores a batch durably, and either all of it or none. After an exception it may be either.
+
+        Only one machine may write to a store. One that could be shared must refuse a stale batch.
+        """
 
 
 class Batch(tuple[Write, ...]):
@@ -52,23 +56,64 @@ def checked_batch(batch: Sequence[Write]) -> Batch:
     return batch if isinstance(batch, Batch) else Batch(_check_writes(batch, "batch"))
 
 
+APPLIED_INDEX = ("meta", "consistent_index")
+
+
+class Fence:
+    """Keeps a second writer out of one store, going by the record of the applied index."""
+
+    def __init__(self) -> None:
+        self._seen: int | None = None
+        self._is_just_loaded = False
+
+    def loaded(self, record: bytes | None) -> None:
+        self._seen, self._is_just_loaded = _index(record), True
+
+    def written(self, record: bytes | None) -> None:
+        self._seen, self._is_just_loaded = _index(record), False
+
+    def admit(self, batch: Batch, record: bytes | None) -> None:
+        """Raises if the batch is stale, for a store that holds this record."""
+        stored = _index(record)
+        if batch.prepared_at is not None:
+            is_stale = stored > batch.prepared_at
+        else:
+            # `push` loads first, and may take the index back.
+            indexes = [] if self._is_just_loaded else [write.value for write in batch if write[:2] == APPLIED_INDEX]
+            is_stale = self._seen not in (None, stored) or any(new and _index(new) <= stored for new in indexes)
+        if is_stale:
+            raise raft_roster.StalePreparedError(
+                f"another writer has brought the store to index {stored}, so this write is stale and was not stored; "
+                "only one machine may write to a store"
+            )
+
+
+def _index(record: bytes | None) -> int:
+    return int.from_bytes(record) if record else 0
+
+
 class MemoryStorage:
     """Storage that lasts as long as the object does."""
 
     def __init__(self, records: Records = ()) -> None:
         self._values = {(bucket, key): value for bucket, key, value in _check_records(records, "records")}
+        self._fence = Fence()
 
     def load(self) -> list[Record]:
         """Every record, in order of bucket and key."""
+        self._fence.loaded(self._values.get(APPLIED_INDEX))
         return [Record(*place, value) for place, value in sorted(self._values.items())]
 
     def write(self, batch: Sequence[Write]) -> None:
-        """Stores a batch."""
-        for bucket, key, value in checked_batch(batch):
+        """Stores a batch, or raises `StalePreparedError` if another machine has written since it was prepared."""
+        batch = checked_batch(batch)
+        self._fence.admit(batch, self._values.get(APPLIED_INDEX))
+        for bucket, key, value in batch:
             if value is None:
                 self._values.pop((bucket, key), None)
             else:
                 self._values[bucket, key] = value
+        self._fence.written(self._values.get(APPLIED_INDEX))
 
     def __repr__(self) -> str:
         return f"<MemoryStorage of {len(self._values)} records>"

@@ -289,6 +289,12 @@ impl Stored {
     }
 }
 
+/// The applied index, if that is what this write stores.
+pub(crate) fn applied_index_in(write: &Write) -> Option<u64> {
+    let value = write.value().filter(|_| write.place() == (INDEX.0, INDEX.1))?;
+    value.try_into().ok().map(u64::from_be_bytes)
+}
+
 /// A store's records as they come, with the removed IDs, which may be millions, kept as numbers.
 #[derive(Default)]
 pub(crate) struct Scan {

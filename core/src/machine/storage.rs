@@ -2,6 +2,7 @@
 
 use alloc::collections::BTreeMap;
 
+use crate::codec::stored::applied_index_in;
 use crate::prelude::*;
 use crate::{Error, Record, Result, Write};
 
@@ -20,6 +21,8 @@ pub trait Storage {
     }
 
     /// Stores a batch durably, and either all of it or none. After an error it may be either.
+    ///
+    /// Only one machine may write to a store. One that could be shared must refuse a stale batch.
     fn write(&mut self, batch: &[Write]) -> Result<(), StorageError>;
 }
 
@@ -28,10 +31,21 @@ pub(crate) fn failed(cause: StorageError) -> Error {
 }
 
 /// Storage that lasts as long as the value does.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+///
+/// It refuses a batch that does not advance the applied index, as that of a second machine would not, with
+/// [`Error::StalePrepared`].
+#[derive(Clone, Debug, Default, Eq)]
 pub struct MemoryStorage {
     /// In order of name, and none empty. They are so few that a scan finds one fastest.
     buckets: Vec<(String, BTreeMap<String, Vec<u8>>)>,
+    /// The applied index of the last write since the last load. `push` loads first, and may take the index back.
+    written_index: Option<u64>,
+}
+
+impl PartialEq for MemoryStorage {
+    fn eq(&self, other: &Self) -> bool {
+        self.buckets == other.buckets
+    }
 }
 
 impl MemoryStorage {
@@ -83,10 +97,17 @@ impl FromIterator<Record> for MemoryStorage {
 
 impl Storage for MemoryStorage {
     fn load(&mut self) -> Result<Vec<Record>, StorageError> {
+        self.written_index = None;
         Ok(self.records())
     }
 
     fn write(&mut self, batch: &[Write]) -> Result<(), StorageError> {
+        if let index @ Some(_) = batch.iter().find_map(applied_index_in) {
+            if index <= self.written_index {
+                return Err(Error::StalePrepared {}.into());
+            }
+            self.written_index = index;
+        }
         for write in batch {
             match write.value() {
                 Some(value) => self.put(write.bucket(), write.key(), value),
