@@ -6,7 +6,7 @@ require go.etcd.io/etcd/server/v3 v3.7.5
 
 require (
 	github.com/rogpeppe/go-internal v1.14.1 // indirect
-	github.com/tetratelabs/wazero v1.12.0 // indirect
+	github.com/tetratelabs/wazero v1.10.1 // indirect
 	go.opentelemetry.io/otel/sdk/metric v1.47.0 // indirect
 )
 

@@ -11,8 +11,8 @@ require (
 )
 
 require (
-	github.com/tetratelabs/wazero v1.12.0 // indirect
-	golang.org/x/sys v0.44.0 // indirect
+	github.com/tetratelabs/wazero v1.10.1 // indirect
+	golang.org/x/sys v0.35.0 // indirect
 )
 
 replace raft-roster/roster => ../..
