@@ -109,6 +109,7 @@ import! {
     }
     |bytes: roster_bytes, what| -> Vec<u8> { bytes.get(what).map(Vec::from) }
     |text: roster_str, what| -> String { text.get(what).map(String::from) }
+    |text: roster_str, what| -> Option<String> { Ok(text.optional(what)?.map(String::from)) }
     |text: roster_str, what| -> Version { text.get(what)?.parse() }
     |text: roster_str, what| -> Option<Version> { text.optional(what)?.map(str::parse).transpose() }
     |text: roster_str, what| -> Option<IpAddr> {

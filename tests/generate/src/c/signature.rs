@@ -9,6 +9,9 @@ use crate::model::{Api, Operation, Receiver, Shape, Type};
 /// These have a struct only as arguments. As results they are JSON, as they were released.
 const ONLY_ARGUMENTS: [&str; 2] = ["Observations", "Observation"];
 
+/// These have a struct only for the accessors of `advice.rs`, with a part of their fields. Operations pass them as JSON.
+const ONLY_IN_ACCESSORS: [&str; 2] = ["Cause", "Step"];
+
 pub struct Signature<'a> {
     pub name: String,
     /// The receiver, if there is one, and then what the caller passes.
@@ -85,7 +88,7 @@ impl Input<'_> {
 fn output(api: &Api, abi: &Abi, ty: &Type, is_one_of_several: bool) -> Result<Output> {
     let c = match (ty.required(), form(api, abi, ty)?) {
         (Type::Integer(width), _) if ty.is_optional() && width == "usize" => CType::named("i64"),
-        (Type::Integer(_) | Type::Bool, _) if ty.is_optional() => bail!("C has no form for a result of {ty:?}"),
+        (Type::Integer(_) | Type::Bool, c) if ty.is_optional() => CType::Pointer(c.into()),
         (Type::Integer(_) | Type::Bool | Type::Id(_), c) => c,
         (Type::Value(_), CType::Named(name)) if abi.is_numbered(&name) && !ty.is_optional() => CType::Named(name),
         (Type::Value(name), _) if ONLY_ARGUMENTS.contains(&&**name) => {
@@ -114,6 +117,7 @@ fn form(api: &Api, abi: &Abi, ty: &Type) -> Result<CType> {
         Type::Storage => CType::named("roster_storage"),
         Type::Files => CType::named("roster_files"),
         Type::Handle(name) | Type::Binary(name) => CType::Named(c_name(name)),
+        Type::Value(name) if ONLY_IN_ACCESSORS.contains(&&**name) => json,
         Type::Value(name) if abi.fields(&c_name(name)).is_some() || abi.is_numbered(&c_name(name)) => {
             CType::Named(c_name(name))
         }

@@ -74,8 +74,9 @@ impl<'a> Converter<'a> {
         }
     }
 
+    /// Outside JSON, absent text is empty.
     fn is_pointer(&self, ty: &Type) -> Result<bool> {
-        Ok(go_type(self.api, ty)?.starts_with('*'))
+        Ok(*ty.required() != Type::Text && go_type(self.api, ty)?.starts_with('*'))
     }
 
     /// The function that converts between a value and a `c` that is not a pointer.

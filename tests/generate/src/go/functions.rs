@@ -191,6 +191,7 @@ fn result_type(api: &Api, ty: &Type) -> Result<String> {
 fn docs(operation: &Operation, arguments: &[Argument], outputs: &[Output], types: &[String]) -> String {
     let none = |ty: &Type, go: &str| match ty.required() {
         _ if go == "time.Time" => "the zero time",
+        _ if go.starts_with('*') => "nil",
         Type::Id(_) => "0",
         Type::Integer(_) => "-1",
         Type::Text | Type::Version => "empty",
