@@ -4,9 +4,9 @@ JS_PACKAGE := $(JS_OUT)/package
 JS_TOOLS := $(JS)/node_modules/.package-lock.json
 JS_BIN := $(JS)/node_modules/.bin
 
-.PHONY: generate generate-javascript javascript lint-javascript test-javascript dist-javascript chromium
+.PHONY: javascript lint-javascript test-javascript dist-javascript chromium
 
-generate: generate-javascript
+formatters: $(JS_TOOLS)
 lint: lint-javascript
 test: test-javascript
 dist: dist-javascript
@@ -24,9 +24,6 @@ $(JS_TOOLS): $(JS)/package-lock.json
 	cd $(JS) && npm ci --no-audit --no-fund
 	touch $@
 
-generate-javascript: $(JS_TOOLS)
-	node $(JS)/scripts/generate.mjs
-
 # The package as it is published. A link in node_modules lets tests and examples import it by name.
 javascript: $(JS_TOOLS)
 	rm -rf $(JS_PACKAGE)
@@ -39,8 +36,7 @@ javascript: $(JS_TOOLS)
 
 lint-javascript: $(JS_TOOLS)
 	cargo clippy --locked -p 'roster-wasm-*' -- -D warnings
-	cd $(JS) && npx biome ci --error-on-warnings . && npx tsc -p scripts
-	node $(JS)/scripts/generate.mjs --check
+	cd $(JS) && npx biome ci --error-on-warnings .
 
 # Set CHROMIUM to use a browser that is not on PATH.
 chromium:

@@ -1,222 +1,238 @@
-// Converts between JavaScript's values and the core's JSON, guided by the type of each value.
+// Checks and writes the arguments of a module, and reads its results, guided by the type of each value.
 // Only a struct's keys are renamed, so the keys of a map, which are the user's, pass untouched.
 
-import { invalidArgument, RosterError } from "./error.js";
-
-export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
-type JsonObject = { [key: string]: Json };
-
-/** Where a value is within an argument. */
-export interface Place {
-  readonly path: string;
-  readonly depth: number;
-}
+import { ARRAY, END, FALSE, MAP, NULL, type Reader, TRUE, UNCOUNTED, Writer } from "./cbor.js";
+import * as check from "./checks.js";
+import { internalError, invalidArgument, limitExceeded, RosterError } from "./error.js";
 
 export interface Codec<T> {
-  /** Checks a value of the user's, and gives the core's form of it. */
-  encode(value: unknown, place: Place): Json;
-  decode(json: Json): T;
+  /** Checks a value of the user's, and writes the core's form of it. */
+  write(out: Output, value: unknown): void;
+  read(input: Reader): T;
 }
 
-/** A field's name in the core, its codec, and what it is when absent. Without the last it is required. */
-export type Field = readonly [key: string, codec: Codec<unknown>, absent?: Json];
+/** A field's name in the core, its codec, and whether it may be left out, which the core takes for its default. */
+type Field = readonly [key: string, codec: Codec<unknown>, isOptional?: true];
 type Fields = { readonly [name: string]: Field };
 
-const MAX_DEPTH = 32;
-/** A module has 4 GiB of memory at most, and needs room to work on what it is given. */
-const MAX_BYTES = 2 ** 28;
+/** What only the core can tell from valid text. */
+export type Spelling = "id" | "version" | "release";
 
-/** An argument as the core's JSON. */
-export function json(codec: Codec<unknown>, value: unknown, path: string): string {
-  return withinLimit(JSON.stringify(codec.encode(value, { path, depth: 0 })));
+const MOST_LEVELS = 32;
+
+/** Arguments being written. As a string it is the place that it has reached. */
+export class Output extends Writer {
+  /** If it is set, it gets each ID, version and etcd release. */
+  vet: ((spelling: Spelling, text: string) => void) | undefined;
+  /** The name of an argument or a field, an index, or a key of a map in an array of its own. */
+  readonly #steps: (string | number | [string])[] = [];
+  #depth = 0;
+
+  part(step: string | number | [string], codec: Codec<unknown>, value: unknown): void {
+    if (this.#depth > MOST_LEVELS) throw limitExceeded("levels of nesting", MOST_LEVELS);
+    this.#steps[this.#depth++] = step;
+    codec.write(this, value);
+    this.#depth--;
+  }
+
+  override toString(): string {
+    const [name, ...steps] = this.#steps.slice(0, this.#depth);
+    const show = (step: unknown) => (typeof step === "string" ? `.${step}` : JSON.stringify([step].flat()));
+    return name + steps.map(show).join("");
+  }
 }
 
-export function text(value: unknown, path: string, expected = "a string"): string {
-  if (typeof value !== "string") throw mismatch(path, expected, value);
-  if (!value.isWellFormed()) throw invalidArgument(`${path} has half of a surrogate pair, so it is not text`);
-  return withinLimit(value);
-}
-
-export function idText(value: unknown, path: string): string {
-  return text(value, path, "an ID as a string of hex digits, since a number cannot hold 64 bits");
-}
-
-export function optionalText(value: unknown, path: string): string | undefined {
-  return value === null || value === undefined ? undefined : text(value, path);
-}
-
-export function whole(value: unknown, path: string, least = 0, most = Number.MAX_SAFE_INTEGER): number {
-  if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
-  throw mismatch(path, `a whole number from ${least} to ${most}`, value);
-}
-
-export function bytes(value: unknown, path: string): Uint8Array {
-  return withinLimit(bytesOfAnyLength(value, path));
-}
-
-export function bytesOfAnyLength(value: unknown, path: string): Uint8Array {
-  // `instanceof` would refuse an array from another frame or context.
-  if (!ArrayBuffer.isView(value) || tagOf(value) !== "Uint8Array") throw mismatch(path, "a Uint8Array", value);
-  return value as Uint8Array;
-}
-
-export function array(value: unknown, path: string): unknown[] {
-  if (!Array.isArray(value)) throw mismatch(path, "an array", value);
-  // Unlike `map`, this visits holes.
-  return Array.from(value);
-}
-
-/** Refuses a `Map` or a promise, which would otherwise read as empty. */
-export function object(value: unknown, path: string): { [key: string]: unknown } {
-  if (tagOf(value) !== "Object") throw mismatch(path, "an object", value);
-  return value as { [key: string]: unknown };
-}
-
-export function mismatch(path: string, expected: string, found: unknown): RosterError {
-  return invalidArgument(`${path} must be ${expected}; found ${describe(found)}`);
-}
-
-function describe(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
-  if (typeof value === "bigint") return `${value}n`;
-  return value === Object(value) ? tagOf(value) : String(value);
-}
-
-function tagOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice("[object ".length, -1);
-}
-
-function withinLimit<T extends { length: number }>(value: T): T {
-  if (value.length > MAX_BYTES) throw limitExceeded("bytes in one argument", MAX_BYTES);
-  return value;
-}
-
-export function limitExceeded(what: string, limit: number): RosterError {
-  return new RosterError("LimitExceeded", `more than ${limit} ${what}`, { what, limit });
-}
-
-function inside({ path, depth }: Place, step: string): Place {
-  if (depth === MAX_DEPTH) throw limitExceeded("levels of nesting", MAX_DEPTH);
-  return { path: path + step, depth: depth + 1 };
-}
-
-function scalar<T extends Json>(check: (value: unknown, path: string) => T): Codec<T> {
-  return { encode: (value, { path }) => check(value, path), decode: (json) => json as T };
-}
-
-export const string = scalar(text);
-export const id = scalar(idText);
-
-export const boolean = scalar((value, path) => {
-  if (typeof value !== "boolean") throw mismatch(path, "true or false", value);
-  return value;
-});
-
-export const float = scalar((value, path) => {
-  if (typeof value !== "number" || !Number.isFinite(value)) throw mismatch(path, "a finite number", value);
-  return value;
-});
-
-/** Refuses a result that a number would round. */
-export function exact(value: number): number {
-  if (!Number.isSafeInteger(value)) throw limitExceeded("in a JavaScript number", Number.MAX_SAFE_INTEGER);
-  return value;
-}
-
-export const signed: Codec<number> = {
-  encode: (value, { path }) => whole(value, path, Number.MIN_SAFE_INTEGER),
-  decode: (json) => exact(json as number),
+export const string: Codec<string> = {
+  write: (out, value) => out.text(check.text(value, out)),
+  read: (input) => input.text(),
 };
 
-export const unsigned: Codec<number> = { encode: (value, { path }) => whole(value, path), decode: signed.decode };
+function spelled(spelling: Spelling, expected?: string): Codec<string> {
+  return {
+    write(out, value) {
+      const text = check.text(value, out, expected);
+      out.vet?.(spelling, text);
+      out.text(text);
+    },
+    read: string.read,
+  };
+}
 
-export function oneOf<T extends string>(values: readonly T[]): Codec<T> {
-  return scalar((value, path) => {
-    if (!values.includes(value as T)) throw mismatch(path, `one of ${values.join(", ")}`, value);
-    return value as T;
-  });
+export const id = spelled("id", "an ID as a string of hex digits, since a number cannot hold 64 bits");
+export const version = spelled("version");
+
+/** Rules, which the core has only for some releases of etcd. */
+export function rules<T extends { kind: string; binaryVersion: string }>(codec: Codec<T>): Codec<T> {
+  return {
+    write(out, value) {
+      codec.write(out, value);
+      if (out.vet && (value as T).kind === "etcd") out.vet("release", (value as T).binaryVersion);
+    },
+    read: codec.read,
+  };
+}
+
+export const boolean: Codec<boolean> = {
+  write(out, value) {
+    if (typeof value !== "boolean") throw check.mismatch(out, "true or false", value);
+    out.byte(value ? TRUE : FALSE);
+  },
+  read: (input) => input.boolean(),
+};
+
+function integer(least: number, most: number): Codec<number> {
+  return {
+    write: (out, value) => out.integer(check.whole(value, out, least, most)),
+    read(input) {
+      const number = input.integer();
+      if (!Number.isSafeInteger(number)) throw limitExceeded("in a JavaScript number", Number.MAX_SAFE_INTEGER);
+      return number;
+    },
+  };
+}
+
+export const u32 = integer(0, 2 ** 32 - 1);
+export const u64 = integer(0, Number.MAX_SAFE_INTEGER);
+export const i64 = integer(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
+
+export const bytes: Codec<Uint8Array> = {
+  write: (out, value) => out.bytes(check.bytes(value, out)),
+  read: (input) => input.bytes(),
+};
+
+export function oneOf<T extends string>(words: readonly T[]): Codec<T> {
+  return {
+    write(out, value) {
+      if (!words.includes(value as T)) throw check.mismatch(out, `one of ${words.join(", ")}`, value);
+      out.text(value as T);
+    },
+    read: (input) => input.text() as T,
+  };
 }
 
 export function nullable<T>(codec: Codec<T>): Codec<T | null> {
   return {
-    encode: (value, place) => (value === null || value === undefined ? null : codec.encode(value, place)),
-    decode: (json) => (json === null ? null : codec.decode(json)),
+    write: (out, value) => (value === null || value === undefined ? out.byte(NULL) : codec.write(out, value)),
+    read: (input) => (input.takes(NULL) ? null : codec.read(input)),
   };
 }
 
 export function list<T>(codec: Codec<T>): Codec<T[]> {
   return {
-    encode: (value, place) => array(value, place.path).map((item, at) => codec.encode(item, inside(place, `[${at}]`))),
-    decode: (json) => (json as Json[]).map(codec.decode),
+    write(out, value) {
+      const items = check.array(value, out);
+      const { length } = items;
+      out.head(ARRAY, length);
+      for (let at = 0; at < length; at++) out.part(at, codec, items[at]);
+    },
+    read: (input) => input.items(codec.read),
   };
 }
 
 export function map<T>(codec: Codec<T>): Codec<{ [key: string]: T }> {
   return {
-    encode: (value, place) =>
-      mapValues(object(value, place.path), (item, key) => {
-        const step = `[${JSON.stringify(text(key, `a key of ${place.path}`))}]`;
-        return codec.encode(item, inside(place, step));
-      }),
-    decode: (json) => mapValues(json as JsonObject, codec.decode),
+    write(out, value) {
+      const entries = Object.entries(check.object(value, out));
+      out.head(MAP, entries.length);
+      for (const [key, item] of entries) {
+        out.text(check.text(key, { toString: () => `a key of ${out}` }));
+        out.part([key], codec, item);
+      }
+    },
+    read: (input) => input.map(codec.read),
   };
 }
 
-/** `fromEntries` makes even `__proto__` an ordinary key. */
-function mapValues<A, B>(from: { [key: string]: A }, convert: (value: A, key: string) => B): { [key: string]: B } {
-  return Object.fromEntries(Object.entries(from).map(([key, value]) => [key, convert(value, key)]));
+/** Several results. */
+export function tuple<T extends unknown[]>(...codecs: { [At in keyof T]: Codec<T[At]> }): Pick<Codec<T>, "read"> {
+  return {
+    read(input) {
+      input.head();
+      return codecs.map((codec) => codec.read(input)) as T;
+    },
+  };
+}
+
+/** An object that crosses as the array of its fields, and that may have others. */
+export function row<T>(fields: { readonly [Name in keyof T]: Codec<T[Name]> }): Codec<T> {
+  const all = Object.entries<Codec<unknown>>(fields).map(([name, codec]) => ({ name, codec }));
+  return {
+    write(out, value) {
+      const given = check.object(value, out);
+      out.head(ARRAY, all.length);
+      for (const { name, codec } of all) out.part(name, codec, given[name]);
+    },
+    read(input) {
+      const value: { [name: string]: unknown } = {};
+      input.head();
+      for (const { name, codec } of all) value[name] = codec.read(input);
+      return value as T;
+    },
+  };
 }
 
 export function struct<T>(fields: Fields): Codec<T> {
-  const entries = Object.entries(fields);
+  const all = Object.entries(fields).map(([name, [key, codec, isOptional]]) => ({ name, key, codec, isOptional }));
+  const names = new Set(Object.keys(fields));
+  // A copy of this has every property from the start, which is faster than adding each.
+  const blank: { [name: string]: unknown } = Object.fromEntries(all.map(({ name }) => [name, null]));
   return {
-    encode(value, place) {
-      const given = object(value, place.path);
-      const stray = Object.keys(given).find((name) => !Object.hasOwn(fields, name));
-      if (stray !== undefined) {
-        throw invalidArgument(`${place.path} has no field ${describe(stray)}, only ${Object.keys(fields).join(", ")}`);
+    write(out, value) {
+      const given = check.object(value, out);
+      for (const name of Object.keys(given)) {
+        if (names.has(name)) continue;
+        throw invalidArgument(`${out} has no field ${check.describe(name)}, only ${[...names].join(", ")}`);
       }
-      const json: JsonObject = {};
-      for (const [name, [key, codec, absent]] of entries) {
-        const isLeftOut = given[name] === undefined && absent !== undefined;
-        json[key] = isLeftOut ? absent : codec.encode(given[name], inside(place, `.${name}`));
+      out.byte(MAP | UNCOUNTED);
+      for (const { name, key, codec, isOptional } of all) {
+        const field = given[name];
+        if (field === undefined && isOptional) continue;
+        out.text(key);
+        out.part(name, codec, field);
       }
-      return json;
+      out.byte(END);
     },
-    decode(json) {
-      const value: { [name: string]: unknown } = {};
-      for (const [name, [key, codec, absent = null]] of entries) {
-        const found = (json as JsonObject)[key];
-        value[name] = codec.decode(found === undefined ? absent : found);
+    // The core writes every field, in this order.
+    read(input) {
+      if (input.head() !== all.length) throw internalError("a result does not have the fields of its type");
+      const value = { ...blank };
+      for (const { name, codec } of all) {
+        input.skip();
+        value[name] = codec.read(input);
       }
       return value as T;
     },
   };
 }
 
-/** Structs that are told apart by their `kind`. */
+/** Structs that are told apart by their `kind`, which is their first field. */
 export function union<T>(variants: { readonly [kind: string]: Fields }): Codec<T> {
   const kinds = oneOf(Object.keys(variants));
-  const structs = mapValues(variants, (fields) => struct<T>({ kind: ["kind", kinds], ...fields }));
-  const variant = (kind: unknown) => structs[kind as string] as Codec<T>;
+  const structs = new Map<unknown, Codec<T>>();
+  for (const [kind, fields] of Object.entries(variants))
+    structs.set(kind, struct({ kind: ["kind", kinds], ...fields }));
   return {
-    encode: (value, place) =>
-      variant(kinds.encode(object(value, place.path).kind, inside(place, ".kind"))).encode(value, place),
-    decode: (json) => variant((json as JsonObject).kind).decode(json),
+    write(out, value) {
+      const { kind } = check.object(value, out);
+      const variant = structs.get(kind);
+      if (!variant) throw check.mismatch(`${out}.kind`, `one of ${[...structs.keys()].join(", ")}`, kind);
+      variant.write(out, value);
+    },
+    read: (input) => (structs.get(input.firstValue()) as Codec<T>).read(input),
   };
 }
 
 /** A codec that is defined further down, or is part of itself. */
 export function lazy<T>(codec: () => Codec<T>): Codec<T> {
-  return { encode: (value, place) => codec().encode(value, place), decode: (json) => codec().decode(json) };
+  return { write: (out, value) => codec().write(out, value), read: (input) => codec().read(input) };
 }
 
 export const error: Codec<RosterError> = {
-  encode(_, { path }) {
-    throw invalidArgument(`${path} is an error, which cannot be passed back in`);
+  write(out) {
+    throw invalidArgument(`${out} is an error, which cannot be passed back in`);
   },
-  decode(json) {
-    const { code, message, fields } = json as { code: RosterError["code"]; message: string; fields: JsonObject };
+  read(input) {
+    const { code, message, fields } = input.json() as { code: RosterError["code"]; message: string; fields: object };
     const camelCase = (key: string) => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
     const renamed = Object.entries(fields).map(([key, value]) => [camelCase(key), value]);
     return new RosterError(code, message, Object.fromEntries(renamed));

@@ -46,3 +46,11 @@ export class RosterError<Code extends ErrorCode = ErrorCode> extends Error {
 export function invalidArgument(reason: string): RosterError {
   return new RosterError("InvalidArgument", `invalid argument: ${reason}`, { reason });
 }
+
+export function limitExceeded(what: string, limit: number): RosterError {
+  return new RosterError("LimitExceeded", `more than ${limit} ${what}`, { what, limit });
+}
+
+export function internalError(reason: string, options?: ErrorOptions): RosterError {
+  return new RosterError("Internal", `internal error: ${reason}`, { reason }, options);
+}

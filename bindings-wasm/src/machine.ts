@@ -1,8 +1,9 @@
 import { BareMachine } from "./bare-machine.js";
-import type { Entry } from "./entry.js";
+import type { Entry, StoredRecord } from "./binary.js";
+import * as calls from "./generated/core-calls.js";
 import type { Outcome, SettingsInput } from "./generated/core-types.js";
-import type { Prepared } from "./prepared.js";
-import type { StoredRecord } from "./record.js";
+import type { Handle } from "./library.js";
+import { Prepared } from "./prepared.js";
 import { type AsyncStorage, load, run, runAsync, type Storage } from "./storage.js";
 
 /**
@@ -32,17 +33,17 @@ export class Machine extends BareMachine {
 
   /** Applies a committed entry: `prepare`, then {@link persist}. */
   apply(entry: Entry): Outcome {
-    return run(this.persisting(() => this.prepare(entry), this.#storage));
+    return run(this.persisting((machine) => calls.machinePrepare(machine, entry), this.#storage));
   }
 
   /** Adopts a snapshot: `prepareRestore`, then {@link persist}. */
   restore(snapshot: Uint8Array): Outcome {
-    return run(this.persisting(() => this.prepareRestore(snapshot), this.#storage));
+    return run(this.persisting((machine) => calls.machinePrepareRestore(machine, snapshot), this.#storage));
   }
 
   /** Writes a prepared change and commits it. If the write fails, every change is refused until a {@link reload}. */
   persist(prepared: Prepared): Outcome {
-    return run(this.persisting(() => prepared, this.#storage));
+    return run(this.persisting((machine) => takeCurrent(machine, prepared), this.#storage));
   }
 
   /**
@@ -80,17 +81,17 @@ export class AsyncMachine extends BareMachine {
 
   /** Like {@link Machine.apply}. */
   apply(entry: Entry): Promise<Outcome> {
-    return runAsync(this.persisting(() => this.prepare(entry), this.#storage));
+    return runAsync(this.persisting((machine) => calls.machinePrepare(machine, entry), this.#storage));
   }
 
   /** Like {@link Machine.restore}. */
   restore(snapshot: Uint8Array): Promise<Outcome> {
-    return runAsync(this.persisting(() => this.prepareRestore(snapshot), this.#storage));
+    return runAsync(this.persisting((machine) => calls.machinePrepareRestore(machine, snapshot), this.#storage));
   }
 
   /** Like {@link Machine.persist}. */
   persist(prepared: Prepared): Promise<Outcome> {
-    return runAsync(this.persisting(() => prepared, this.#storage));
+    return runAsync(this.persisting((machine) => takeCurrent(machine, prepared), this.#storage));
   }
 
   /** Like {@link Machine.reload}. */
@@ -102,4 +103,10 @@ export class AsyncMachine extends BareMachine {
   push(storage: AsyncStorage = this.#storage): Promise<void> {
     return runAsync(this.pushing(storage));
   }
+}
+
+/** A change that has waited may be stale, and then must not reach storage. */
+function takeCurrent(machine: Handle, prepared: Prepared): Handle {
+  calls.machineCheckPrepared(machine, Prepared.peek(prepared));
+  return Prepared.take(prepared);
 }

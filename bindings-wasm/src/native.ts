@@ -1,7 +1,8 @@
 // Loading and calling a WebAssembly module, whichever it is.
 
-import { type Codec, error } from "./codec.js";
-import { RosterError } from "./error.js";
+import { Reader } from "./cbor.js";
+import { type Codec, error, Output } from "./codec.js";
+import { internalError, RosterError } from "./error.js";
 
 /** The part of Node's `process` that reads a file without an import, which bundlers would follow. */
 interface NodeGlobals {
@@ -17,25 +18,71 @@ export async function load(
   await init({ module_or_path: files && url.protocol === "file:" ? await files.readFile(url) : url });
 }
 
-/** Calls into a module, and makes what it throws a `RosterError`. */
-export function call<T>(operation: () => T): T {
+export type Argument = readonly [name: string, codec: Codec<unknown>, value: unknown];
+
+/** Calls into a module with some arguments, and makes what it throws a `RosterError`. */
+export type Call = <T>(operation: (written: Uint8Array) => T, ...given: Argument[]) => T;
+
+/** A buffer that is larger than this is left to the garbage collector. */
+const MOST_KEPT_BYTES = 2 ** 16;
+
+/**
+ * How to call one module.
+ *
+ * serde keeps only the words of an error, so when the module refuses an argument, each ID, version and release in it
+ * is put to `vet`, which throws the core's own error for the one that is wrong.
+ */
+export function caller(vet: NonNullable<Output["vet"]>): Call {
+  // A call has the buffer to itself, since a getter of the user's may make another call meanwhile.
+  let spare: Output | undefined;
+  return (operation, ...given) => {
+    const out = spare ?? new Output();
+    spare = undefined;
+    for (const [name, codec, value] of given) out.part(name, codec, value);
+    try {
+      return operation(out.written);
+    } catch (thrown) {
+      const refusal = errorOf(thrown);
+      if (RosterError.is(refusal, "InvalidArgument")) vetAll(given, vet);
+      throw refusal;
+    } finally {
+      out.clear();
+      if (out.capacity <= MOST_KEPT_BYTES) spare = out;
+    }
+  };
+}
+
+function vetAll(given: Argument[], vet: Output["vet"]): void {
+  const out = new Output();
+  out.vet = vet;
   try {
-    return operation();
+    for (const [name, codec, value] of given) out.part(name, codec, value);
   } catch (thrown) {
-    if (typeof thrown === "string" && thrown.startsWith('{"code":')) throw error.decode(JSON.parse(thrown));
-    if (!(thrown instanceof WebAssembly.RuntimeError)) throw thrown;
-    const reason = `the WebAssembly module trapped: ${thrown.message}`;
-    throw new RosterError("Internal", `internal error: ${reason}`, { reason }, { cause: thrown });
+    throw errorOf(thrown);
   }
 }
 
-/** Like `call`, for an operation that returns JSON. */
-export function read<T>(codec: Codec<T>, operation: () => string): T {
-  return codec.decode(JSON.parse(call(operation)));
+/** What a module threw, as a `RosterError`. Anything else is left as it is. */
+export function errorOf(thrown: unknown): unknown {
+  if (thrown instanceof Uint8Array) return read(error, thrown);
+  if (!(thrown instanceof WebAssembly.RuntimeError)) return thrown;
+  return internalError(`the WebAssembly module trapped: ${thrown.message}`, { cause: thrown });
+}
+
+/** The value in a module's result. */
+export function read<T>(codec: Pick<Codec<T>, "read">, result: Uint8Array): T {
+  return codec.read(new Reader(result));
+}
+
+/** One value in the form that a module reads. */
+export function encode(...[name, codec, value]: Argument): Uint8Array {
+  const out = new Output();
+  out.part(name, codec, value);
+  return out.written;
 }
 
 /** Owns an object in a module's memory. If it is never closed, the garbage collector frees it. */
-export class Handle<T extends { free(): void }> {
+export class Owner<T extends { free(): void }> {
   #native: T | undefined;
 
   constructor(native: T) {

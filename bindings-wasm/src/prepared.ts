@@ -1,10 +1,10 @@
-import { mismatch } from "./codec.js";
+import type { Write } from "./binary.js";
+import { mismatch } from "./checks.js";
 import { RosterError } from "./error.js";
-import * as codecs from "./generated/core-codecs.js";
+import * as calls from "./generated/core-calls.js";
 import type { Outcome, Version } from "./generated/core-types.js";
-import type * as wasm from "./library.js";
-import { call, Handle, read } from "./native.js";
-import type { Write } from "./record.js";
+import type { Handle } from "./library.js";
+import { Owner } from "./native.js";
 
 /** A batch to store, and the outcome that holds once it is stored and committed. Dropping it unwritten is harmless. */
 export class Prepared {
@@ -14,37 +14,37 @@ export class Prepared {
   readonly outcome: Outcome;
   /** The storage version that it moves to, if it is from `prepareStorageVersion`. */
   readonly storageVersion: Version | null;
-  readonly #handle: Handle<wasm.Prepared>;
+  readonly #owner: Owner<Handle>;
   #used = false;
 
   /** Not for you to call. It comes from a machine's `prepare`. */
   constructor(internal: never);
   /** @internal */
-  constructor(native: wasm.Prepared);
-  constructor(native: wasm.Prepared) {
-    this.#handle = new Handle(native);
-    this.batch = call(() => native.batch());
-    this.outcome = read(codecs.Outcome, () => native.outcome());
-    this.storageVersion = native.storage_version() ?? null;
+  constructor(native: Handle);
+  constructor(native: Handle) {
+    this.#owner = new Owner(native);
+    this.batch = calls.preparedBatch(native);
+    this.outcome = calls.preparedOutcome(native);
+    this.storageVersion = calls.preparedStorageVersion(native);
   }
 
   /** @internal */
-  static peek(prepared: Prepared): wasm.Prepared {
-    if (!(prepared instanceof Prepared)) throw mismatch("prepared", "a Prepared", prepared);
+  static peek(prepared: Prepared, name = "prepared"): Handle {
+    if (!(prepared instanceof Prepared)) throw mismatch(name, "a Prepared", prepared);
     if (prepared.#used) throw new RosterError("StalePrepared", "the prepared change was used already", {});
-    return prepared.#handle.get();
+    return prepared.#owner.get();
   }
 
   /** @internal */
-  static take(prepared: Prepared): wasm.Prepared {
+  static take(prepared: Prepared): Handle {
     Prepared.peek(prepared);
     prepared.#used = true;
-    return prepared.#handle.take();
+    return prepared.#owner.take();
   }
 
   /** Frees the memory of a change that will not be committed, without waiting for the garbage collector. */
   close(): void {
-    this.#handle.close();
+    this.#owner.close();
   }
 
   [Symbol.dispose](): void {

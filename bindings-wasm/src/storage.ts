@@ -3,17 +3,23 @@
 // An operation that needs storage is written once, as a generator of the calls that it wants made.
 // `run` makes them at once, and `runAsync` waits for each.
 
-import { mismatch } from "./codec.js";
+import type { StoredRecord, Write } from "./binary.js";
+import * as binary from "./binary.js";
+import { mismatch } from "./checks.js";
+import { list, nullable } from "./codec.js";
 import { RosterError } from "./error.js";
-import * as wasm from "./library.js";
-import { call } from "./native.js";
-import { checkRecords, type StoredRecord, type Write } from "./record.js";
+import { call, StorageCheck } from "./library.js";
+import { read } from "./native.js";
 
 /** Where a {@link Machine} keeps its records. Test yours with {@link checkStorage}. */
 export interface Storage {
   /** Gives every stored record, in any order. */
   load(): readonly StoredRecord[];
-  /** Stores a batch durably, and either all of it or none. It returns nothing, and throws to fail. */
+  /**
+   * Stores a batch durably, and either all of it or none. It returns nothing, and throws to fail.
+   *
+   * Only one machine may write to a store. One that could be shared must refuse a stale batch.
+   */
   write(batch: readonly Write[]): void;
 }
 
@@ -28,7 +34,7 @@ export type Steps<T> = Generator<() => unknown, T, unknown>;
 export function* load(storage: AsyncStorage): Steps<StoredRecord[]> {
   requireStorage(storage);
   try {
-    return checkRecords(yield () => storage.load(), "load()");
+    return binary.checkRecords(yield () => storage.load(), "load()");
   } catch (cause) {
     throw storageFailed(cause);
   }
@@ -115,11 +121,12 @@ export function checkAsyncStorage(storage: AsyncStorage): Promise<void> {
 }
 
 function* contract(storage: AsyncStorage): Steps<void> {
-  const check = new wasm.StorageCheck();
+  const check = new StorageCheck();
   try {
     for (;;) {
       const records = yield* load(storage);
-      const batch = call(() => check.step(records));
+      const step = call((loaded) => check.step(loaded), ["records", list(binary.record), records]);
+      const batch = read(nullable(list(binary.write)), step);
       if (!batch) return;
       yield* write(storage, batch);
     }

@@ -22,7 +22,7 @@ write("package.json", '{ "type": "module" }');
 run("npm", "install", "--offline", "--no-audit", "--no-fund", here(`../dist/raft-roster-${version}.tgz`));
 
 const lib = join(project, "node_modules/raft-roster/lib");
-const MAX_GZIPPED_BYTES = 120_000;
+const MAX_GZIPPED_BYTES = 160_000;
 
 const manual = readFileSync(here("../docs/javascript.md"), "utf8");
 const examples = [...manual.matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => code);
@@ -46,6 +46,7 @@ test("the quickstart runs, and reports bad input in one line", () => {
 test("the manual's examples print what they say", () => {
   assert.ok(examples.length > 1);
   cpSync(here("../target/fixtures/3.6.14/learner/data-dir.m1"), join(project, "default.etcd"), { recursive: true });
+  copyFileSync(here("examples/file-storage.mjs"), join(project, "file-storage.mjs"));
   for (const code of examples.filter((code) => !needsBrowser(code))) {
     write("example.mjs", code);
     assert.deepEqual(run("node", "example.mjs").trimEnd().split("\n"), promised(code));

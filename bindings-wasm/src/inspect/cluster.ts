@@ -1,39 +1,27 @@
-// The two modules share no memory, so a cluster goes between them as its rules and its records.
+// What `raft-roster/inspect` makes of a cluster, and makes one from.
 
-import { Cluster, type ClusterView, requireCluster } from "../cluster.js";
-import { bytes, type Codec, json, map, nullable, string } from "../codec.js";
-import * as core from "../generated/core-codecs.js";
-import type { RulesInput } from "../generated/core-types.js";
-import { call, read } from "../native.js";
-import type { StoredRecord } from "../record.js";
-import { rulesJson } from "../values.js";
+import { bytes } from "../checks.js";
+import type { Cluster, ClusterView } from "../cluster.js";
+import { map, nullable, string } from "../codec.js";
+import { Rules } from "../generated/core-codecs.js";
+import type { Observations, RulesInput } from "../generated/core-types.js";
+import * as calls from "../generated/inspect-calls.js";
+import type { AdviceOptionsInput, EvidenceInput } from "../generated/inspect-types.js";
+import { read } from "../native.js";
+import { copiedCluster } from "./copied-cluster.js";
 import * as wasm from "./module.js";
 
-/** @internal Copies a cluster into this module, for a call that consumes it. */
-export function send(cluster: ClusterView): wasm.Cluster {
-  const { rules } = requireCluster(cluster, "cluster");
-  return call(() => wasm.Cluster.from_records(rulesJson(rules), cluster.records()));
-}
-
-/** Moves a cluster out of this module. */
-function receive(cluster: wasm.Cluster): Cluster {
-  try {
-    const rules = read(core.Rules, () => cluster.rules());
-    return Cluster.fromRecords(rules, call(() => cluster.records()) as StoredRecord[]);
-  } finally {
-    cluster.free();
-  }
-}
-
-/** @internal Moves a value, and the cluster that came with it, out of this module. */
-export function unpack<T>(codec: Codec<T>, both: wasm.WithCluster): [T, Cluster | null] {
-  try {
-    const value = read(codec, () => both.take_json());
-    const cluster = both.take_cluster();
-    return [value, cluster ? receive(cluster) : null];
-  } finally {
-    both.free();
-  }
+/**
+ * The evidence as a cluster under its release's rules, with what is known of its members.
+ *
+ * It throws `NotObserved` if a role or the release is unknown.
+ */
+export function observe(
+  evidence: EvidenceInput,
+  options: AdviceOptionsInput = {},
+): { cluster: Cluster; observations: Observations } {
+  const [cluster, observations] = calls.observe(evidence, options);
+  return { cluster, observations };
 }
 
 /** What host names resolve to: the first IP address of each, or `null` for a name that does not resolve. */
@@ -46,17 +34,22 @@ export type Addresses = { readonly [host: string]: string | null };
  * resolve those, and call again.
  */
 export function assignIds(listed: ClusterView, existing: ClusterView, addresses: Addresses = {}): Cluster {
-  const resolved = json(map(nullable(string)), addresses, "addresses");
-  requireCluster(existing, "existing");
-  return receive(call(() => send(listed).with_ids_of(send(existing), resolved)));
+  const result = wasm.call(
+    wasm.assign_ids,
+    ["listed", copiedCluster, listed],
+    ["existing", copiedCluster, existing],
+    ["addresses", map(nullable(string)), addresses],
+  );
+  return read(copiedCluster, result);
 }
 
 /** Reads the members, removed IDs and version from the JSON of etcd's v2 store, which has no cluster ID. */
 export function fromV2Store(rules: RulesInput, store: Uint8Array): Cluster {
-  return receive(call(() => wasm.Cluster.from_v2_store(rulesJson(rules), bytes(store, "store"))));
+  const result = wasm.call((written) => wasm.from_v2_store(bytes(store, "store"), written), ["rules", Rules, rules]);
+  return read(copiedCluster, result);
 }
 
 /** The members, removed IDs and version as the JSON of a v2 store without users' data. */
 export function toV2Store(cluster: ClusterView): Uint8Array {
-  return call(() => send(cluster).into_v2_store());
+  return wasm.call(wasm.to_v2_store, ["cluster", copiedCluster, cluster]);
 }

@@ -1,14 +1,14 @@
 // The host's files, and the readers of etcd's disk.
 
-import { array, bytes, bytesOfAnyLength, json, mismatch, nullable, object, text, whole } from "../codec.js";
-import * as core from "../generated/core-codecs.js";
+import { bytes, bytesOfAnyLength, mismatch, object } from "../checks.js";
+import { list, row, string, u64 } from "../codec.js";
 import type { RulesInput } from "../generated/core-types.js";
-import * as codecs from "../generated/inspect-codecs.js";
+import * as calls from "../generated/inspect-calls.js";
 import type { Evidence } from "../generated/inspect-types.js";
-import { call, read } from "../native.js";
+import { encode } from "../native.js";
 import { refusePromise, storageFailed } from "../storage.js";
-import * as wasm from "./module.js";
-import { type History, takeHistory } from "./replay.js";
+import type { HostFiles } from "./module.js";
+import type { History } from "./replay.js";
 
 /** One of some {@link Files}. */
 export interface ListedFile {
@@ -43,11 +43,6 @@ export const Files = {
   },
 };
 
-/** Whether a file that starts with these bytes is for {@link readFiles}. The first 64 are enough. */
-export function isEtcdFile(leading: Uint8Array): boolean {
-  return call(() => wasm.is_etcd_file(bytes(leading, "leading")));
-}
-
 /**
  * Reads what a member's files say about its cluster, touching only the pages that it needs.
  *
@@ -55,53 +50,44 @@ export function isEtcdFile(leading: Uint8Array): boolean {
  * the `wal` or `snap` in that. `source` names it in the evidence and in errors.
  */
 export function readFiles(source: string, files: Files): Evidence {
-  const name = text(source, "source");
-  return lend(files, (listing, reader) => read(codecs.Evidence, () => wasm.read_files(name, listing, reader)));
+  return lend(files, (guarded) => calls.readFiles(source, guarded));
 }
 
 /** Replays the WAL among these files, from the oldest base that they hold. `rules` are as for a `Replay`. */
 export function readHistory(source: string, files: Files, rules: RulesInput | null = null): History {
-  const [name, known] = [text(source, "source"), json(nullable(core.Rules), rules, "rules")];
-  return lend(files, (listing, reader) => takeHistory(call(() => wasm.read_history(name, known, listing, reader))));
+  const [history, cluster] = lend(files, (guarded) => calls.readHistory(source, guarded, rules));
+  return { ...history, cluster };
 }
 
-type Reader = Parameters<typeof wasm.read_files>[2];
+const listing = list(row<ListedFile>({ path: string, length: u64 }));
 
 const atOnce = (result: unknown): unknown => refusePromise(result, "files must answer at once");
 
 /** An exception must not unwind the module's frames, so it is kept until they have returned. */
-function lend<T>(files: Files, operation: (listing: string, reader: Reader) => T): T {
+function lend<T>(files: Files, operation: (guarded: HostFiles) => T): T {
   if (typeof files?.list !== "function" || typeof files.readAt !== "function") {
     throw mismatch("files", "an object with the methods list and readAt, such as Files.of gives", files);
   }
   let failure: Error | undefined;
-  const reader: Reader = {
-    read(path, offset, length) {
-      try {
-        const piece = bytes(atOnce(files.readAt(path, offset, length)), "the result of readAt()");
-        if (piece.length === length) return piece;
-        throw new RangeError(`readAt() gave ${piece.length} bytes of ${JSON.stringify(path)}, not ${length}`);
-      } catch (cause) {
-        failure = storageFailed(cause);
-        return undefined;
-      }
-    },
-  };
+  function guard(callback: () => Uint8Array): Uint8Array | undefined {
+    try {
+      return callback();
+    } catch (cause) {
+      failure = storageFailed(cause);
+      return undefined;
+    }
+  }
   try {
-    return operation(listingJson(files), reader);
+    return operation({
+      list: () => guard(() => encode("list()", listing, atOnce(files.list()))),
+      read: (path, offset, length) =>
+        guard(() => {
+          const piece = bytes(atOnce(files.readAt(path, offset, length)), "the result of readAt()");
+          if (piece.length === length) return piece;
+          throw new RangeError(`readAt() gave ${piece.length} bytes of ${JSON.stringify(path)}, not ${length}`);
+        }),
+    });
   } catch (error) {
     throw failure ?? error;
-  }
-}
-
-function listingJson(files: Files): string {
-  try {
-    const pairs = array(atOnce(files.list()), "the result of list()").map((file, at) => {
-      const { path, length } = object(file, `list()[${at}]`);
-      return [text(path, `list()[${at}].path`), whole(length, `list()[${at}].length`)];
-    });
-    return JSON.stringify(pairs);
-  } catch (cause) {
-    throw storageFailed(cause);
   }
 }

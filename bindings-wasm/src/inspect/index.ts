@@ -2,11 +2,8 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
-export type * from "../generated/inspect-types.js";
-export { check, checkCluster, FindingCode, observe, status } from "./advice.js";
-export { type Addresses, assignIds, fromV2Store, toV2Store } from "./cluster.js";
-export { Evidence, Request, readReply, readText } from "./evidence.js";
-export { Files, isEtcdFile, type ListedFile, readFiles, readHistory } from "./files.js";
-export { checkJoin, type Flags, JoinSettings, joinerFlags, readSettings, renderFlags } from "./join.js";
-export { checkEncodings, nextClusterStep, nextStep, plan, planCluster, shouldWaitOut } from "./plan.js";
+export * from "../generated/inspect-operations.js";
+export { type Addresses, assignIds, fromV2Store, observe, toV2Store } from "./cluster.js";
+export { Files, type ListedFile, readFiles, readHistory } from "./files.js";
+export { type Flags, joinerFlags, renderFlags } from "./flags.js";
 export { type History, Replay } from "./replay.js";

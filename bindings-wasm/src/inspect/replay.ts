@@ -1,12 +1,11 @@
-import type { Cluster, ClusterView } from "../cluster.js";
-import { bytes, json, nullable, text, whole } from "../codec.js";
-import * as core from "../generated/core-codecs.js";
+import { bytes } from "../checks.js";
+import type { Cluster } from "../cluster.js";
 import type { RulesInput } from "../generated/core-types.js";
-import * as codecs from "../generated/inspect-codecs.js";
+import * as calls from "../generated/inspect-calls.js";
 import type * as types from "../generated/inspect-types.js";
-import { call, Handle } from "../native.js";
-import { send, unpack } from "./cluster.js";
-import * as wasm from "./module.js";
+import { ReplayOperations } from "../generated/replay.js";
+import { Owner } from "../native.js";
+import type { Handle } from "./module.js";
 
 /** Every membership and version change in one member's write-ahead log. */
 export interface History extends types.History {
@@ -23,8 +22,8 @@ const PIECE_BYTES = 2 ** 20;
  * It keeps only the membership entries, so a log of any length takes little memory. etcd purges
  * old files; a log that no longer starts at entry 1 needs a base, or its events are not judged.
  */
-export class Replay {
-  readonly #handle: Handle<wasm.Replay>;
+export class Replay extends ReplayOperations {
+  readonly #owner: Owner<Handle>;
 
   /**
    * Starts a replay under the rules of the etcd that wrote the log, if they are known.
@@ -33,50 +32,36 @@ export class Replay {
    * more than that has a `doubt`.
    */
   constructor(rules: RulesInput | null = null) {
-    this.#handle = new Handle(call(() => new wasm.Replay(json(nullable(core.Rules), rules, "rules"))));
+    super();
+    this.#owner = new Owner(calls.replayNew(rules));
   }
 
-  /** Gives a whole `.snap` file as a base. As in etcd, it counts only if the log records it. */
-  addSnap(name: string, content: Uint8Array): void {
-    call(() => this.#handle.get().add_snap(text(name, "name"), bytes(content, "content")));
-  }
-
-  /** Gives the cluster as it was once entry `index` had been applied, as a base. */
-  addBase(cluster: ClusterView, index: number): void {
-    call(() => this.#handle.get().add_base(whole(index, "index"), send(cluster)));
-  }
-
-  /** Starts the next file. Files come in order of name, and none may be missing between them. */
-  beginFile(name: string): void {
-    call(() => this.#handle.get().begin_file(text(name, "name")));
+  /** @internal */
+  protected native(): Handle {
+    return this.#owner.get();
   }
 
   /** Reads the next bytes of the current file. Once the log has proved damaged, every call throws. */
   feed(piece: Uint8Array): void {
     let rest = bytes(piece, "piece");
     do {
-      call(() => this.#handle.get().feed(rest.subarray(0, PIECE_BYTES)));
+      calls.replayFeed(this.native(), rest.subarray(0, PIECE_BYTES));
       rest = rest.subarray(PIECE_BYTES);
     } while (rest.length > 0);
   }
 
   /** Ends the log, judges its events, and closes the replay. */
   finish(): History {
-    return takeHistory(call(() => this.#handle.take().finish()));
+    const [history, cluster] = calls.replayFinish(this.#owner.take());
+    return { ...history, cluster };
   }
 
   /** Frees the memory of a replay that will not be finished, without waiting for the garbage collector. */
   close(): void {
-    this.#handle.close();
+    this.#owner.close();
   }
 
   [Symbol.dispose](): void {
     this.close();
   }
-}
-
-/** @internal */
-export function takeHistory(both: wasm.WithCluster): History {
-  const [history, cluster] = unpack(codecs.History, both);
-  return { ...history, cluster };
 }

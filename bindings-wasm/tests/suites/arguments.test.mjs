@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { Cluster, Machine, MemberId, RosterError, Rules, Version } from "raft-roster";
-import { assignIds } from "raft-roster/inspect";
+import { Cluster, Machine, MemberId, Observations, RosterError, Rules, Version } from "raft-roster";
+import { assignIds, checkCluster } from "raft-roster/inspect";
 import { addLearner, coded, founded, foundingEntry, ids, member, nextEntry, rules, settings } from "./common.mjs";
 
 test("a user's own keys are never renamed", () => {
@@ -35,7 +35,45 @@ test("an ID keeps all 64 bits, and is never a number", () => {
     assert.throws(() => cluster.validate({ kind: "remove", id }), coded("InvalidArgument", /change\.id must be an ID/));
   }
   assert.throws(() => cluster.member("10000000000000000"), coded("InvalidId"));
-  assert.throws(() => cluster.validate({ kind: "remove", id: "0x1" }), coded("InvalidArgument", /"0x1" is not an ID/));
+  assert.throws(() => cluster.validate({ kind: "remove", id: "0x1" }), coded("InvalidId", /"0x1" is not an ID/));
+});
+
+test("a bad ID, version or release has its own code at any depth, in both modules", () => {
+  const cluster = Cluster.fromMembers(rules, [member("1")]);
+  const named = (code, fields) => (error) => coded(code)(error) && (assert.deepEqual(error.fields, fields) ?? true);
+  const joint = { kind: "enter_joint", changes: [addLearner("2"), { kind: "remove", id: "g" }] };
+  assert.throws(() => cluster.validate(joint), named("InvalidId", { text: "g" }));
+  const seen = { members: [{ id: "1", binaryVersion: "v1" }] };
+  assert.throws(() => cluster.dueChange(seen), named("InvalidVersion", { text: "v1" }));
+  assert.throws(() => checkCluster(cluster, seen, { kind: "remove", member: "1" }), coded("InvalidVersion"));
+  const old = { ...settings, rules: { kind: "etcd", binaryVersion: "3.3.0" } };
+  assert.throws(() => Machine.fromRecords(old, []), named("UnsupportedRelease", { release: "3.3.0" }));
+});
+
+test("text and numbers of every length cross unchanged", () => {
+  const names = [0, 23, 24, 64, 65, 255, 256, 70_000].flatMap((length) =>
+    ["a", "é", "😀"].map((a) => a.repeat(length)),
+  );
+  for (const name of [...names, "\ufeffa", "\0", "\x7f\x80", "\u0100"]) {
+    assert.equal(Cluster.fromMembers(rules, [{ ...member("1"), name }]).members[0].name, name);
+  }
+  for (const ageMs of [0, 23, 24, 255, 256, 2 ** 16 - 1, 2 ** 16, 2 ** 32 - 1, 2 ** 32, 2 ** 53 - 1]) {
+    assert.equal(Observations.of({ maxAgeMs: 2 ** 53 - 1, members: [{ id: "1", ageMs }] }, "1").ageMs, ageMs);
+  }
+  // etcd hashes the token and then the time in decimal.
+  for (const time of [-1, -24, -25, -(2 ** 32) - 1, 1 - 2 ** 53]) {
+    assert.equal(MemberId.derive(["http://a:1"], "", time), MemberId.derive(["http://a:1"], `${time}`));
+  }
+});
+
+test("a getter may call the library while its object is read", () => {
+  const given = {
+    id: "1",
+    get peerUrls() {
+      return [`${MemberId.parse("0A")}:7000`];
+    },
+  };
+  assert.deepEqual(Cluster.fromMembers(rules, [given]).peerUrls, ["a:7000"]);
 });
 
 test("a bad argument is named, with what was wrong", () => {

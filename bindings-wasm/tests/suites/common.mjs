@@ -1,7 +1,7 @@
 // The suites in this folder run both in Node and in the browser.
 
 import assert from "node:assert/strict";
-import { Cluster, Machine, MemoryStorage, RosterError, Rules } from "raft-roster";
+import { AsyncMachine, Cluster, Machine, MemoryStorage, RosterError, Rules } from "raft-roster";
 
 /** The bytes of a file, by its path from the root of the repository. */
 export async function readBytes(path) {
@@ -13,6 +13,22 @@ export async function readBytes(path) {
 }
 
 export const readText = async (path) => new TextDecoder().decode(await readBytes(path));
+
+/** Two machines share a store, and the second writes at `index` after the first has written at 3. */
+export async function refusesSecondWriter(one, other, index) {
+  const first = await AsyncMachine.open(settings, one);
+  await first.apply(foundingEntry());
+  const second = await AsyncMachine.open(settings, other);
+  await first.apply({ ...nextEntry(first, addLearner("2")), index: 3 });
+  const before = await one.load();
+  await assert.rejects(
+    second.apply({ ...nextEntry(second, addLearner("3")), index }),
+    (error) => coded("Storage", /another writer/)(error) && error.cause.code === "StalePrepared",
+  );
+  assert.deepEqual(await one.load(), before);
+  await second.reload();
+  assert.deepEqual(ids(second), ["1", "2"]);
+}
 
 /** For `assert.throws`: a `RosterError` with this code, whose message matches. */
 export const coded =

@@ -174,3 +174,18 @@ test("a stored version must be readable by all", () => {
   const { commonEncodingVersion, allReadWrites, allReadStored } = inspect.checkEncodings(reports, ["v2"]);
   assert.deepEqual([commonEncodingVersion, allReadWrites, allReadStored], ["v1", true, false]);
 });
+
+test("the addresses in a joiner's options are read as text", () => {
+  const evidence = inspect.readText("paste", "a1, started, a, http://10.0.0.1:2380, http://10.0.0.1:2379, false");
+  const join = (address) => inspect.checkJoin(evidence, { args: ["--name=b"] }, { addresses: { host: address } });
+  assert.deepEqual(join("10.0.0.2"), join("fe80::1"));
+  assert.throws(() => join("ten"), coded("InvalidArgument", /IP address/));
+});
+
+test("Kubernetes' migrate tool starts the next minor version, and refuses etcd2 storage", () => {
+  const target = { targetVersion: "3.5.14-0", targetStorage: "etcd3", bundledVersions: ["3.3.17", "3.4.18", "3.5.14"] };
+  const from = (versionFile) => inspect.planMigration({ ...target, versionFile });
+  const actions = from("3.3.17/etcd3").steps.map(({ action }) => action);
+  assert.deepEqual(actions, ["start", "probe", "stop", "write-version-file"]);
+  assert.match(from("2.3.7/etcd2").refusal, /etcd2 storage/);
+});

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { AsyncMachine, checkAsyncStorage, checkStorage, Machine, MemoryStorage } from "raft-roster";
-import { addLearner, coded, founded, foundingEntry, ids, nextEntry, settings } from "./common.mjs";
+import { addLearner, coded, founded, foundingEntry, ids, nextEntry, refusesSecondWriter, settings } from "./common.mjs";
 
 /** A store whose next write does what the test says. */
 class Faulty extends MemoryStorage {
@@ -141,6 +141,24 @@ test("while a write is awaited, queries see the old state and changes are refuse
   await assert.rejects(machine.reload(), coded("Reentered"));
   assert.equal((await applying).status, "applied");
   assert.deepEqual(ids(machine), ["1", "2"]);
+});
+
+test("a second writer is refused, whether it is behind, level or ahead", async () => {
+  for (const index of [2, 3, 4]) {
+    const storage = new MemoryStorage();
+    await refusesSecondWriter(storage, storage, index);
+  }
+});
+
+test("a stale batch that the host writes is refused, and push may take a store back", () => {
+  const storage = new MemoryStorage();
+  const first = founded(storage);
+  const second = Machine.fromRecords(settings, storage.load());
+  const stale = second.prepare(nextEntry(second, addLearner("3")));
+  first.apply(nextEntry(first, addLearner("2")));
+  assert.throws(() => storage.write(stale.batch), coded("StalePrepared"));
+  founded().push(storage);
+  assert.deepEqual(ids(Machine.open(settings, storage)), ["1"]);
 });
 
 test("the storage check passes a good store, and names the fault of a bad one", async () => {

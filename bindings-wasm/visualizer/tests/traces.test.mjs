@@ -49,7 +49,7 @@ function play(seed) {
       sim.act(JSON.stringify(action), below(4) === 0);
     } catch (thrown) {
       // A refusal is part of the run. A trap is not.
-      if (typeof thrown !== "string") throw thrown;
+      if (!(thrown instanceof Uint8Array)) throw thrown;
     }
     times.push(nowMs);
     trace.push(sim.view());

@@ -40,7 +40,7 @@ pub const OPERATIONS: &str = stringify! {
 
     impl MemberId {
         /// Reads an ID in hex, as etcd prints it.
-        #[c = "roster_id_parse"] #[go(by_hand)] #[py = "parse_id"]
+        #[c = "roster_id_parse"] #[go(by_hand)] #[py = "parse_id"] #[ts(by_hand)]
         fn parse(text: &str) -> Result<MemberId> { text.parse::<MemberId>() }
         #[go = "DeriveMemberID"] #[py = "derive_member_id"]
         fn derive(peer_urls: &[String], token: &str, #[default] #[go(time)] unix_seconds: Option<i64>) -> MemberId;
@@ -55,17 +55,17 @@ pub const OPERATIONS: &str = stringify! {
     impl Version {
         /// Reads `major.minor.patch`, with an optional `-pre` and `+build`, as etcd does.
         #[c(by_hand)] #[go(by_hand)]
-        fn parse(text: &str) -> Result<Version> { text.parse::<Version>() }
+        fn parse(#[ts = "version"] text: &str) -> Result<Version> { text.parse::<Version>() }
         #[go = "ParseDowngradeTarget"]
-        fn parse_downgrade_target(text: &str) -> Result<Version>;
+        fn parse_downgrade_target(#[ts = "target"] text: &str) -> Result<Version>;
         #[property] #[c(by_hand)] #[go(by_hand)]
         fn line(&self) -> Version;
         /// The version's major, minor and patch.
-        #[c(by_hand)] #[go(by_hand)]
+        #[c(by_hand)] #[go(by_hand)] #[ts(by_hand)]
         fn numbers(&self) -> Vec<u64> { vec![self.major(), self.minor(), self.patch()] }
         /// Gives -1, 0 or 1 as the first version is older than, equal to or newer than the second.
-        #[c(receiver = "a")]
-        fn compare(&self, #[c = "b"] other: &Version) -> i32 { Version::cmp(&self, &other) as i32 }
+        #[c(receiver = "a")] #[ts(receiver = "a")]
+        fn compare(&self, #[c = "b"] #[ts = "b"] other: &Version) -> i32 { Version::cmp(&self, &other) as i32 }
     }
 
     impl Rules {
@@ -75,7 +75,7 @@ pub const OPERATIONS: &str = stringify! {
         #[property]
         fn is_newer_than_known(&self) -> bool;
         fn is_valid_version_change(&self, current: &Version, target: &Version) -> bool;
-        fn parse_peer_urls(&self, urls: Vec<String>) -> Result<Vec<String>>;
+        fn parse_peer_urls(&self, #[ts = "peer_urls"] urls: Vec<String>) -> Result<Vec<String>>;
     }
 
     impl Member {
@@ -100,7 +100,7 @@ pub const OPERATIONS: &str = stringify! {
         }
     }
 
-    #[c(receiver = "change")]
+    #[c(receiver = "change")] #[ts(receiver = "change")]
     impl RaftChange {
         fn encode(&self, dialect: Dialect) -> Vec<u8>;
     }
@@ -110,10 +110,15 @@ pub const OPERATIONS: &str = stringify! {
     }
 
     impl Cluster {
+        #[ts(by_hand)]
         fn new(rules: Rules) -> Cluster;
+        #[ts(by_hand)]
         fn from_initial_cluster(rules: Rules, initial_cluster: &str, token: &str) -> Result<Cluster>;
+        #[ts(by_hand)]
         fn from_members(rules: Rules, #[go(variadic)] members: Vec<Member>) -> Result<Cluster>;
+        #[ts(by_hand)]
         fn from_records(rules: Rules, records: &[Record]) -> Result<Cluster>;
+        #[ts(apart)]
         fn from_v2_store(rules: Rules, json: &[u8]) -> Result<Cluster>;
 
         /// A copy that can be changed, and that does not follow a machine.
@@ -134,7 +139,7 @@ pub const OPERATIONS: &str = stringify! {
         fn with_rules(&self, rules: Rules) -> Cluster { Cluster::clone(self).with_rules(rules) }
 
         /// Whether two clusters have the same state and rules.
-        #[py(by_hand)]
+        #[py(by_hand)] #[ts = "equals"]
         fn equal(&self, other: &Cluster) -> bool { Cluster::eq(self, &other) }
         /// One line for the cluster and one for each member. Users' text is quoted, so it is safe to print.
         #[go(by_hand)] #[py = "__str__"]
@@ -160,6 +165,7 @@ pub const OPERATIONS: &str = stringify! {
         fn local_member(&self) -> Result<&Member>;
         fn is_removed(&self, id: MemberId) -> bool;
         fn records(&self) -> Vec<Record>;
+        #[ts(apart)]
         fn to_v2_store(&self) -> Vec<u8>;
         fn bootstrap_entries(&self, dialect: Dialect) -> Result<Vec<Entry>>;
         fn new_member(&self, peer_urls: Vec<String>, #[go(time)] unix_seconds: i64) -> Result<Member>;
@@ -181,13 +187,16 @@ pub const OPERATIONS: &str = stringify! {
             &self, current: Option<&Version>, #[default] log_needs: Option<&Version>
         ) -> Result<Option<Version>>;
 
+        #[ts(by_hand)]
         fn apply(&mut self, change: &Change) -> Result<()>;
+        #[ts(apart)]
         fn assign_ids(&mut self, existing: &Cluster, #[default] addresses: &Addresses) -> Result<()>;
     }
 
     impl Machine {
         #[c(by_hand)] #[go(by_hand)] #[py(by_hand)]
         fn open(settings: Settings, storage: &mut dyn Storage) -> Result<Machine>;
+        #[ts(by_hand)]
         fn from_records(settings: Settings, records: &[Record]) -> Result<Machine>;
 
         #[property] fn settings(&self) -> &Settings;
@@ -208,11 +217,14 @@ pub const OPERATIONS: &str = stringify! {
         fn apply(&mut self, entry: &Entry, #[kept] storage: &mut dyn Storage) -> Result<Outcome>;
         fn prepare(&self, entry: &Entry) -> Result<Prepared>;
         fn check_prepared(&self, #[go = "p"] prepared: &Prepared) -> Result<()>;
+        #[ts(by_hand)]
         fn commit(&mut self, #[go = "p"] prepared: Prepared) -> Result<Outcome>;
         fn persist(&mut self, #[go = "p"] prepared: Prepared, #[kept] storage: &mut dyn Storage) -> Result<Outcome>;
+        #[ts(by_hand)]
         fn write_failed(&mut self, #[go = "p"] prepared: Prepared);
 
         fn reload(&mut self, #[kept] storage: &mut dyn Storage) -> Result<Outcome>;
+        #[ts(by_hand)]
         fn reload_from_records(&mut self, records: &[Record]) -> Result<Outcome>;
         fn snapshot(&self) -> Result<Vec<u8>>;
         fn restore(&mut self, snapshot: &[u8], #[kept] storage: &mut dyn Storage) -> Result<Outcome>;
@@ -223,6 +235,7 @@ pub const OPERATIONS: &str = stringify! {
         fn prepare_storage_version(&self, #[default] log_needs: Option<&Version>) -> Result<Option<Prepared>>;
     }
 
+    #[ts(by_hand)]
     impl Prepared {
         #[property] fn batch(&self) -> &[Write];
         #[property] fn outcome(&self) -> &Outcome;
@@ -230,15 +243,21 @@ pub const OPERATIONS: &str = stringify! {
     }
 
     mod inspect {
-        fn read_text(source: &str, #[c = "bytes"] #[py(text)] text: &[u8]) -> Result<Evidence>;
+        fn read_text(
+            source: &str, #[c = "bytes"] #[py(text)] #[ts = "content"] #[ts(text)] text: &[u8]
+        ) -> Result<Evidence>;
         #[go(by_hand)]
         fn read_reply(reply: &Reply) -> Evidence;
-        fn read_settings(source: &str, #[c = "bytes"] #[py(text)] text: &[u8]) -> Result<JoinSettings>;
+        fn read_settings(
+            source: &str, #[c = "bytes"] #[py(text)] #[ts = "content"] #[ts(text)] text: &[u8]
+        ) -> Result<JoinSettings>;
         fn is_etcd_file(leading: &[u8]) -> bool;
+        #[ts(by_hand)]
         fn read_files(source: &str, files: &mut dyn Files) -> Result<Evidence>;
         /// Replays the WAL among these files, from the oldest base that they hold, under the rules of the etcd that
         /// wrote it if they are known. It gives the history, and the cluster at the commit index unless the log has
         /// a gap that no base closes.
+        #[ts(by_hand)]
         fn read_history(
             source: &str, files: &mut dyn Files, #[default] rules: Option<&Rules>
         ) -> Result<(History, Option<Cluster>)> {
@@ -249,13 +268,16 @@ pub const OPERATIONS: &str = stringify! {
         }
 
         fn status(evidence: &Evidence, #[default] options: &AdviceOptions) -> Result<StatusReport>;
+        #[ts(by_hand)]
         fn observe(evidence: &Evidence, #[default] options: &AdviceOptions) -> Result<(Cluster, Observations)>;
         fn check(evidence: &Evidence, question: &Question, #[default] options: &AdviceOptions) -> Result<Verdict>;
         fn check_cluster(cluster: &Cluster, observations: &Observations, question: &Question) -> Result<Verdict>;
         fn check_join(
             evidence: &Evidence, settings: &JoinSettings, #[default] options: &JoinOptions
         ) -> Result<JoinVerdict>;
+        #[ts(by_hand)]
         fn joiner_flags(cluster: &Cluster, id: MemberId, name: &str) -> Result<BTreeMap<String, String>>;
+        #[ts(by_hand)]
         fn render_flags(
             flags: &BTreeMap<String, String>, #[py(default = "FlagFormat.ARGS")] format: FlagFormat
         ) -> Result<String>;
@@ -289,7 +311,7 @@ pub const OPERATIONS: &str = stringify! {
             #[property] fn body(&self) -> Option<&str>;
         }
 
-        #[c(receiver = "code")] #[go(receiver = "c")]
+        #[c(receiver = "code")] #[go(receiver = "c")] #[ts(receiver = "code")]
         impl FindingCode {
             /// Every code that a finding may have.
             #[go = "FindingCodes"] #[py(by_hand)]
@@ -301,13 +323,16 @@ pub const OPERATIONS: &str = stringify! {
 
         #[py(detach)]
         impl Replay {
+            #[ts(by_hand)]
             fn new(#[default] rules: Option<Rules>) -> Result<Replay>;
-            fn add_snap(&mut self, name: &str, #[c = "bytes"] data: &[u8]) -> Result<()>;
+            fn add_snap(&mut self, name: &str, #[c = "bytes"] #[ts = "content"] data: &[u8]) -> Result<()>;
             fn add_base(&mut self, cluster: Cluster, index: u64);
             fn begin_file(&mut self, name: &str) -> Result<()>;
-            fn feed(&mut self, #[c = "bytes"] data: &[u8]) -> Result<()>;
+            #[ts(by_hand)]
+            fn feed(&mut self, #[c = "bytes"] #[ts = "piece"] data: &[u8]) -> Result<()>;
             /// Ends the log, after which the replay takes no more calls. It gives the history, and the cluster at the
             /// commit index unless the log has a gap that no base closes.
+            #[ts(by_hand)]
             fn finish(self) -> Result<(History, Option<Cluster>)> {
                 self.finish().map(|mut history| {
                     let cluster = history.cluster.take();

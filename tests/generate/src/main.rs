@@ -10,6 +10,7 @@ mod c;
 mod go;
 mod python;
 mod schema;
+mod typescript;
 
 use std::path::Path;
 use std::{env, fs};
@@ -21,8 +22,13 @@ use crate::output::File;
 
 type Emitter = fn(&Api) -> Result<Vec<File>>;
 
-const LANGUAGES: &[(&str, Emitter)] =
-    &[("schema", schema::files), ("c", c::files), ("go", go::files), ("python", python::files)];
+const LANGUAGES: &[(&str, Emitter)] = &[
+    ("schema", schema::files),
+    ("c", c::files),
+    ("go", go::files),
+    ("python", python::files),
+    ("typescript", typescript::files),
+];
 
 fn main() -> Result<()> {
     env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;

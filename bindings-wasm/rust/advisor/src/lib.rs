@@ -3,7 +3,8 @@
 #![allow(missing_docs, reason = "each operation is the one of the same name in raft_roster")]
 
 use raft_roster::{Cluster, Observations, inspect, sim};
-use roster_wasm_convert::{JsRecord, Result, from_js_records, from_json, to_json};
+use roster_wasm_convert::json::{from_json, to_json};
+use roster_wasm_convert::{Arguments, FromWire, Result};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -27,19 +28,19 @@ impl Evidence {
         Ok(())
     }
 
-    pub fn status(&self, options: &str) -> Result {
+    pub fn status(&self, options: &str) -> Result<String> {
         to_json(&inspect::status(&self.0, &from_json(options)?)?)
     }
 
-    pub fn rehearse(&self, options: &str) -> Result {
+    pub fn rehearse(&self, options: &str) -> Result<String> {
         to_json(&sim::rehearse(&self.0, &from_json(options)?)?)
     }
 }
 
 /// The plan for a simulated cluster, and the action that is due, as a pair.
 #[wasm_bindgen]
-pub fn plan(rules: &str, records: Vec<JsRecord>, observations: &str, goal: &str) -> Result {
-    let cluster = Cluster::from_records(from_json(rules)?, &from_js_records(records))?;
+pub fn plan(cluster: &[u8], observations: &str, goal: &str) -> Result<String> {
+    let cluster = Cluster::read(&mut Arguments::new(cluster))?;
     let observations: Observations = from_json(observations)?;
     let plan = inspect::plan_cluster(&cluster, &observations, &from_json(goal)?, &Default::default())?;
     to_json(&(&plan, sim::due_action(&plan, &observations)))

@@ -1,60 +1,23 @@
-//! A cluster on its way to or from the main module, with which this one shares no memory.
+//! The operations of a cluster that only this entry point offers, so that the main module need not hold their code.
 
-use raft_roster as roster;
-use roster_wasm_convert::{JsRecord, Result, from_js_records, from_json, to_js_records, to_json};
+use raft_roster::Cluster;
+use roster_wasm_convert::{Arguments, FromWire, Result, ToWire, encode};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
-pub struct Cluster(pub(crate) roster::Cluster);
-
-#[wasm_bindgen]
-impl Cluster {
-    pub fn from_records(rules: &str, records: Vec<JsRecord>) -> Result<Self> {
-        Ok(Self(roster::Cluster::from_records(from_json(rules)?, &from_js_records(records))?))
-    }
-
-    pub fn rules(&self) -> Result {
-        to_json(self.0.rules())
-    }
-
-    pub fn records(&self) -> Vec<JsRecord> {
-        to_js_records(&self.0.records())
-    }
-
-    pub fn with_ids_of(mut self, existing: Self, addresses: &str) -> Result<Self> {
-        self.0.assign_ids(&existing.0, &from_json(addresses)?)?;
-        Ok(self)
-    }
-
-    pub fn from_v2_store(rules: &str, json: &[u8]) -> Result<Self> {
-        Ok(Self(roster::Cluster::from_v2_store(from_json(rules)?, json)?))
-    }
-
-    pub fn into_v2_store(self) -> Vec<u8> {
-        self.0.to_v2_store()
-    }
-}
-
-/// Two results: JSON, and perhaps a cluster.
-#[wasm_bindgen]
-pub struct WithCluster {
-    pub(crate) json: String,
-    pub(crate) cluster: Option<roster::Cluster>,
-}
-
-impl WithCluster {
-    pub(crate) fn of_history(history: roster::inspect::History) -> Result<Self> {
-        Ok(Self { json: to_json(&history)?, cluster: history.cluster })
-    }
+pub fn assign_ids(written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let mut listed = Cluster::read(&mut arguments)?;
+    listed.assign_ids(&Cluster::read(&mut arguments)?, &arguments.read()?)?;
+    encode(&listed.wire())
 }
 
 #[wasm_bindgen]
-impl WithCluster {
-    pub fn take_json(&mut self) -> String {
-        std::mem::take(&mut self.json)
-    }
+pub fn from_v2_store(store: &[u8], written: &[u8]) -> Result {
+    encode(&Cluster::from_v2_store(Arguments::new(written).read()?, store)?.wire())
+}
 
-    pub fn take_cluster(&mut self) -> Option<Cluster> {
-        self.cluster.take().map(Cluster)
-    }
+#[wasm_bindgen]
+pub fn to_v2_store(written: &[u8]) -> Result {
+    Ok(Cluster::read(&mut Arguments::new(written))?.to_v2_store())
 }

@@ -1,10 +1,6 @@
 //! The WebAssembly module behind `raft-roster/inspect`. It only converts: see `roster-wasm-convert`.
 #![allow(missing_docs, reason = "private to the package, whose TypeScript documents each operation")]
 
-pub mod advice;
 pub mod cluster;
-pub mod evidence;
 pub mod files;
-pub mod join;
-pub mod plan;
-pub mod replay;
+pub mod generated;

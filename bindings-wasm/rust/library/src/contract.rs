@@ -3,10 +3,8 @@
 //! The test is deterministic. Each step runs it again on the loads so far, and stops it at the
 //! first write that the real store has not had yet.
 
-use alloc::vec::Vec;
-
 use raft_roster::{Record, Storage, StorageError, Write, check_storage};
-use roster_wasm_convert::{JsRecord, Result, from_js_records, to_js_writes};
+use roster_wasm_convert::{Arguments, FromWire, Result, ToWire, encode};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -23,31 +21,30 @@ impl StorageCheck {
     }
 
     /// Takes what the store holds now, and gives the next batch to write unless the test is over.
-    pub fn step(&mut self, loaded: Vec<JsRecord>) -> Result<Option<Vec<JsRecord>>> {
-        self.loads.push(from_js_records(loaded));
+    pub fn step(&mut self, loaded: &[u8]) -> Result {
+        self.loads.push(FromWire::read(&mut Arguments::new(loaded))?);
         let mut replay = Replay { loads: self.loads.iter(), unwritten: None };
         let verdict = check_storage(&mut replay);
         if replay.unwritten.is_none() {
             verdict?;
         }
-        Ok(replay.unwritten)
+        encode(&replay.unwritten.as_ref().map(|batch| batch.wire()))
     }
 }
 
 struct Replay<'a> {
-    loads: core::slice::Iter<'a, Vec<Record>>,
-    unwritten: Option<Vec<JsRecord>>,
+    loads: std::slice::Iter<'a, Vec<Record>>,
+    unwritten: Option<Vec<Write>>,
 }
 
 impl Storage for Replay<'_> {
-    fn load(&mut self) -> core::result::Result<Vec<Record>, StorageError> {
-        // Any error pauses the test, and this one brings no code.
-        Ok(self.loads.next().ok_or(core::fmt::Error)?.clone())
+    fn load(&mut self) -> std::result::Result<Vec<Record>, StorageError> {
+        Ok(self.loads.next().ok_or("the test waits for the real store")?.clone())
     }
 
-    fn write(&mut self, batch: &[Write]) -> core::result::Result<(), StorageError> {
+    fn write(&mut self, batch: &[Write]) -> std::result::Result<(), StorageError> {
         if self.loads.len() == 0 {
-            self.unwritten = Some(to_js_writes(batch));
+            self.unwritten = Some(batch.to_vec());
         }
         Ok(())
     }

@@ -1,14 +1,20 @@
 //! The WebAssembly module behind `raft-roster`. It only converts: see `roster-wasm-convert`.
 #![allow(missing_docs, reason = "private to the package, whose TypeScript documents each operation")]
-#![cfg_attr(target_family = "wasm", no_std)]
 
-extern crate alloc;
-
-mod argument;
-pub mod cluster;
 pub mod contract;
-pub mod entry;
-pub mod machine;
+pub mod generated;
+
+use raft_roster::Rules;
+use roster_wasm_convert::{Arguments, Result, encode};
+use wasm_bindgen::prelude::*;
+
+/// It is both smaller and faster than the standard one.
 #[cfg(target_family = "wasm")]
-mod runtime;
-pub mod values;
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
+/// Checks rules, and fills in their defaults.
+#[wasm_bindgen]
+pub fn complete_rules(written: &[u8]) -> Result {
+    encode(&Arguments::new(written).read::<Rules>()?)
+}

@@ -2,7 +2,8 @@
 #![allow(missing_docs, reason = "each operation is the one of the same name in raft_roster::sim")]
 
 use raft_roster::sim;
-use roster_wasm_convert::{JsRecord, Result, from_json, to_js_records, to_json};
+use roster_wasm_convert::json::{from_json, to_json};
+use roster_wasm_convert::{Result, ToWire, encode};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -23,44 +24,41 @@ impl Simulation {
         Ok(if force { self.0.force(action) } else { self.0.act(action) }?)
     }
 
-    pub fn judge(&self, action: &str) -> Result {
+    pub fn judge(&self, action: &str) -> Result<String> {
         to_json(&self.0.judge(&from_json(action)?))
     }
 
-    pub fn run(&self) -> Result {
+    pub fn run(&self) -> Result<String> {
         to_json(self.0.run())
     }
 
-    pub fn view(&self) -> Result {
+    pub fn view(&self) -> Result<String> {
         to_json(&self.0.view())
     }
 
-    pub fn node(&self, id: &str) -> Result {
+    pub fn node(&self, id: &str) -> Result<String> {
         to_json(&self.0.node(id.parse()?)?)
     }
 
     /// The events from this position on.
-    pub fn events(&self, first: usize) -> Result {
+    pub fn events(&self, first: usize) -> Result<String> {
         to_json(self.0.events().get(first..).unwrap_or_default())
     }
 
-    pub fn members(&self) -> Result {
+    pub fn members(&self) -> Result<String> {
         to_json(self.0.cluster().members())
     }
 
-    pub fn rules(&self) -> Result {
-        to_json(self.0.cluster().rules())
+    /// The cluster, for the advisor's module.
+    pub fn cluster(&self) -> Result {
+        encode(&self.0.cluster().wire())
     }
 
-    pub fn records(&self) -> Vec<JsRecord> {
-        to_js_records(&self.0.cluster().records())
-    }
-
-    pub fn observations(&self) -> Result {
+    pub fn observations(&self) -> Result<String> {
         to_json(&self.0.observations())
     }
 
-    pub fn next_member(&self) -> Result {
+    pub fn next_member(&self) -> Result<String> {
         to_json(&self.0.next_member())
     }
 }

@@ -2,10 +2,11 @@
 
 import init, { Evidence, plan } from "#wasm/advisor.js";
 import moduleUrl from "#wasm/advisor_bg.wasm?url";
-import { json, nullable } from "../../../src/codec.js";
+import { nullable, tuple } from "../../../src/codec.js";
 import * as inspect from "../../../src/generated/inspect-codecs.js";
 import * as sim from "../generated/sim-codecs.js";
-import { decode, messageOf, type Simulation } from "./simulation.js";
+import { decode, json } from "./json.js";
+import { messageOf, type Simulation } from "./simulation.js";
 import type { Action, GoalInput, Plan, Rehearsal, StatusReport } from "./types.js";
 
 const MOST_MEBIBYTES = 512;
@@ -42,6 +43,7 @@ export async function read(sources: readonly File[], etcdVersion: string | null)
 
 /** The way to a goal, and what to do now, unless that is to wait. */
 export function advise(simulation: Simulation, goal: GoalInput): { plan: Plan; action: Action | null } {
-  const [steps, action] = JSON.parse(plan(...simulation.situation(), json(inspect.Goal, goal, "goal")));
-  return { plan: inspect.Plan.decode(steps), action: nullable(sim.Action).decode(action) };
+  const both = plan(...simulation.situation(), json(inspect.Goal, goal, "goal"));
+  const [steps, action] = decode(tuple(inspect.Plan, nullable(sim.Action)), both);
+  return { plan: steps, action };
 }

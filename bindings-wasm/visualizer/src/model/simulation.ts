@@ -2,9 +2,11 @@
 
 import init, * as wasm from "#wasm/simulator.js";
 import moduleUrl from "#wasm/simulator_bg.wasm?url";
-import { type Codec, json, list } from "../../../src/codec.js";
+import { list } from "../../../src/codec.js";
 import * as core from "../../../src/generated/core-codecs.js";
+import { errorOf } from "../../../src/native.js";
 import * as sim from "../generated/sim-codecs.js";
+import { decode, json } from "./json.js";
 import type { ActionInput, Event, Judgement, Member, MemberId, NodeDetail, Run, RunInput, View } from "./types.js";
 
 /** The simulator's clock moves in steps of this length. */
@@ -14,13 +16,11 @@ export async function loadSimulator(): Promise<void> {
   await init({ module_or_path: moduleUrl });
 }
 
-/** What to tell a person about something thrown. A module throws the core's errors as JSON. */
+/** What to tell a person about something thrown. */
 export function messageOf(thrown: unknown): string {
-  if (typeof thrown === "string") return (JSON.parse(thrown) as { message: string }).message;
-  return thrown instanceof Error ? thrown.message : String(thrown);
+  const error = errorOf(thrown);
+  return error instanceof Error ? error.message : String(error);
 }
-
-export const decode = <T>(codec: Codec<T>, text: string): T => codec.decode(JSON.parse(text));
 
 /** A run as the core's JSON, which is how links and storage hold it. */
 export const encodeRun = (run: RunInput): string => json(sim.Run, run, "run");
@@ -72,9 +72,9 @@ export class Simulation {
     return decode(core.Member, this.#inner.next_member());
   }
 
-  /** The cluster's rules and records, and what is seen of its members, for a module with another memory. */
+  /** The cluster and what is seen of its members, for a module with another memory. */
   situation() {
-    return [this.#inner.rules(), this.#inner.records(), this.#inner.observations()] as const;
+    return [this.#inner.cluster(), this.#inner.observations()] as const;
   }
 
   free(): void {
