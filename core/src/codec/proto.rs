@@ -1,7 +1,6 @@
-//! Protobuf, as far as our messages need it.
+//! Protobuf, as far as our messages and etcd's need it.
 //!
-//! A generated codec repeats its loops and errors for each message, and copies every field of bytes.
-//! That cost the browser more code than all the rules do.
+//! Fields are read in place. prost copies every field of bytes, and so takes over twice as long for a record of a WAL.
 
 use alloc::collections::BTreeMap;
 
@@ -33,11 +32,12 @@ macro_rules! message {
         $visibility struct $name $(<$life>)? { $($(#[$doc])* $field: $type),* }
 
         const _: () = {
-            use $crate::codec::proto::{Field, Message, Read, Value, put_bytes, put_set, read_fields};
+            use $crate::codec::proto::{Field, Message, Read, Value, put_bytes, read_fields};
 
             impl<'a> Field<'a> for $name $(<$life>)? {
+                #[inline]
                 fn absorb(&mut self, value: Value<'a>) -> Read {
-                    read_fields(value.bytes()?, &mut |number, value| match number {
+                    read_fields(value.bytes()?, |number, value| match number {
                         $($number => self.$field.absorb(value),)*
                         _ => Ok(()),
                     })
@@ -50,7 +50,11 @@ macro_rules! message {
 
             impl<'a> Message<'a> for $name $(<$life>)? {
                 fn encode(&self) -> Vec<u8> {
-                    put_set(&[$(($number, &self.$field)),*])
+                    let mut out = Vec::new();
+                    $(if !self.$field.is_zero() {
+                        self.$field.put($number, &mut out);
+                    })*
+                    out
                 }
             }
         };
@@ -62,9 +66,14 @@ pub(crate) trait Message<'a>: Field<'a> + Default {
     fn encode(&self) -> Vec<u8>;
 
     fn decode(what: &str, bytes: &'a [u8]) -> Result<Self> {
+        Self::read(bytes).map_err(|why| Error::malformed(what, why))
+    }
+
+    /// Like `decode`, for a caller that words the error itself.
+    #[inline]
+    fn read(bytes: &'a [u8]) -> Read<Self> {
         let mut message = Self::default();
-        message.absorb(Value::Bytes(bytes)).map_err(|why| Error::malformed(what, why))?;
-        Ok(message)
+        message.absorb(Value::Bytes(bytes)).map(|()| message)
     }
 }
 
@@ -94,30 +103,55 @@ impl<'a> Value<'a> {
     }
 }
 
-pub(crate) fn read_fields<'a>(mut rest: &'a [u8], absorb: &mut dyn FnMut(u64, Value<'a>) -> Read) -> Read {
-    let mut groups = Vec::new();
+/// Gives the number and value of each field of a message to `absorb`.
+#[inline]
+pub(crate) fn read_fields<'a>(mut rest: &'a [u8], mut absorb: impl FnMut(u64, Value<'a>) -> Read) -> Read {
     while !rest.is_empty() {
-        let key = varint(&mut rest)?;
-        let number =
-            Some(key >> 3).filter(|number| (1..1 << 29).contains(number)).ok_or("a field has no valid number")?;
-        let value = match key & 7 {
+        let (number, wire_type) = key(&mut rest)?;
+        let value = match wire_type {
             VARINT => Value::Number(varint(&mut rest)?),
-            BYTES => Value::Bytes(varint(&mut rest).and_then(|length| take(&mut rest, length))?),
-            FIXED_64 => take(&mut rest, 8).map(|_| Value::Other)?,
-            FIXED_32 => take(&mut rest, 4).map(|_| Value::Other)?,
-            START_GROUP if groups.len() == MAX_GROUPS => return Err("its groups nest too deep"),
-            START_GROUP => {
-                groups.push(number);
-                continue;
+            BYTES => Value::Bytes(delimited(&mut rest)?),
+            _ => {
+                rest = skip(rest, number, wire_type, 0)?;
+                Value::Other
             }
-            END_GROUP if groups.pop() == Some(number) => Value::Other,
-            _ => return Err("a field has no valid wire type"),
         };
-        if groups.is_empty() {
-            absorb(number, value)?;
-        }
+        absorb(number, value)?;
     }
-    if groups.is_empty() { Ok(()) } else { Err(CUT_SHORT) }
+    Ok(())
+}
+
+/// Gives what follows the value of a field that is inside `depth` groups.
+#[cold]
+fn skip(mut rest: &[u8], number: u64, wire_type: u64, depth: usize) -> Read<&[u8]> {
+    match wire_type {
+        VARINT => drop(varint(&mut rest)?),
+        BYTES => drop(delimited(&mut rest)?),
+        FIXED_64 => drop(take(&mut rest, 8)?),
+        FIXED_32 => drop(take(&mut rest, 4)?),
+        START_GROUP if depth == MAX_GROUPS => return Err("its groups nest too deep"),
+        START_GROUP => loop {
+            match key(&mut rest)? {
+                (inner, END_GROUP) if inner == number => break,
+                (inner, wire_type) => rest = skip(rest, inner, wire_type, depth + 1)?,
+            }
+        },
+        _ => return Err("a field has no valid wire type"),
+    }
+    Ok(rest)
+}
+
+/// Takes a field's number and wire type off the front.
+#[inline]
+fn key(rest: &mut &[u8]) -> Read<(u64, u64)> {
+    let key = varint(rest)?;
+    if (1..1 << 29).contains(&(key >> 3)) { Ok((key >> 3, key & 7)) } else { Err("a field has no valid number") }
+}
+
+#[inline]
+fn delimited<'a>(rest: &mut &'a [u8]) -> Read<&'a [u8]> {
+    let length = varint(rest)?;
+    take(rest, length)
 }
 
 fn take<'a>(rest: &mut &'a [u8], length: u64) -> Read<&'a [u8]> {
@@ -137,12 +171,6 @@ pub(crate) fn varint(rest: &mut &[u8]) -> Read<u64> {
         }
     }
     Err("a number has more than 64 bits")
-}
-
-pub(crate) fn put_set(fields: &[(u64, &dyn Field)]) -> Vec<u8> {
-    let mut out = Vec::new();
-    fields.iter().filter(|(_, field)| !field.is_zero()).for_each(|(number, field)| field.put(*number, &mut out));
-    out
 }
 
 pub(crate) fn put_bytes(number: u64, bytes: &[u8], out: &mut Vec<u8>) {
@@ -180,7 +208,7 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(u64: |n| n, u32: |n| n as u32, i32: |n| n as i32, bool: |n| n != 0);
+numbers!(u64: |n| n, u32: |n| n as u32, i64: |n| n as i64, i32: |n| n as i32, bool: |n| n != 0);
 
 macro_rules! strings {
     ($($type:ty: $from_wire:expr),*) => {$(
@@ -230,16 +258,17 @@ impl<'a, T: Field<'a> + Default> Field<'a> for Vec<T> {
 }
 
 message! {
-    struct Pair { 1 key: String, 2 value: String }
+    struct Pair<'a> { 1 key: &'a str, 2 value: &'a str }
 }
 
 impl<'a> Field<'a> for BTreeMap<String, String> {
     fn absorb(&mut self, value: Value<'a>) -> Read {
-        let mut pair = Pair::default();
-        pair.absorb(value).map(|()| drop(self.insert(pair.key, pair.value)))
+        let Pair { key, value } = Pair::read(value.bytes()?)?;
+        self.insert(key.into(), value.into());
+        Ok(())
     }
 
     fn put(&self, number: u64, out: &mut Vec<u8>) {
-        self.iter().for_each(|(key, value)| put_bytes(number, &put_set(&[(1, key), (2, value)]), out));
+        self.iter().for_each(|(key, value)| Pair { key, value }.put(number, out));
     }
 }

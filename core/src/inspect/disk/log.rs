@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::history::TornTail;
-use super::wire::{self, Value};
 use crate::codec::etcd::decode_request;
+use crate::codec::proto::{Message, Value, message, read_fields};
 use crate::{Change, ClusterId, EntryKind, MemberId, Rules, Version};
 
 /// The most entries, snapshot records and uncommitted terms that are kept, each.
@@ -192,21 +192,27 @@ pub(super) fn within(count: usize, most: usize, what: &str) -> Result<(), String
     if count <= most { Ok(()) } else { Err(format!("the log passes the limit of {most} {what}")) }
 }
 
+message! {
+    struct V2Path<'a> { 3 path: &'a [u8] }
+}
+
 /// Whether a normal entry sets a version or attributes, or cannot be read.
 ///
-/// A glance at its fields clears ordinary writes without copying them; the codec decides the rest.
+/// A glance at its fields clears ordinary writes; the codec decides the rest.
 #[inline]
 fn concerns_membership(data: &[u8]) -> bool {
     const V2_METHOD_OR_REQUEST: u64 = 2;
-    const V2_PATH: u64 = 3;
     const MEMBERSHIP_REQUESTS: RangeInclusive<u64> = 1300..=1302;
 
-    let is_cluster_path =
-        |v2| wire::bytes_field(v2, V2_PATH).is_some_and(|path| path.windows(3).any(|at| at == b"/0/"));
-    let is_ordinary = wire::fields(data, |field, value| match (field, value) {
-        (V2_METHOD_OR_REQUEST, Value::Bytes(inner)) if is_cluster_path(data) || is_cluster_path(inner) => None,
-        _ if MEMBERSHIP_REQUESTS.contains(&field) => None,
-        _ => Some(()),
+    let is_cluster_path = |v2| V2Path::read(v2).is_ok_and(|v2| v2.path.windows(3).any(|at| at == b"/0/"));
+    let mut is_ordinary = true;
+    let read = read_fields(data, |field, value| {
+        is_ordinary &= match (field, value) {
+            (V2_METHOD_OR_REQUEST, Value::Bytes(inner)) => !is_cluster_path(data) && !is_cluster_path(inner),
+            (_, Value::Other) => false,
+            _ => !MEMBERSHIP_REQUESTS.contains(&field),
+        };
+        Ok(())
     });
-    is_ordinary.is_none() && !matches!(decode_request(None, data), Ok(None))
+    (read.is_err() || !is_ordinary) && !matches!(decode_request(None, data), Ok(None))
 }

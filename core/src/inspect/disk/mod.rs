@@ -16,7 +16,6 @@ mod snap;
 mod stores;
 mod verdict;
 mod wal;
-mod wire;
 
 pub use files::{Files, is_etcd_file};
 pub use history::{Doubt, Event, EventStatus, History, TornTail};

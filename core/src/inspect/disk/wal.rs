@@ -1,8 +1,9 @@
 //! The files of a write-ahead log, taken apart into checked records as their bytes arrive.
 
+use super::damaged;
 use super::history::TornTail;
 use super::log::Log;
-use super::{damaged, wire};
+use crate::codec::proto::{Message, message, varint};
 use crate::{Error, Result};
 
 /// etcd's default limit on a request is 1.5 MiB, and it warns above 10 MiB.
@@ -17,6 +18,28 @@ const ENTRY: u64 = 2;
 const HARD_STATE: u64 = 3;
 const CHECKSUM: u64 = 4;
 const SNAPSHOT: u64 = 5;
+
+message! {
+    struct Record<'a> { 1 kind: u64, 2 checksum: u64, 3 data: &'a [u8] }
+}
+
+message! {
+    struct Entry<'a> { 1 entry_type: u64, 2 term: u64, 3 index: u64, 4 data: &'a [u8] }
+}
+
+// No checksum covers a record's type. So the shorter messages also declare the field after their last, which
+// shows a longer one whose type is damaged.
+message! {
+    struct Metadata<'a> { 1 member: u64, 2 cluster: u64, 3 excess: &'a [u8] }
+}
+
+message! {
+    struct HardState<'a> { 1 term: u64, 2 vote: u64, 3 commit: u64, 4 excess: &'a [u8] }
+}
+
+message! {
+    struct Snapshot<'a> { 1 index: u64, 2 term: u64, 3 configuration: &'a [u8] }
+}
 
 /// Reads consecutive files into a [`Log`].
 #[derive(Debug, Default)]
@@ -124,7 +147,7 @@ impl Frame {
         let Some(start) = bytes.get(WORD..) else { return false };
         let stated = || {
             let mut rest = start;
-            let [first, _, second, _, third, data] = [(); 6].map(|()| wire::varint(&mut rest));
+            let [first, _, second, _, third, data] = [(); 6].map(|()| varint(&mut rest).ok());
             let header = start.get(..start.len() - rest.len())?;
             // A header that ends in a zero may have lost its end.
             let is_whole = [first?, second?, third?] == [0x08, 0x10, 0x1a] && header.last() != Some(&0);
@@ -176,8 +199,8 @@ impl File {
     #[inline]
     fn verify<'a>(&self, frame: Frame, whole: &'a [u8], running: &mut Option<u32>) -> Result<Option<(u64, &'a [u8])>> {
         let body = whole.get(WORD..).unwrap_or_default();
-        let fault = match body.get(..frame.record).and_then(wire::numbers_then_bytes) {
-            Some(([kind, stated], data)) if (kind == CHECKSUM) == (self.offset == 0) => {
+        let fault = match body.get(..frame.record).map(Record::read) {
+            Some(Ok(Record { kind, checksum: stated, data })) if (kind == CHECKSUM) == (self.offset == 0) => {
                 // The first file that is read is taken at its word for all that came before it.
                 let found = running.map_or(stated as u32, |before| crc32c::crc32c_append(before, data));
                 if u64::from(found) == stated {
@@ -206,23 +229,23 @@ impl File {
 
 #[inline]
 fn hand_over(kind: u64, data: &[u8], log: &mut Log) -> Result<(), String> {
-    let undecodable = || format!("a record of type {kind} cannot be decoded");
+    let undecodable = || Err(format!("a record of type {kind} cannot be decoded"));
     match kind {
-        ENTRY => {
-            let ([entry_type, term, index], data) = wire::numbers_then_bytes(data).ok_or_else(undecodable)?;
-            log.append(entry_type, term, index, data)
-        }
-        HARD_STATE => match wire::numbers_then_bytes(data) {
-            Some(([_term, _vote, commit], [])) => log.commit(commit),
-            _ => Err(undecodable()),
+        ENTRY => match Entry::read(data) {
+            Ok(Entry { entry_type, term, index, data }) => log.append(entry_type, term, index, data),
+            _ => undecodable(),
         },
-        SNAPSHOT => {
-            let ([index, term], _configuration) = wire::numbers_then_bytes(data).ok_or_else(undecodable)?;
-            log.mark_snapshot(index, term)
-        }
-        METADATA => match wire::numbers_then_bytes(data) {
-            Some(([member, cluster], [])) => log.identify(member.into(), cluster.into()),
-            _ => Err(undecodable()),
+        HARD_STATE => match HardState::read(data) {
+            Ok(HardState { commit, excess: [], .. }) => log.commit(commit),
+            _ => undecodable(),
+        },
+        SNAPSHOT => match Snapshot::read(data) {
+            Ok(Snapshot { index, term, .. }) => log.mark_snapshot(index, term),
+            _ => undecodable(),
+        },
+        METADATA => match Metadata::read(data) {
+            Ok(Metadata { member, cluster, excess: [] }) => log.identify(member.into(), cluster.into()),
+            _ => undecodable(),
         },
         CHECKSUM => Ok(()),
         _ => Err(format!("a record has the unknown type {kind}")),
