@@ -9,7 +9,6 @@ use alloc::collections::BTreeSet;
 use core::fmt;
 
 use crate::prelude::*;
-use crate::value::quoted::{Quoted, quoted_list};
 use crate::value::release::Behaviour;
 use crate::value::sort::{distinct, sorted};
 use crate::{ClusterId, Configuration, Error, Member, MemberId, Result, Rules, Version, quorum};
@@ -249,7 +248,7 @@ impl fmt::Display for Cluster {
                 (false, _) if self.configuration.is_joint() => "leaving",
                 _ => "voter",
             };
-            write!(f, "\n  {role:7} {:>16} {} {}", member.id, Quoted(&member.name), quoted_list(&member.peer_urls))?;
+            write!(f, "\n  {role:7} {:>16} {:?} {:?}", member.id, member.name, member.peer_urls)?;
         }
         self.removed.iter().try_for_each(|id| write!(f, "\n  removed {id:>16}"))
     }

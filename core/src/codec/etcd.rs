@@ -117,8 +117,8 @@ message! {
 impl V2Request<'_> {
     /// The loose test by which etcd 3.7 tells what to drop.
     fn is_metadata(&self) -> bool {
-        let is_members = self.path.windows(9).any(|part| part == b"/members/");
-        self.method == b"PUT" && self.path.ends_with(if is_members { b"/attributes" } else { b"/version" })
+        let path = String::from_utf8_lossy(self.path);
+        self.method == b"PUT" && path.ends_with(if path.contains("/members/") { "/attributes" } else { "/version" })
     }
 }
 

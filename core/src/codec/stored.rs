@@ -8,7 +8,6 @@ use super::record::Content;
 use crate::cluster::Downgrade;
 use crate::cluster::delta::Delta;
 use crate::prelude::*;
-use crate::value::quoted::Quoted;
 use crate::value::sort::sorted;
 use crate::{
     Cluster, Configuration, Dialect, Error, Member, MemberId, Record, Result, Rules, RulesKind, Version, Write,
@@ -338,7 +337,7 @@ impl Singles<'_> {
 }
 
 fn damaged(record: &Record, why: impl ToString) -> Error {
-    Error::malformed(&format!("record {} in bucket {}", Quoted(&record.key), Quoted(&record.bucket)), why)
+    Error::malformed(&format!("record {:?} in bucket {:?}", record.key, record.bucket), why)
 }
 
 fn check_format(rules: &Rules, singles: &Singles, has_state: bool) -> Result<()> {

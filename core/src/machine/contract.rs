@@ -2,9 +2,8 @@
 
 use super::storage::failed;
 use crate::prelude::*;
-use crate::value::quoted::Quoted;
 use crate::value::sort::sorted;
-use crate::{Error, Record, Result, Storage, Write};
+use crate::{Error, MemoryStorage, Record, Result, Storage, Write};
 
 const MEMBERS: &str = "members";
 const REMOVED: &str = "members_removed";
@@ -38,7 +37,7 @@ const STEPS: &[(&str, &[Row])] = &[
 /// # Ok::<(), raft_roster::Error>(())
 /// ```
 pub fn check_storage(storage: &mut (impl Storage + ?Sized)) -> Result<()> {
-    let mut trial = Trial { storage, stored: Vec::new() };
+    let mut trial = Trial { storage, model: MemoryStorage::new() };
     trial.expect("before any write, when it must be empty")?;
     for (doing, rows) in STEPS {
         trial.step(doing, rows.iter().copied().map(write).collect())?;
@@ -49,8 +48,12 @@ pub fn check_storage(storage: &mut (impl Storage + ?Sized)) -> Result<()> {
     }
     let many = (0..2000_u64).map(|id| write((REMOVED, &format!("{id:x}"), Some(b"removed"))));
     trial.step("a batch of 2000 writes", many.collect())?;
-    let all = trial.stored.iter().map(|put| write((put.bucket, put.key(), None))).collect();
-    trial.step("deleting every record", all)
+    let records = trial.model.records();
+    let bucket = |record: &Record| [MEMBERS, REMOVED].into_iter().find(|&name| name == record.bucket).unwrap_or(META);
+    trial.step(
+        "deleting every record",
+        records.iter().map(|record| write((bucket(record), &record.key, None))).collect(),
+    )
 }
 
 fn write((bucket, key, value): Row) -> Write {
@@ -59,35 +62,27 @@ fn write((bucket, key, value): Row) -> Write {
 
 struct Trial<'a, S: ?Sized> {
     storage: &'a mut S,
-    /// The writes that stand, in order of bucket and key.
-    stored: Vec<Write>,
+    /// What the storage should hold.
+    model: MemoryStorage,
 }
 
 impl<S: Storage + ?Sized> Trial<'_, S> {
     fn step(&mut self, doing: &str, batch: Vec<Write>) -> Result<()> {
-        self.storage.write(&batch).map_err(failed)?;
-        for write in batch {
-            let at = self.stored.partition_point(|put| put.place() < write.place());
-            if self.stored.get(at).is_some_and(|put| put.place() == write.place()) {
-                self.stored.remove(at);
-            }
-            if write.value().is_some() {
-                self.stored.insert(at, write);
-            }
-        }
+        self.storage.write(&batch).and_then(|()| self.model.write(&batch)).map_err(failed)?;
         self.expect(&format!("after {doing}"))
     }
 
     fn expect(&mut self, when: &str) -> Result<()> {
-        let loaded = sorted(self.storage.load().map_err(failed)?);
-        let agreed = self.stored.iter().zip(&loaded).take_while(|(put, record)| put.stores(record)).count();
-        let is_past = |put: &&Write| loaded.get(agreed).map(Record::place).is_none_or(|next| put.place() <= next);
-        let (fault, (bucket, key)) = match (self.stored.get(agreed).filter(is_past), loaded.get(agreed)) {
-            (Some(put), _) => ("lacks the value stored", put.place()),
-            (None, Some(record)) => ("has a stray or second value", record.place()),
+        let (wanted, loaded) = (self.model.records(), sorted(self.storage.load().map_err(failed)?));
+        let lacking = wanted.iter().find(|record| loaded.binary_search(record).is_err());
+        let stray = loaded.iter().enumerate().find(|&(at, record)| wanted.get(at) != Some(record));
+        let (fault, Record { bucket, key, .. }) = match (lacking, stray) {
+            (Some(record), _) => ("lacks the value stored", record),
+            (None, Some((_, record))) => ("has a stray or second value", record),
             (None, None) => return Ok(()),
         };
-        let reason = format!("{when}, what it loads {fault} for {} in bucket {}", Quoted(key), Quoted(bucket));
-        Err(Error::StorageContract { reason })
+        Err(Error::StorageContract {
+            reason: format!("{when}, what it loads {fault} for {key:?} in bucket {bucket:?}"),
+        })
     }
 }

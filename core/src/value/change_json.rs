@@ -1,14 +1,13 @@
 //! Reading a [`Change`] from JSON.
 //!
-//! serde's own reader for tagged enums buffers its input and reads every field type a second time,
-//! which costs the browser more code than all of validation does.
+//! serde's own reader for tagged enums first copies its input into a tree, which is slow and hides each field's type
+//! from the deserializer. This one reads the fields as they come.
 
 use alloc::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 
-use super::quoted::Quoted;
 use crate::prelude::*;
 use crate::{Change, Member, MemberId, Version};
 
@@ -52,7 +51,7 @@ impl<'de> Deserialize<'de> for Change {
             "set_version" => take!(SetVersion { version }),
             "enable_downgrade" => take!(EnableDowngrade { target }),
             "cancel_downgrade" => take!(CancelDowngrade {}),
-            _ => return Err(Error::custom(format_args!("unknown kind of change {}", Quoted(&kind)))),
+            _ => return Err(Error::custom(format_args!("unknown kind of change {kind:?}"))),
         };
         if fields != Fields::default() {
             return Err(Error::custom(format_args!("a change of kind {kind} has a field of another kind")));

@@ -2,11 +2,9 @@
 //!
 //! It is append-only: a row keeps its number, name and fields for good.
 
-use core::fmt;
-
 use serde::ser::SerializeStruct;
 
-use super::error_field::{Field, FieldKind, FieldValue, HostError, Kind, Shown};
+use super::error_field::{Field, FieldKind, FieldValue, HostError};
 use crate::prelude::*;
 use crate::{ClusterId, MemberId, Version};
 
@@ -29,6 +27,7 @@ macro_rules! errors {
         #[allow(missing_docs, reason = "each variant's text explains its fields")]
         pub enum Error {$(
             #[doc = $doc]
+            #[error($message)]
             $name { $($(#[$attr])* $field: $type),* },
         )*}
 
@@ -40,16 +39,6 @@ macro_rules! errors {
             $name = $number,
         )*}
 
-        impl fmt::Display for Error {
-            #[allow(unused_variables, reason = "a message need not show every field")]
-            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                match self {$(Self::$name { $($field),* } => {
-                    $(let $field = Shown($field);)*
-                    write!(f, $message)
-                })*}
-            }
-        }
-
         impl Error {
             /// Its row in the error table.
             pub fn code(&self) -> ErrorCode {
@@ -58,10 +47,7 @@ macro_rules! errors {
 
             /// Its details by name, in the order of [`ErrorCode::fields`].
             pub fn fields(&self) -> Vec<(&'static str, FieldValue)> {
-                let named = |values: &[&dyn Field]| {
-                    self.code().fields().iter().zip(values).map(|(&(name, _), value)| (name, value.value())).collect()
-                };
-                match self {$(Self::$name { $($field),* } => named(&[$($field),*]),)*}
+                match self {$(Self::$name { $($field),* } => vec![$((stringify!($field), $field.value())),*],)*}
             }
         }
 
@@ -91,7 +77,7 @@ macro_rules! errors {
 
             /// The details that errors with this code carry.
             pub fn fields(self) -> &'static [(&'static str, FieldKind)] {
-                match self {$(Self::$name => &[$((stringify!($field), <$type as Kind>::KIND)),*],)*}
+                match self {$(Self::$name => &[$((stringify!($field), <$type as Field>::KIND)),*],)*}
             }
         }
     };
@@ -115,7 +101,7 @@ errors! {
         => "member {id} is not a learner", etcd: "etcdserver: can only promote a learner member";
     /// The change would exceed the learner limit; the listed learners hold the slots.
     6 TooManyLearners { limit: u64, learners: Vec<MemberId> } retry
-        => "the learner limit is {limit}, and the learners are {learners}",
+        => "the learner limit is {limit}, and the learners are {learners:?}",
         etcd: "etcdserver: too many learner members in cluster";
     /// Only a voter can be demoted.
     7 NotVoter { id: MemberId } => "member {id} is not a voter";
@@ -214,16 +200,16 @@ errors! {
     61 DuplicateMemberId { id: MemberId }
         => "two members have the ID {id}; do they list the same peer URLs?", etcd: "member exists with identical ID";
     /// Several members have the name.
-    62 AmbiguousName { name: String, members: Vec<MemberId> } => "members {members} are all named {name:?}";
+    62 AmbiguousName { name: String, members: Vec<MemberId> } => "members {members:?} are all named {name:?}";
     /// A joiner lists more or fewer members than the cluster has.
     63 MemberCountUnequal { listed: u64, existing: u64 }
         => "{listed} members are listed, and the cluster has {existing}", etcd: "member count is unequal";
     /// A joiner lists no member with the peer URLs of an existing one.
     64 PeerUrlsUnmatched { id: MemberId, peer_urls: Vec<String> }
-        => "no listed member has the peer URLs {peer_urls} of member {id}",
+        => "no listed member has the peer URLs {peer_urls:?} of member {id}",
         etcd: "PeerURLs: no match found for existing member";
     /// The answer depends on what these host names resolve to.
-    65 UnresolvedHosts { hosts: Vec<String> } => "the answer depends on the addresses of {hosts}";
+    65 UnresolvedHosts { hosts: Vec<String> } => "the answer depends on the addresses of {hosts:?}";
     /// The data belongs to another cluster.
     66 ClusterIdMismatch { expected: ClusterId, found: ClusterId }
         => "the data belongs to cluster {found}, not {expected}", etcd: "cluster ID mismatch";
@@ -235,7 +221,7 @@ errors! {
     75 NoSuchMember { text: String, hint: String } => "{text:?} is not a member; {hint}";
     /// The text fits several members.
     76 AmbiguousMember { text: String, members: Vec<MemberId> }
-        => "{text:?} fits the members {members}; give one of those IDs, with 0x in front";
+        => "{text:?} fits the members {members:?}; give one of those IDs, with 0x in front";
 
     /// The input cannot be decoded.
     80 Malformed { what: String, reason: String } => "malformed {what}: {reason}";

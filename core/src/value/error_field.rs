@@ -6,7 +6,6 @@ use core::ops::Deref;
 
 use serde::Serialize;
 
-use super::quoted::{Quoted, list, quoted_list};
 use crate::prelude::*;
 use crate::{ClusterId, MemberId, Version};
 
@@ -51,42 +50,16 @@ impl Serialize for FieldValue {
     }
 }
 
-pub(super) trait Kind {
-    const KIND: FieldKind;
-}
-
 pub(super) trait Field {
+    const KIND: FieldKind;
     fn value(&self) -> FieldValue;
-}
-
-/// A field in a message, where `{field:?}` puts text in quotes.
-pub(super) struct Shown<'a>(pub(super) &'a dyn Field);
-
-impl fmt::Display for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0.value() {
-            FieldValue::Id(id) => MemberId(id).fmt(f),
-            FieldValue::Ids(ids) => list(ids.iter()).fmt(f),
-            FieldValue::Number(number) => number.fmt(f),
-            FieldValue::Text(text) => text.fmt(f),
-            FieldValue::Texts(texts) => quoted_list(&texts).fmt(f),
-        }
-    }
-}
-
-impl fmt::Debug for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", Quoted(&self.to_string()))
-    }
 }
 
 macro_rules! fields {
     ($($type:ty => $kind:ident($convert:expr),)*) => {$(
-        impl Kind for $type {
-            const KIND: FieldKind = FieldKind::$kind;
-        }
-
         impl Field for $type {
+            const KIND: FieldKind = FieldKind::$kind;
+
             fn value(&self) -> FieldValue {
                 FieldValue::$kind($convert(self))
             }

@@ -8,7 +8,6 @@ pub(crate) mod error_field;
 pub(crate) mod id;
 pub(crate) mod limits;
 pub(crate) mod member;
-pub(crate) mod quoted;
 pub(crate) mod release;
 pub(crate) mod rules;
 pub(crate) mod sort;

@@ -3,11 +3,11 @@
 //! Member IDs hash the text that Go's `net/url` writes back, which keeps host case, default ports
 //! and IPv6 spelling. A WHATWG parser rewrites those, and would derive other IDs.
 
-use super::quoted::Quoted;
-use crate::prelude::*;
 use alloc::borrow::Cow;
 use core::fmt::{self, Write};
 use core::net::Ipv6Addr;
+
+use crate::prelude::*;
 
 /// Why a URL is refused, in etcd's or Go's words.
 type Reason = String;
@@ -53,9 +53,9 @@ impl Url {
 
     pub(crate) fn parse(text: &str) -> Result<Self, Reason> {
         let (head, fragment) = text.split_once('#').unwrap_or((text, ""));
-        let mut url = Self::parse_head(head).map_err(|why| format!("parse {}: {why}", Quoted(head)))?;
+        let mut url = Self::parse_head(head).map_err(|why| format!("parse {head:?}: {why}"))?;
         if !fragment.is_empty() {
-            let fragment = respell(fragment, Part::Fragment).map_err(|why| format!("parse {}: {why}", Quoted(text)))?;
+            let fragment = respell(fragment, Part::Fragment).map_err(|why| format!("parse {text:?}: {why}"))?;
             url.tail = format!("{}#{fragment}", url.tail);
         }
         Ok(url)
@@ -170,19 +170,19 @@ fn spell_host(host: &str, one_colon: bool) -> Result<String, Reason> {
 
 fn check_port(port: &str) -> Result<(), Reason> {
     let digits = port.strip_prefix(':').is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_digit()));
-    if port.is_empty() || digits { Ok(()) } else { Err(format!("invalid port {} after host", Quoted(port))) }
+    if port.is_empty() || digits { Ok(()) } else { Err(format!("invalid port {port:?} after host")) }
 }
 
 /// An IPv6 address, and its zone with the `%25` in front.
 pub(crate) fn split_zone(host: &str) -> (&str, &str) {
-    host.split_at(host.as_bytes().windows(3).position(|three| three == b"%25").unwrap_or(host.len()))
+    host.split_at(host.find("%25").unwrap_or(host.len()))
 }
 
 fn unescape_ipv6(text: &str) -> Result<Vec<u8>, Reason> {
     let (address, zone) = split_zone(text);
     let bytes = [unescape(address, Part::Host)?, unescape(zone, Part::Zone)?].concat();
     if zone == "%25" || address.parse::<Ipv6Addr>().is_err() {
-        return Err(format!("invalid host: ParseAddr({}): unable to parse IP", Quoted(text)));
+        return Err(format!("invalid host: ParseAddr({text:?}): unable to parse IP"));
     }
     Ok(bytes)
 }
@@ -222,7 +222,7 @@ fn unescape(text: &str, part: Part) -> Result<Vec<u8>, Reason> {
     while let [first, after @ ..] = rest {
         if *first != b'%' {
             if matches!(part, Part::Host | Part::Zone) && first.is_ascii() && !part.keeps(*first) {
-                return Err(format!("invalid character {} in host name", Quoted(&char::from(*first).to_string())));
+                return Err(format!("invalid character {:?} in host name", char::from(*first).to_string()));
             }
             bytes.push(*first);
             rest = after;
@@ -235,7 +235,7 @@ fn unescape(text: &str, part: Part) -> Result<Vec<u8>, Reason> {
             Part::Zone => byte == b'%' || byte == b' ' || part.keeps(byte),
             _ => true,
         });
-        bytes.push(byte.ok_or_else(|| format!("invalid URL escape {}", Quoted(&String::from_utf8_lossy(code))))?);
+        bytes.push(byte.ok_or_else(|| format!("invalid URL escape {:?}", String::from_utf8_lossy(code)))?);
         rest = after;
     }
     Ok(bytes)
