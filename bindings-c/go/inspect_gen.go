@@ -17,6 +17,8 @@ type Evidence struct {
 	Disks []Disk `json:"disks,omitzero"`
 	// The peers that refused each other for being of different clusters, as logs show.
 	Mismatches []ClusterMismatch `json:"mismatches,omitzero"`
+	// The alarms that backends hold. Those of a running member are among its report's errors.
+	Alarms []Alarm `json:"alarms,omitzero"`
 	// What the readers noticed, and the reader of a report should know.
 	Notes []Note `json:"notes,omitzero"`
 }
@@ -93,7 +95,7 @@ type EndpointReport struct {
 	MemberID MemberID `json:"member_id,omitzero"`
 	// Its cluster.
 	ClusterID ClusterID `json:"cluster_id,omitzero"`
-	// Whether a process answered at all. A failed health check alone does not say.
+	// Whether etcd answered at all. A failed health check, a failed handshake or a closed connection does not say.
 	Answered *bool `json:"answered,omitzero"`
 	// The result of a health check, which needs a quorum and which a learner always fails.
 	Healthy *bool `json:"healthy,omitzero"`
@@ -119,6 +121,14 @@ type EndpointReport struct {
 	DowngradeEnabled *bool `json:"downgrade_enabled,omitzero"`
 	// Its target.
 	DowngradeTarget Version `json:"downgrade_target,omitzero"`
+	// The revision of its keys. Beside hash, it is the revision that was hashed.
+	Revision *uint64 `json:"revision,omitzero"`
+	// The hash of its keys, from HashKV.
+	Hash *uint32 `json:"hash,omitzero"`
+	// The revision from which that hash starts, which is that of the last compaction.
+	CompactRevision *uint64 `json:"compact_revision,omitzero"`
+	// Whether authentication is on.
+	AuthEnabled *bool `json:"auth_enabled,omitzero"`
 }
 
 // Disk: A data directory, a backend or a snapshot file. Its member lists have the same source.
@@ -146,6 +156,14 @@ type Disk struct {
 	StorageVersion Version `json:"storage_version,omitzero"`
 	// The etcd release in Kubernetes' version.txt.
 	BinaryVersion Version `json:"binary_version,omitzero"`
+	// The highest cluster version that an entry in the WAL sets. After a downgrade it is above the present one.
+	HighestLoggedVersion Version `json:"highest_logged_version,omitzero"`
+	// Whether the newest .snap file holds users' v2 keys, or v2 users or roles.
+	HasV2Keys *bool `json:"has_v2_keys,omitzero"`
+	// Whether the WAL holds a v2 request after its last snapshot, other than those about members and versions.
+	HasV2Requests *bool `json:"has_v2_requests,omitzero"`
+	// Whether the backend has authentication on.
+	AuthEnabled *bool `json:"auth_enabled,omitzero"`
 }
 
 // ClusterMismatch: A log line about two peers of different clusters. Either of them may be the stray one.
@@ -162,6 +180,27 @@ type ClusterMismatch struct {
 	RemoteMemberID MemberID `json:"remote_member_id,omitzero"`
 }
 
+// Alarm: An alarm that is raised.
+type Alarm struct {
+	// The name that the host gave the source.
+	Source string `json:"source"`
+	// Which alarm it is.
+	Kind AlarmKind `json:"kind"`
+	// The member that it is raised for. Some releases name none.
+	MemberID MemberID `json:"member_id,omitzero"`
+}
+
+// AlarmKind: etcd's alarms.
+type AlarmKind string
+
+// The values of [AlarmKind].
+const (
+	// A backend has reached its quota.
+	AlarmKindNospace AlarmKind = "nospace"
+	// A member's keys differ from the others'.
+	AlarmKindCorrupt AlarmKind = "corrupt"
+)
+
 // Note: Something a reader noticed about a source.
 type Note struct {
 	// The name that the host gave the source.
@@ -174,7 +213,7 @@ type Note struct {
 type AdviceOptions struct {
 	// Members that count as down whatever the evidence says, such as one about to be rebooted.
 	Down []string `json:"down,omitzero"`
-	// Whether started members with no health data at all count as up.
+	// Whether started members count as up if no status or health check says anything about them.
 	AssumeUp bool `json:"assume_up,omitzero"`
 	// The member that would take the request. By default any voter might.
 	Via *string `json:"via,omitzero"`
@@ -371,18 +410,24 @@ type Verdict struct {
 	Refusal error `json:"refusal,omitzero"`
 	// Whether waiting may be all that a refused request needs.
 	Retryable bool `json:"retryable"`
-	// Whether the voters known to be up are a quorum before and after, and nothing else is harmed.
+	// Whether the reliable voters are a quorum before and after, and nothing else is harmed.
 	Safe *bool `json:"safe,omitzero"`
 	// The votes now.
 	Before *Votes `json:"before,omitzero"`
 	// The votes afterwards.
 	After *Votes `json:"after,omitzero"`
-	// Why.
+	// The causes in words, and what else bears on the answer.
 	Reasons []string `json:"reasons"`
-	// What to do instead, or first.
+	// The remedies in words.
 	Instead []string `json:"instead"`
-	// What was taken for granted.
+	// The assumptions in words.
 	Assumptions []string `json:"assumptions"`
+	// Why the answer is blocked or unknown. It is empty if the answer is fine.
+	Causes []Cause `json:"causes"`
+	// What to do instead, or first.
+	Remedies []Remedy `json:"remedies"`
+	// What was taken for granted.
+	Assumed []Assumption `json:"assumed"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -396,6 +441,15 @@ func (v Verdict) MarshalJSON() ([]byte, error) {
 	}
 	if v.Assumptions == nil {
 		v.Assumptions = []string{}
+	}
+	if v.Causes == nil {
+		v.Causes = []Cause{}
+	}
+	if v.Remedies == nil {
+		v.Remedies = []Remedy{}
+	}
+	if v.Assumed == nil {
+		v.Assumed = []Assumption{}
 	}
 	return json.Marshal(plain(v))
 }
@@ -437,9 +491,331 @@ type Votes struct {
 	Unknown uint32 `json:"unknown"`
 	// Whether those that are up are a quorum.
 	HasQuorum *bool `json:"has_quorum,omitzero"`
-	// How many more voters may fail. It is 0 too if there is no quorum.
+	// How many more reliable voters may fail. It is 0 too if there is no quorum.
 	FailureTolerance *uint32 `json:"failure_tolerance,omitzero"`
+	// How many of those that are up have caught up, and are neither corrupt nor diverged.
+	Reliable uint32 `json:"reliable,omitzero"`
 }
+
+// Cause: One reason why an answer is blocked or unknown.
+type Cause struct {
+	// What kind of cause it is. Codes are stable; sentences are not.
+	Code CauseCode `json:"code"`
+	// The members that it is about.
+	Members []MemberID `json:"members"`
+	// The cause in words.
+	Message string `json:"message"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Cause) MarshalJSON() ([]byte, error) {
+	type plain Cause
+	if v.Members == nil {
+		v.Members = []MemberID{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// CauseCode: The kinds of cause, spelled in JSON like would-lose-quorum. A finding that is a cause keeps its code.
+type CauseCode string
+
+// The values of [CauseCode].
+const (
+	// Too few voters are up to commit anything.
+	CauseCodeQuorumLost CauseCode = "quorum-lost"
+	// The members that answered have no leader.
+	CauseCodeNoLeader CauseCode = "no-leader"
+	// A CORRUPT alarm is raised.
+	CauseCodeCorruptAlarm CauseCode = "corrupt-alarm"
+	// A NOSPACE alarm is raised.
+	CauseCodeNospaceAlarm CauseCode = "nospace-alarm"
+	// The cluster cannot spare another reliable voter.
+	CauseCodeFragileQuorum CauseCode = "fragile-quorum"
+	// The last voter raises the quorum and adds no tolerance.
+	CauseCodeEvenVoterCount CauseCode = "even-voter-count"
+	// A voter is down or cut off.
+	CauseCodeMemberDown CauseCode = "member-down"
+	// A member reported an error that no other finding tells of, or failed a health check.
+	CauseCodeMemberErrors CauseCode = "member-errors"
+	// A member was added and has never started.
+	CauseCodeUnstartedMember CauseCode = "unstarted-member"
+	// A learner that is not running holds a learner slot.
+	CauseCodeOrphanedLearner CauseCode = "orphaned-learner"
+	// A learner is too far behind to be promoted.
+	CauseCodeLaggingLearner CauseCode = "lagging-learner"
+	// A voter is too far behind to help commit.
+	CauseCodeLaggingVoter CauseCode = "lagging-voter"
+	// A member has too many committed entries left to apply.
+	CauseCodeApplyBacklog CauseCode = "apply-backlog"
+	// A learner has caught up and still has no vote.
+	CauseCodePromotableLearner CauseCode = "promotable-learner"
+	// Several members have one name.
+	CauseCodeDuplicateName CauseCode = "duplicate-name"
+	// The sources belong to different clusters.
+	CauseCodeClusterIDMismatch CauseCode = "cluster-id-mismatch"
+	// Running members list different members.
+	CauseCodeMemberListMismatch CauseCode = "member-list-mismatch"
+	// A process or a data directory has an ID that the cluster does not list.
+	CauseCodeNotAMember CauseCode = "not-a-member"
+	// A data directory lists other members than the cluster now has.
+	CauseCodeOutdatedDisk CauseCode = "outdated-disk"
+	// A former member lives on in a backend, which etcd trusts from 3.6 on.
+	CauseCodeZombieMember CauseCode = "zombie-member"
+	// A voter is still a learner in a backend, which etcd trusts from 3.6 on.
+	CauseCodeStaleLearner CauseCode = "stale-learner"
+	// A member's two stores differ in some other way.
+	CauseCodeStoresDisagree CauseCode = "stores-disagree"
+	// The sources cannot show zombies or stale learners.
+	CauseCodeStoresUnchecked CauseCode = "stores-unchecked"
+	// Members run different releases.
+	CauseCodeMixedVersions CauseCode = "mixed-versions"
+	// A downgrade is enabled, and no member is known to run its target.
+	CauseCodeStalledDowngrade CauseCode = "stalled-downgrade"
+	// A downgrade is enabled, and some members run its target.
+	CauseCodeDowngradeInProgress CauseCode = "downgrade-in-progress"
+	// A release has a known membership bug.
+	CauseCodeKnownBug CauseCode = "known-bug"
+	// A release is newer than any whose rules are known.
+	CauseCodeNewerRelease CauseCode = "newer-release"
+	// No source lists the members.
+	CauseCodeMembersUnknown CauseCode = "members-unknown"
+	// No source says which members are learners.
+	CauseCodeRolesUnknown CauseCode = "roles-unknown"
+	// No fresh source says whether some members are up.
+	CauseCodeHealthUnknown CauseCode = "health-unknown"
+	// etcd refuses one of a joiner's settings.
+	CauseCodeInvalidSetting CauseCode = "invalid-setting"
+	// A joiner's name is not in its --initial-cluster.
+	CauseCodeNameNotListed CauseCode = "name-not-listed"
+	// A founder advertises other peer URLs than its --initial-cluster gives it.
+	CauseCodeAdvertisedURLsDiffer CauseCode = "advertised-urls-differ"
+	// A joiner's --initial-cluster has a URL twice.
+	CauseCodeDuplicatePeerURL CauseCode = "duplicate-peer-url"
+	// A joiner lists no running member from which to learn the cluster.
+	CauseCodeNoPeerToAsk CauseCode = "no-peer-to-ask"
+	// A joiner lists more or fewer members than the cluster has.
+	CauseCodeMemberCountUnequal CauseCode = "member-count-unequal"
+	// A joiner lists other peer URLs than the cluster has.
+	CauseCodePeerURLsUnmatched CauseCode = "peer-urls-unmatched"
+	// A joiner's release does not suit the cluster version.
+	CauseCodeIncompatibleVersion CauseCode = "incompatible-version"
+	// The cluster has more learners than a joiner's --max-learners.
+	CauseCodeLearnerLimit CauseCode = "learner-limit"
+	// A member that has run would start again with an empty disk.
+	CauseCodeDataLost CauseCode = "data-lost"
+	// A joiner would take an ID that is retired.
+	CauseCodeMemberRemoved CauseCode = "member-removed"
+	// A data directory of another cluster or a former member would override a joiner's flags.
+	CauseCodeOldData CauseCode = "old-data"
+	// etcd does not heed one of a joiner's settings.
+	CauseCodeSettingIgnored CauseCode = "setting-ignored"
+	// A joiner has --force-new-cluster.
+	CauseCodeForceNewCluster CauseCode = "force-new-cluster"
+	// Two spellings of a peer URL match only through the resolver.
+	CauseCodePeerURLSpelling CauseCode = "peer-url-spelling"
+	// A joiner's settings depend on a variable, a file or discovery that was not given.
+	CauseCodeSettingsUnknown CauseCode = "settings-unknown"
+	// The answer depends on what host names resolve to.
+	CauseCodeHostsUnresolved CauseCode = "hosts-unresolved"
+	// The answer depends on a release or a cluster version that no source gives.
+	CauseCodeReleaseUnknown CauseCode = "release-unknown"
+	// The answer depends on the cluster's ID, which no source gives.
+	CauseCodeClusterIDUnknown CauseCode = "cluster-id-unknown"
+	// Two members lead at once, on logs that are far apart.
+	CauseCodeTwoLeaders CauseCode = "two-leaders"
+	// Members that have applied the same log hold different keys.
+	CauseCodeDataDiverged CauseCode = "data-diverged"
+	// A running member already listens on the host and port of a new peer URL.
+	CauseCodeAddressInUse CauseCode = "address-in-use"
+	// Members may hold different keys, and the sources cannot prove it.
+	CauseCodeDataMayDiffer CauseCode = "data-may-differ"
+	// A data directory has v2 keys or a v2 request, on which etcd 3.6 stops.
+	CauseCodeV2Content CauseCode = "v2-content"
+	// The TLS handshake with an endpoint failed, which says nothing about the member's health.
+	CauseCodeTLSFailed CauseCode = "tls-failed"
+	// etcd's authentication refused to give a member's status.
+	CauseCodeAccessDenied CauseCode = "access-denied"
+	// An endpoint closed the connection, or speaks another protocol.
+	CauseCodeWrongProtocol CauseCode = "wrong-protocol"
+	// An endpoint did not answer, and that does not prove a member down.
+	CauseCodeNoAnswer CauseCode = "no-answer"
+	// The statuses do not agree on one leader.
+	CauseCodeLeaderChanging CauseCode = "leader-changing"
+	// Several members list one client URL, so an answer from it may be from any of them.
+	CauseCodeSharedClientURL CauseCode = "shared-client-url"
+	// Too few voters would be up afterwards.
+	CauseCodeWouldLoseQuorum CauseCode = "would-lose-quorum"
+	// The voters that are left could not elect a leader, since they do not reach each other.
+	CauseCodePeersDisconnected CauseCode = "peers-disconnected"
+	// Another change of members is under way.
+	CauseCodeChangePending CauseCode = "change-pending"
+	// The member list may not be the cluster's present one.
+	CauseCodeListInDoubt CauseCode = "list-in-doubt"
+	// Too many roles and releases are unknown to try every case.
+	CauseCodeTooManyCases CauseCode = "too-many-cases"
+	// The request would get no answer.
+	CauseCodeNoReply CauseCode = "no-reply"
+	// The reply depends on something that no source gives.
+	CauseCodeReplyUnknown CauseCode = "reply-unknown"
+	// etcd's health check counts too few connected voters.
+	CauseCodeUnhealthyCluster CauseCode = "unhealthy-cluster"
+	// Too few of the resulting voters have ever started.
+	CauseCodeNotEnoughStarted CauseCode = "not-enough-started"
+	// Every learner slot is taken.
+	CauseCodeTooManyLearners CauseCode = "too-many-learners"
+	// A peer URL belongs to another member.
+	CauseCodePeerURLTaken CauseCode = "peer-url-taken"
+	// A peer URL is malformed.
+	CauseCodeInvalidURL CauseCode = "invalid-url"
+	// The request is refused for another reason, or the change cannot be made.
+	CauseCodeInvalidChange CauseCode = "invalid-change"
+	// The release would list an updated learner as a voter.
+	CauseCodeLearnerFlagLost CauseCode = "learner-flag-lost"
+	// The cluster would be left without a voter that holds good data.
+	CauseCodeLastVoter CauseCode = "last-voter"
+	// The cluster cannot go to this version from where it is.
+	CauseCodeUnsupportedVersion CauseCode = "unsupported-version"
+	// Authentication is on, and etcd does not support that between 3.4 and 3.5.
+	CauseCodeUnsupportedAuth CauseCode = "unsupported-auth"
+	// No source gives the cluster version.
+	CauseCodeClusterVersionUnknown CauseCode = "cluster-version-unknown"
+	// A step of the plan would fail, or would wait for ever.
+	CauseCodePlanStuck CauseCode = "plan-stuck"
+	// Kubernetes' migrate tool would give up.
+	CauseCodeMigrationRefused CauseCode = "migration-refused"
+)
+
+// Remedy: Something to do instead, or first.
+type Remedy struct {
+	// What kind of remedy it is. Codes are stable; sentences are not.
+	Code RemedyCode `json:"code"`
+	// The members to do it to.
+	Members []MemberID `json:"members"`
+	// The remedy in words.
+	Message string `json:"message"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Remedy) MarshalJSON() ([]byte, error) {
+	type plain Remedy
+	if v.Members == nil {
+		v.Members = []MemberID{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// RemedyCode: The kinds of remedy, spelled in JSON like add-as-learner.
+type RemedyCode string
+
+// The values of [RemedyCode].
+const (
+	// Wait, and then ask again.
+	RemedyCodeWait RemedyCode = "wait"
+	// Give more sources, newer ones, or other ones.
+	RemedyCodeGiveSources RemedyCode = "give-sources"
+	// Mend the certificates, the login or the endpoint with which the cluster was asked.
+	RemedyCodeFixAccess RemedyCode = "fix-access"
+	// Ask for something else, such as another URL or version.
+	RemedyCodeCorrectRequest RemedyCode = "correct-request"
+	// Start these members, or bring them back in touch.
+	RemedyCodeStartMember RemedyCode = "start-member"
+	// Remove or replace these members.
+	RemedyCodeReplaceMember RemedyCode = "replace-member"
+	// Add the newcomer as a learner.
+	RemedyCodeAddAsLearner RemedyCode = "add-as-learner"
+	// Promote these learners.
+	RemedyCodePromoteLearner RemedyCode = "promote-learner"
+	// Add voters.
+	RemedyCodeGrowCluster RemedyCode = "grow-cluster"
+	// Move leadership away from this member.
+	RemedyCodeMoveLeader RemedyCode = "move-leader"
+	// Stop fewer members at a time.
+	RemedyCodeStopFewer RemedyCode = "stop-fewer"
+	// Mend the network between the members.
+	RemedyCodeFixNetwork RemedyCode = "fix-network"
+	// Run another release of etcd first.
+	RemedyCodeChangeRelease RemedyCode = "change-release"
+	// Change the cluster's data or settings first, as by disarming an alarm or turning authentication off.
+	RemedyCodePrepareCluster RemedyCode = "prepare-cluster"
+	// Recover from the best data directory, or from a backup.
+	RemedyCodeRecover RemedyCode = "recover"
+)
+
+// Assumption: Something that an answer takes for granted.
+type Assumption struct {
+	// What kind of assumption it is. Codes are stable; sentences are not.
+	Code AssumptionCode `json:"code"`
+	// The members that it is about.
+	Members []MemberID `json:"members"`
+	// The assumption in words.
+	Message string `json:"message"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Assumption) MarshalJSON() ([]byte, error) {
+	type plain Assumption
+	if v.Members == nil {
+		v.Members = []MemberID{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// AssumptionCode: The kinds of assumption, spelled in JSON like no-change-pending.
+type AssumptionCode string
+
+// The values of [AssumptionCode].
+const (
+	// No member has failed since it was asked, or so shortly before that etcd had not noticed.
+	AssumptionCodeHealthIsCurrent AssumptionCode = "health-is-current"
+	// These members are up, as the options say.
+	AssumptionCodeMembersUp AssumptionCode = "members-up"
+	// These members are down, as the options say or because they did not answer.
+	AssumptionCodeMembersDown AssumptionCode = "members-down"
+	// The followers reach each other, and so can elect a leader.
+	AssumptionCodePeersConnected AssumptionCode = "peers-connected"
+	// The members have been connected for long enough to pass etcd's health check.
+	AssumptionCodeConnectionsAreOld AssumptionCode = "connections-are-old"
+	// A learner that names the leader is still in touch with it.
+	AssumptionCodeLearnerInTouch AssumptionCode = "learner-in-touch"
+	// No other change of members is under way.
+	AssumptionCodeNoChangePending AssumptionCode = "no-change-pending"
+	// The cluster has a quorum.
+	AssumptionCodeHasQuorum AssumptionCode = "has-quorum"
+	// The member list is the cluster's present one.
+	AssumptionCodeListIsCurrent AssumptionCode = "list-is-current"
+	// The member that is to leave or stop does not lead.
+	AssumptionCodeNotLeader AssumptionCode = "not-leader"
+	// An ID that is not listed was removed.
+	AssumptionCodeAlreadyRemoved AssumptionCode = "already-removed"
+	// etcd runs with --strict-reconfig-check.
+	AssumptionCodeStrictReconfigCheck AssumptionCode = "strict-reconfig-check"
+	// The learner limit is the default, or is not passed.
+	AssumptionCodeLearnerLimit AssumptionCode = "learner-limit"
+	// The cluster version is the one that the members' releases lead to.
+	AssumptionCodeClusterVersion AssumptionCode = "cluster-version"
+	// No downgrade is enabled.
+	AssumptionCodeNoDowngrade AssumptionCode = "no-downgrade"
+	// These members, or the joiner, run a release that no source gives.
+	AssumptionCodeRelease AssumptionCode = "release"
+	// A release that is newer than any known here follows the newest known rules.
+	AssumptionCodeNewerRelease AssumptionCode = "newer-release"
+	// A newcomer starts on the release from before a downgrade.
+	AssumptionCodeNewcomerRelease AssumptionCode = "newcomer-release"
+	// There is a fresh backup.
+	AssumptionCodeBackupExists AssumptionCode = "backup-exists"
+	// No member has v2 keys or a v2 request in its log.
+	AssumptionCodeNoV2Content AssumptionCode = "no-v2-content"
+	// Authentication is off.
+	AssumptionCodeAuthIsOff AssumptionCode = "auth-is-off"
+	// etcdctl has the commands that the plan uses.
+	AssumptionCodeEtcdctlRelease AssumptionCode = "etcdctl-release"
+	// The joiner's data directory is empty.
+	AssumptionCodeEmptyDataDirectory AssumptionCode = "empty-data-directory"
+	// The joiner has no settings besides those that were read.
+	AssumptionCodeSettingsComplete AssumptionCode = "settings-complete"
+	// Host names resolve for the joiner as the options say.
+	AssumptionCodeSameResolver AssumptionCode = "same-resolver"
+)
 
 // StatusReport: A cluster as the evidence shows it. What no source says is nil.
 type StatusReport struct {
@@ -465,16 +841,22 @@ type StatusReport struct {
 	RemovedIDs []MemberID `json:"removed_ids,omitzero"`
 	// How many votes a commit needs.
 	Quorum *uint32 `json:"quorum,omitzero"`
-	// How many more voters may fail. It is 0 too if there is no quorum.
+	// How many more reliable voters may fail. It is 0 too if there is no quorum.
 	FailureTolerance *uint32 `json:"failure_tolerance,omitzero"`
 	// The count behind those two.
 	Votes *Votes `json:"votes,omitzero"`
 	// What is wrong or notable, the most severe first.
 	Findings []Finding `json:"findings"`
-	// What was taken for granted.
+	// The assumptions in words, and any doubt about the member list.
 	Assumptions []string `json:"assumptions"`
 	// What the readers noticed.
 	Notes []Note `json:"notes"`
+	// Why the answer is blocked or unknown. It is empty if the answer is fine.
+	Causes []Cause `json:"causes,omitzero"`
+	// What was taken for granted.
+	Assumed []Assumption `json:"assumed,omitzero"`
+	// One report for each endpoint that was asked and that no member is known to have.
+	OtherEndpoints []EndpointReport `json:"other_endpoints,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -507,7 +889,7 @@ type MemberStatus struct {
 	ClientURLs []string `json:"client_urls,omitzero"`
 	// Whether it is a learner.
 	IsLearner *bool `json:"is_learner,omitzero"`
-	// Whether it is running and in touch with the others.
+	// Whether it is in touch with the leader or, if the cluster has no leader, whether it is running.
 	Up *bool `json:"up,omitzero"`
 	// The endpoints at which it was asked.
 	Endpoints []string `json:"endpoints"`
@@ -519,6 +901,12 @@ type MemberStatus struct {
 	RaftIndex *uint64 `json:"raft_index,omitzero"`
 	// The errors and alarms that came from asking it.
 	Errors []string `json:"errors"`
+	// Whether it answers at all.
+	Reachable Proof `json:"reachable,omitzero"`
+	// Whether it is in touch with the leader.
+	InTouch Proof `json:"in_touch,omitzero"`
+	// Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged.
+	Reliable Proof `json:"reliable,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -533,6 +921,69 @@ func (v MemberStatus) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain(v))
 }
 
+// Proof: Yes, no or unknown, and why.
+type Proof struct {
+	// The answer, if it is known.
+	Holds *bool `json:"holds,omitzero"`
+	// What the answer rests on, or why there is none.
+	Basis Basis `json:"basis"`
+	// The source of the report that shows it, if one does.
+	Source *string `json:"source,omitzero"`
+}
+
+// Basis: What an answer about a member rests on.
+type Basis string
+
+// The values of [Basis].
+const (
+	// No report is about the member.
+	BasisNotAsked Basis = "not-asked"
+	// Every report about it is too old.
+	BasisStale Basis = "stale"
+	// The options say so.
+	BasisAsTold Basis = "as-told"
+	// It answered a request. That alone does not show that it is in touch with the leader.
+	BasisAnswered Basis = "answered"
+	// Nothing listens at its URL, or nothing came back in time.
+	BasisNoAnswer Basis = "no-answer"
+	// The TLS handshake with it failed.
+	BasisTLSFailed Basis = "tls-failed"
+	// Its port closed the connection, or speaks another protocol.
+	BasisWrongProtocol Basis = "wrong-protocol"
+	// Its own status has a leader in the newest term.
+	BasisFollowsLeader Basis = "follows-leader"
+	// It passed a health check.
+	BasisPassedCheck Basis = "passed-check"
+	// It failed a health check.
+	BasisFailedCheck Basis = "failed-check"
+	// It says that it has no leader.
+	BasisNoLeader Basis = "no-leader"
+	// Its status is from an older term than the others'.
+	BasisOlderTerm Basis = "older-term"
+	// The statuses do not agree on one leader.
+	BasisLeaderUnsettled Basis = "leader-unsettled"
+	// The reports about it contradict each other.
+	BasisContradictory Basis = "contradictory"
+	// It did not answer, and it may be the leader that the others follow.
+	BasisMayLead Basis = "may-lead"
+	// It seems to be down, but the quorum would then be lost, and nothing proves that.
+	BasisLossUnproven Basis = "loss-unproven"
+	// It is probably a former member that Raft no longer counts.
+	BasisFormerMember Basis = "former-member"
+	// It was added and has never started.
+	BasisNeverStarted Basis = "never-started"
+	// Another member or another cluster has taken its URL.
+	BasisDisplaced Basis = "displaced"
+	// Its log, or what it has applied of it, is far behind the leader's.
+	BasisBehind Basis = "behind"
+	// A CORRUPT alarm names it.
+	BasisCorrupt Basis = "corrupt"
+	// Its keys differ from those of a majority.
+	BasisDiverged Basis = "diverged"
+	// Its keys may differ from those of the other members.
+	BasisMayHaveDiverged Basis = "may-have-diverged"
+)
+
 // Finding: Something wrong or notable, and what to do about it.
 type Finding struct {
 	// What kind of finding it is. Codes are stable; sentences are not.
@@ -545,6 +996,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// What to do.
 	Advice string `json:"advice"`
+	// Whether it matters only for later work, such as an upgrade, so that one line about it is enough for now.
+	Background bool `json:"background,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -569,13 +1022,13 @@ const (
 	FindingCodeCorruptAlarm FindingCode = "corrupt-alarm"
 	// A NOSPACE alarm is raised.
 	FindingCodeNospaceAlarm FindingCode = "nospace-alarm"
-	// One more failure would lose the quorum.
+	// The cluster cannot spare another reliable voter.
 	FindingCodeFragileQuorum FindingCode = "fragile-quorum"
 	// The last voter raises the quorum and adds no tolerance.
 	FindingCodeEvenVoterCount FindingCode = "even-voter-count"
 	// A voter is down or cut off.
 	FindingCodeMemberDown FindingCode = "member-down"
-	// A member reported an error or an alarm, or failed a health check.
+	// A member reported an error that no other finding tells of, or failed a health check.
 	FindingCodeMemberErrors FindingCode = "member-errors"
 	// A member was added and has never started.
 	FindingCodeUnstartedMember FindingCode = "unstarted-member"
@@ -661,6 +1114,28 @@ const (
 	FindingCodeReleaseUnknown FindingCode = "release-unknown"
 	// The answer depends on the cluster's ID, which no source gives.
 	FindingCodeClusterIDUnknown FindingCode = "cluster-id-unknown"
+	// Two members lead at once, on logs that are far apart.
+	FindingCodeTwoLeaders FindingCode = "two-leaders"
+	// Members that have applied the same log hold different keys.
+	FindingCodeDataDiverged FindingCode = "data-diverged"
+	// A running member already listens on the host and port of a new peer URL.
+	FindingCodeAddressInUse FindingCode = "address-in-use"
+	// Members may hold different keys, and the sources cannot prove it.
+	FindingCodeDataMayDiffer FindingCode = "data-may-differ"
+	// A data directory has v2 keys or a v2 request, on which etcd 3.6 stops.
+	FindingCodeV2Content FindingCode = "v2-content"
+	// The TLS handshake with an endpoint failed, which says nothing about the member's health.
+	FindingCodeTLSFailed FindingCode = "tls-failed"
+	// etcd's authentication refused to give a member's status.
+	FindingCodeAccessDenied FindingCode = "access-denied"
+	// An endpoint closed the connection, or speaks another protocol.
+	FindingCodeWrongProtocol FindingCode = "wrong-protocol"
+	// An endpoint did not answer, and that does not prove a member down.
+	FindingCodeNoAnswer FindingCode = "no-answer"
+	// The statuses do not agree on one leader.
+	FindingCodeLeaderChanging FindingCode = "leader-changing"
+	// Several members list one client URL, so an answer from it may be from any of them.
+	FindingCodeSharedClientURL FindingCode = "shared-client-url"
 )
 
 // Severity: How much a finding matters.
@@ -688,6 +1163,8 @@ type PlanOptions struct {
 	EtcdctlArgs []string `json:"etcdctl_args,omitzero"`
 	// Arguments for the command that resumes, such as --endpoints and its value. They are quoted here.
 	ResumeArgs []string `json:"resume_args,omitzero"`
+	// Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support.
+	AllowUnsupportedAuth bool `json:"allow_unsupported_auth,omitzero"`
 }
 
 // Plan: The steps to a goal, or why there are none.
@@ -706,16 +1183,22 @@ type Plan struct {
 	Steps []Step `json:"steps"`
 	// Whether any step on the way to the goal is an outage.
 	Outage bool `json:"outage"`
-	// Why the goal is refused, or what is not known.
+	// The causes in words.
 	Reasons []string `json:"reasons"`
-	// What to do instead, or first.
+	// The remedies in words.
 	Instead []string `json:"instead"`
-	// The blocking findings about the cluster, and any alarm.
+	// The blocking findings about the cluster, any alarm, and others that bear on the goal.
 	Findings []Finding `json:"findings"`
-	// The way back, if the quorum is lost.
+	// The way back, if the quorum is proven to be lost.
 	Recovery *Recovery `json:"recovery,omitzero"`
-	// What was taken for granted.
+	// The assumptions in words.
 	Assumptions []string `json:"assumptions"`
+	// Why the answer is blocked or unknown. It is empty if the answer is fine.
+	Causes []Cause `json:"causes,omitzero"`
+	// What to do instead, or first.
+	Remedies []Remedy `json:"remedies,omitzero"`
+	// What was taken for granted.
+	Assumed []Assumption `json:"assumed,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -870,13 +1353,13 @@ type Step struct {
 	Member *string `json:"member,omitzero"`
 	// The member's ID, unless etcd has yet to choose it.
 	MemberID MemberID `json:"member_id,omitzero"`
-	// The binary to install, the target of a downgrade, or the cluster version to wait for.
+	// The binary to install or to start with, the target of a downgrade, or the cluster version to wait for.
 	Version Version `json:"version,omitzero"`
 	// The step in a sentence or two.
 	Description string `json:"description"`
 	// For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done.
 	Command *string `json:"command,omitzero"`
-	// What shows that the step is done.
+	// What shows that the step is done, in words.
 	WaitFor string `json:"wait_for"`
 	// The request to send, unless it names an ID that etcd has yet to choose. etcd ignores the ID in an add.
 	Change Change `json:"change,omitzero"`
@@ -894,6 +1377,12 @@ type Step struct {
 	Outage bool `json:"outage"`
 	// Whether the old binary can no longer simply be put back afterwards.
 	EndsRollback bool `json:"ends_rollback"`
+	// What shows that the step is done, as a code.
+	Awaits Condition `json:"awaits,omitzero"`
+	// For a start or a swap, whether the member's data directory is to be empty or kept.
+	Data StartData `json:"data,omitzero"`
+	// For a swap, the votes while the member is down.
+	During *Votes `json:"during,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -927,7 +1416,7 @@ type Action string
 const (
 	// Adds the member as a learner.
 	ActionAddLearner Action = "add-learner"
-	// The operator starts the member: with flags and an empty disk, or else on its own data.
+	// The operator starts the member, on the data that data says and with any flags.
 	ActionStart Action = "start"
 	// Nothing is to be done until wait_for holds.
 	ActionWait Action = "wait"
@@ -951,9 +1440,59 @@ const (
 	ActionLeaveJoint Action = "leave-joint"
 )
 
+// Condition: What shows that a step is done.
+type Condition string
+
+// The values of [Condition].
+const (
+	// The member is listed as a learner.
+	ConditionListedAsLearner Condition = "listed-as-learner"
+	// The member is listed as a voter.
+	ConditionListedAsVoter Condition = "listed-as-voter"
+	// The member is not listed.
+	ConditionNotListed Condition = "not-listed"
+	// The member is listed as started.
+	ConditionStarted Condition = "started"
+	// The member answers, and follows the leader.
+	ConditionInTouch Condition = "in-touch"
+	// The member has caught up with the leader.
+	ConditionCaughtUp Condition = "caught-up"
+	// The member leads.
+	ConditionLeading Condition = "leading"
+	// The member no longer answers.
+	ConditionStopped Condition = "stopped"
+	// The member reports the step's version, follows the leader, and has caught up.
+	ConditionNewBinary Condition = "new-binary"
+	// Every member reports the step's version as the cluster version.
+	ConditionClusterVersion Condition = "cluster-version"
+	// A downgrade is enabled.
+	ConditionDowngradeEnabled Condition = "downgrade-enabled"
+	// No downgrade is enabled.
+	ConditionNoDowngrade Condition = "no-downgrade"
+	// Every voter that is up has been connected for 5 seconds.
+	ConditionConnectionsSettled Condition = "connections-settled"
+	// The change that was pending has been applied.
+	ConditionChangeApplied Condition = "change-applied"
+	// The configuration is joint.
+	ConditionJoint Condition = "joint"
+	// The configuration is not joint.
+	ConditionNotJoint Condition = "not-joint"
+)
+
+// StartData: What a member's data directory must hold when it starts.
+type StartData string
+
+// The values of [StartData].
+const (
+	// Nothing. Old data would override the flags with which it joins.
+	StartDataEmpty StartData = "empty"
+	// Its own data. Without that it cannot rejoin.
+	StartDataKeep StartData = "keep"
+)
+
 // Recovery: The way back from a lost quorum.
 type Recovery struct {
-	// The voter with the most committed log, of those that are up or whose data was read.
+	// The voter with the most committed log, of those that were seen and whose data is sound.
 	Survivor MemberID `json:"survivor,omitzero"`
 	// Its name, or its ID if it has none.
 	SurvivorName *string `json:"survivor_name,omitzero"`
@@ -961,6 +1500,10 @@ type Recovery struct {
 	Steps []string `json:"steps"`
 	// What doing so may lose.
 	MayLose []string `json:"may_lose"`
+	// The voters whose logs were not seen. Any of them may hold more than the survivor's.
+	Unseen []MemberID `json:"unseen,omitzero"`
+	// The voters that must not be the survivor, since their data is corrupt or has diverged, or may have.
+	Unfit []MemberID `json:"unfit,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1064,6 +1607,8 @@ type MigrationPlan struct {
 	Steps []MigrationStep `json:"steps"`
 	// The tool's refusal, or why it would crash or never end.
 	Refusal *string `json:"refusal,omitzero"`
+	// The refusal as a cause. It is empty if the answer is fine.
+	Causes []Cause `json:"causes,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1148,6 +1693,8 @@ const (
 	RequestPeerMembers Request = "peer_members"
 	// GET /downgrade/enabled, on the peer port.
 	RequestDowngradeEnabled Request = "downgrade_enabled"
+	// POST /v3/maintenance/hashkv, on the client port. With the body {} it hashes the newest revision.
+	RequestHashKv Request = "hash_kv"
 )
 
 // Response: How a request ended.
@@ -1244,10 +1791,14 @@ type JoinVerdict struct {
 	// The flags about membership that work once the findings' advice is followed, keyed without dashes in front. Empty
 	// if the members, or which of them is meant, are not known.
 	Flags map[string]string `json:"flags"`
-	// What the answer takes for granted.
+	// The assumptions in words.
 	Assumptions []string `json:"assumptions"`
 	// Names to resolve and pass back in JoinOptions.addresses.
 	UnresolvedHosts []string `json:"unresolved_hosts"`
+	// Why the answer is blocked or unknown. It is empty if the answer is fine.
+	Causes []Cause `json:"causes,omitzero"`
+	// What the answer takes for granted.
+	Assumed []Assumption `json:"assumed,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].

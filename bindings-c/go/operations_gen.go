@@ -1550,7 +1550,7 @@ func (e Evidence) Status(options AdviceOptions) (StatusReport, error) {
 	return out, f.err
 }
 
-// Observe: The picture as a Cluster under its release's rules, with what is known of its members.
+// Observe: The evidence as a Cluster under its release's rules, with what is known of its members.
 //
 // It fails with Error.NotObserved if a role or the release is unknown. Of several releases it takes that of via, or
 // else the oldest. etcd does not show how long a peer has been connected, so that stays unknown; an unknown cluster

@@ -1479,7 +1479,7 @@ struct roster_error *roster_inspect_status(struct roster_json evidence,
                                            struct roster_json options,
                                            struct roster_json **out);
 
-// The picture as a `Cluster` under its release's rules, with what is known of its members.
+// The evidence as a `Cluster` under its release's rules, with what is known of its members.
 //
 // It fails with `Error::NotObserved` if a role or the release is unknown. Of several releases it takes that of
 // `via`, or else the oldest. etcd does not show how long a peer has been connected, so that stays unknown; an

@@ -151,4 +151,4 @@ def test_aliases_need_addresses(roster, monkeypatch):
     assert not asked
     done = join()
     assert (done.code, set(asked)) == (0, set(hosts))
-    assert "a.example.test is 127.0.0.1 for the joiner, as it is here." in done.json["assumptions"]
+    assert "a.example.test is 127.0.0.1 for the joiner." in done.json["assumptions"]

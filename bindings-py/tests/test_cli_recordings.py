@@ -84,7 +84,10 @@ def test_endpoints(roster, scenario):
     assert status(roster, scenario / "peer-version.json")["cluster_version"] == expected["clusterVersion"]
     healthy = status(roster, scenario / "member-list.json", scenario / "endpoint-health.json")["members"]
     if len(ids) == len(expected["members"]) and "" not in ids:
-        assert {m["name"] for m in healthy if m["up"]} == set(expected["running"])
+        # A learner refuses a health check, which shows that it runs and no more.
+        assert {m["name"] for m in healthy if m["reachable"]["holds"]} == set(expected["running"])
+        voters = {m["name"] for m in healthy if not m["is_learner"]}
+        assert {m["name"] for m in healthy if m["up"]} == set(expected["running"]) & voters
 
 
 @each(PRINTED)

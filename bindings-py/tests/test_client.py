@@ -137,12 +137,13 @@ class Scripted:
         header = {"cluster_id": str(self.cluster_id), "member_id": str(2**63 + 1)}
         voter = {"ID": header["member_id"], "name": "a", "peerURLs": ["http://127.0.0.1:1"]}
         learner = {"ID": str(self.LEARNER), "peerURLs": ["http://127.0.0.1:2"], "isLearner": True}
+        progress = {"raftIndex": "9", "raftTerm": "2", "dbSize": "20480"}
         answers = {
             LIST: {
                 "header": header,
                 "members": [voter | {"clientURLs": [self.server.url]}, learner][: 1 + self.has_learner],
             },
-            "/v3/maintenance/status": {"header": header, "version": "3.6.14", "leader": voter["ID"], "raftIndex": "9"},
+            "/v3/maintenance/status": {"header": header, "version": "3.6.14", "leader": voter["ID"]} | progress,
             "/version": {"etcdserver": "3.6.14", "etcdcluster": "3.6.0"},
         }
         if request.path in answers:

@@ -61,7 +61,7 @@ def test_an_orphan_goes_only_if_the_goal_leaves_it_out(plan):
 def test_no_minor_is_skipped(plan):
     made = plan("a* b c", "version", "3.7.1", "--json", release="3.5.13").json["steps"]
     swaps = [step for step in made if step["action"] == "swap-binary"]
-    assert [step["version"] for step in swaps] == ["3.5.32"] * 3 + ["3.6.11"] * 3 + ["3.7.1"] * 3
+    assert [step["version"] for step in swaps] == ["3.5.37"] * 3 + ["3.6.18"] * 3 + ["3.7.1"] * 3
     assert [at for at, step in enumerate(swaps) if step["ends_rollback"]] == [5, 8]
     for release, goal, is_warned in (("3.5.33", "3.6", True), ("3.4.23", "3.5", False), ("3.6.14", "3.7", False)):
         assert ("etcdutl check v2store" in plan("a* b c", "version", goal, release=release).out) is is_warned
@@ -83,7 +83,7 @@ def test_zombies_come_first(roster):
 
 def test_a_lost_quorum_and_an_unknown_one(plan):
     done = plan("a c!", "remove", "c")
-    assert (done.code, "--force-new-cluster" in done.out, "best log is on a" in done.out) == (1, True, True)
+    assert (done.code, "--force-new-cluster" in done.out, "were seen is on a" in done.out) == (1, True, True)
     assert plan("a_ b_ c_", "remove", "c").code == 3
 
 

@@ -248,9 +248,12 @@ fn clusters(voters: usize, marks: &[&str]) -> Vec<Vec<String>> {
 /// Tries every health of those not asked, and answers if all agree. `edit` gives who is up of the next voters.
 fn model(voters: &[String], edit: impl Fn(Vec<bool>) -> Vec<bool>) -> Option<bool> {
     let majority = |up: &[bool]| 2 * up.iter().filter(|&&up| up).count() > up.len();
-    let unknown: Vec<usize> = (0..voters.len()).filter(|&at| voters[at].ends_with('_')).collect();
+    // There is a leader, so if the silent would be too many to allow one, their silence proves nothing.
+    let may_be_up: Vec<bool> = voters.iter().map(|word| !word.ends_with(['!', '?'])).collect();
+    let marks: &[char] = if majority(&may_be_up) { &['_'] } else { &['_', '!'] };
+    let unknown: Vec<usize> = (0..voters.len()).filter(|&at| voters[at].ends_with(marks)).collect();
     let safe_if = |bits: usize| {
-        let mut up: Vec<bool> = voters.iter().map(|word| !word.ends_with(['!', '?'])).collect();
+        let mut up = may_be_up.clone();
         unknown.iter().enumerate().for_each(|(bit, &at)| up[at] = bits >> bit & 1 == 1);
         majority(&up) && majority(&edit(up))
     };
@@ -314,16 +317,13 @@ fn predicts_the_recorded_replies() {
             }
 
             let listed = |m: &Value| json!({ "id": m["id"], "name": m["name"], "peer_urls": m["peerURLs"], "is_learner": m["isLearner"] });
-            let report = |m: &Value| json!({ "member_id": m["id"], "answered": m["up"] });
-            let sources = json!({
-                "lists": [{ "members": members.iter().map(listed).collect::<Value>() }],
-                "endpoints": members.iter().map(report).collect::<Value>(),
-            });
+            let sources = json!({ "lists": [{ "members": members.iter().map(listed).collect::<Value>() }] });
+            let down: Value = members.iter().filter(|m| m["up"] == false).map(|m| m["id"].clone()).collect();
             let flags = state["flags"].to_string();
             let limit = flags.split_once("max-learners=").map(|(_, rest)| rest[..1].parse::<u32>().unwrap());
             let options = json!({
                 "via": state["asked"], "etcd_version": folder.file_name().unwrap().to_str(), "max_learners": limit,
-                "no_strict_reconfig_check": flags.contains("strict-reconfig-check=false"),
+                "assume_up": true, "down": down, "no_strict_reconfig_check": flags.contains("strict-reconfig-check=false"),
             });
             let verdict = check(&from(sources), &from(question), &from(options)).unwrap();
             // The recordings have no log positions, so most promotions rightly stay open.
@@ -393,7 +393,8 @@ fn a_list_in_which_nobody_leads_is_in_doubt() {
     assert_eq!(table("a* b c", Some(0), 2), Answer::Fine);
     assert_eq!(table("a*_ b c d e", None, 2), Answer::Fine, "the leader was not asked");
     assert_eq!(table("a* b c", None, 2), Answer::Unknown);
-    assert_eq!(table("a! b c d e", None, 2), Answer::Unknown);
+    assert_eq!(table("a! b c d e", None, 2), Answer::Fine, "three remain, whether or not a leads");
+    assert_eq!(table("a! b c", None, 2), Answer::Unknown, "a may lead, or may just have died");
     assert_eq!(table("a* b c", Some(0), 3), Answer::Unknown, "the leader's term is over");
 }
 
@@ -403,7 +404,8 @@ fn lag_has_absolute_bounds_that_a_busy_cluster_keeps() {
         (5_000_000, 10, Answer::Blocked),
         (5_000_000, 4_994_999, Answer::Blocked),
         (4_600_000, 4_600_000, Answer::Blocked),
-        (4_950_000, 4_945_000, Answer::Fine),
+        (4_950_000, 4_950_000, Answer::Blocked),
+        (4_995_000, 4_990_000, Answer::Fine),
     ] {
         assert_eq!(answer(&notation::with_progress("a* b c", committed, applied), "stop b"), expected, "{applied}");
         let promotion = ask_with(notation::with_progress("a* b | c", committed, applied), "promote c", json!({}));

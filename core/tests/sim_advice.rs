@@ -203,3 +203,37 @@ fn a_rehearsal_has_the_health_and_release_that_were_pasted() -> Result<()> {
     assert_eq!(refusal.code(), ErrorCode::LimitExceeded);
     Ok(())
 }
+
+fn three_nodes() -> Simulation {
+    Simulation::new(Setup::new(Rules::etcd("3.6.14".parse().unwrap()).unwrap(), 3)).unwrap()
+}
+
+#[test]
+fn a_crash_is_judged_by_the_members_both_before_and_after_a_pending_change() {
+    let leader = three_nodes().view().leader.unwrap();
+    let followers: Vec<MemberId> = (1..=3).map(MemberId).filter(|&id| id != leader).collect();
+    for via in [leader, followers[0]] {
+        let mut sim = three_nodes();
+        assert_eq!(sim.judge(&Action::Crash { id: followers[0] }).outlook, Outlook::Safe);
+        sim.act(Action::Request { change: Change::Remove { id: followers[1] }, via: Some(via) }).unwrap();
+        let outlooks = [followers[0], followers[1]].map(|id| sim.judge(&Action::Crash { id }).outlook);
+        assert_eq!(outlooks, [Outlook::Unsafe, Outlook::Safe]);
+    }
+}
+
+#[test]
+fn the_leader_may_stop_only_if_its_followers_reach_each_other() {
+    let mut sim = three_nodes();
+    let leader = sim.view().leader.unwrap();
+    let followers: Vec<MemberId> = (1..=3).map(MemberId).filter(|&id| id != leader).collect();
+    assert_eq!(sim.judge(&Action::Crash { id: leader }).outlook, Outlook::Safe);
+    sim.act(Action::Cut { from: followers[0], to: followers[1] }).unwrap();
+    assert_eq!(
+        [leader, followers[0]].map(|id| sim.judge(&Action::Crash { id }).outlook),
+        [Outlook::Unsafe, Outlook::Safe]
+    );
+
+    sim.act(Action::Crash { id: leader }).unwrap();
+    sim.advance_to(30_000).unwrap();
+    assert_eq!(sim.view().leader, None);
+}

@@ -1,4 +1,4 @@
-//! The picture of a cluster, and its findings.
+//! The status of a cluster, and its findings.
 
 mod common;
 mod notation;
@@ -7,7 +7,7 @@ use std::path::Path;
 
 use notation::{client_url, finding, from, id, ids, list, sources, url};
 use raft_roster::inspect::{AdviceOptions, Answer, Evidence, FindingCode as Code, StatusReport, observe, status};
-use raft_roster::inspect::{Severity, read_files, read_text};
+use raft_roster::inspect::{CauseCode, Severity, read_files, read_text};
 use raft_roster::{Error, MemberId};
 use serde_json::{Value, json};
 
@@ -44,7 +44,7 @@ fn each_state_has_its_findings_and_no_others() {
         ("a* b c | d?", Answer::Fine, 1, &[UnstartedMember, OrphanedLearner]),
         ("a* b c | d~", Answer::Fine, 1, &[LaggingLearner]),
         ("a* b c | d", Answer::Fine, 1, &[PromotableLearner]),
-        ("a* b c~", Answer::Fine, 1, &[LaggingVoter]),
+        ("a* b c~", Answer::Fine, 0, &[FragileQuorum, LaggingVoter]),
     ];
     for (cluster, answer, tolerance, expected) in cases {
         let report = report(sources(cluster, "3.6.14"));
@@ -305,7 +305,7 @@ fn a_lone_backend_shows_the_stale_learners_that_its_data_directory_does() {
 }
 
 #[test]
-fn the_manual_lists_every_finding_with_its_severity() {
+fn the_manual_lists_every_finding_with_its_severity_and_every_cause() {
     let pages = common::children(&common::repository().join("docs"))
         .into_iter()
         .filter(|page| page.extension() == Some("md".as_ref()));
@@ -313,6 +313,9 @@ fn the_manual_lists_every_finding_with_its_severity() {
     for code in Code::ALL {
         let row = format!("| `{}` | {} |", json!(code), json!(code.severity())).replace('"', "");
         assert!(manual.contains(&row), "{row}");
+    }
+    for code in CauseCode::ALL {
+        assert!(manual.contains(&format!("| `{}` |", json!(code)).replace('"', "")), "{code:?}");
     }
 }
 

@@ -237,6 +237,7 @@ fn every_form_of_one_cluster_agrees() {
         assert_eq!(form(format!("endpoint-health.{name}.txt")), health);
         let mut carried = status.clone();
         carried.endpoints[1].cluster_id.take_if(|_| name != "fields");
+        carried.endpoints[1].revision.take_if(|_| name != "fields");
         assert_eq!(form(format!("endpoint-status.{name}.txt")), carried);
     }
 }

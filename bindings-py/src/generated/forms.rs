@@ -229,6 +229,7 @@ pub static EVIDENCE: Class = Class::new(
             ("endpoints", Form::Value(&ENDPOINT_REPORT)),
             ("disks", Form::Value(&DISK)),
             ("mismatches", Form::Value(&CLUSTER_MISMATCH)),
+            ("alarms", Form::Value(&ALARM)),
             ("notes", Form::Value(&NOTE)),
         ],
     },
@@ -295,6 +296,10 @@ pub static ENDPOINT_REPORT: Class = Class::new(
             ("storage_version", Form::Version),
             ("downgrade_enabled", Form::Plain),
             ("downgrade_target", Form::Version),
+            ("revision", Form::Plain),
+            ("hash", Form::Plain),
+            ("compact_revision", Form::Plain),
+            ("auth_enabled", Form::Plain),
         ],
     },
 );
@@ -316,6 +321,10 @@ pub static DISK: Class = Class::new(
             ("loads_backend", Form::Plain),
             ("storage_version", Form::Version),
             ("binary_version", Form::Version),
+            ("highest_logged_version", Form::Version),
+            ("has_v2_keys", Form::Plain),
+            ("has_v2_requests", Form::Plain),
+            ("auth_enabled", Form::Plain),
         ],
     },
 );
@@ -334,6 +343,17 @@ pub static CLUSTER_MISMATCH: Class = Class::new(
         ],
     },
 );
+
+pub static ALARM: Class = Class::new(
+    "raft_roster.inspect",
+    "Alarm",
+    Shape::Struct {
+        kind: None,
+        fields: &[("source", Form::Plain), ("kind", Form::Value(&ALARM_KIND)), ("member_id", Form::Id)],
+    },
+);
+
+pub static ALARM_KIND: Class = Class::new("raft_roster.inspect", "AlarmKind", Shape::Enum(&["nospace", "corrupt"]));
 
 pub static NOTE: Class = Class::new(
     "raft_roster.inspect",
@@ -415,6 +435,9 @@ pub static VERDICT: Class = Class::new(
             ("reasons", Form::Plain),
             ("instead", Form::Plain),
             ("assumptions", Form::Plain),
+            ("causes", Form::Value(&CAUSE)),
+            ("remedies", Form::Value(&REMEDY)),
+            ("assumed", Form::Value(&ASSUMPTION)),
         ],
     },
 );
@@ -433,8 +456,178 @@ pub static VOTES: Class = Class::new(
             ("unknown", Form::Plain),
             ("has_quorum", Form::Plain),
             ("failure_tolerance", Form::Plain),
+            ("reliable", Form::Plain),
         ],
     },
+);
+
+pub static CAUSE: Class = Class::new(
+    "raft_roster.inspect",
+    "Cause",
+    Shape::Struct {
+        kind: None,
+        fields: &[("code", Form::Value(&CAUSE_CODE)), ("members", Form::Id), ("message", Form::Plain)],
+    },
+);
+
+pub static CAUSE_CODE: Class = Class::new(
+    "raft_roster.inspect",
+    "CauseCode",
+    Shape::Enum(&[
+        "quorum-lost",
+        "no-leader",
+        "corrupt-alarm",
+        "nospace-alarm",
+        "fragile-quorum",
+        "even-voter-count",
+        "member-down",
+        "member-errors",
+        "unstarted-member",
+        "orphaned-learner",
+        "lagging-learner",
+        "lagging-voter",
+        "apply-backlog",
+        "promotable-learner",
+        "duplicate-name",
+        "cluster-id-mismatch",
+        "member-list-mismatch",
+        "not-a-member",
+        "outdated-disk",
+        "zombie-member",
+        "stale-learner",
+        "stores-disagree",
+        "stores-unchecked",
+        "mixed-versions",
+        "stalled-downgrade",
+        "downgrade-in-progress",
+        "known-bug",
+        "newer-release",
+        "members-unknown",
+        "roles-unknown",
+        "health-unknown",
+        "invalid-setting",
+        "name-not-listed",
+        "advertised-urls-differ",
+        "duplicate-peer-url",
+        "no-peer-to-ask",
+        "member-count-unequal",
+        "peer-urls-unmatched",
+        "incompatible-version",
+        "learner-limit",
+        "data-lost",
+        "member-removed",
+        "old-data",
+        "setting-ignored",
+        "force-new-cluster",
+        "peer-url-spelling",
+        "settings-unknown",
+        "hosts-unresolved",
+        "release-unknown",
+        "cluster-id-unknown",
+        "two-leaders",
+        "data-diverged",
+        "address-in-use",
+        "data-may-differ",
+        "v2-content",
+        "tls-failed",
+        "access-denied",
+        "wrong-protocol",
+        "no-answer",
+        "leader-changing",
+        "shared-client-url",
+        "would-lose-quorum",
+        "peers-disconnected",
+        "change-pending",
+        "list-in-doubt",
+        "too-many-cases",
+        "no-reply",
+        "reply-unknown",
+        "unhealthy-cluster",
+        "not-enough-started",
+        "too-many-learners",
+        "peer-url-taken",
+        "invalid-url",
+        "invalid-change",
+        "learner-flag-lost",
+        "last-voter",
+        "unsupported-version",
+        "unsupported-auth",
+        "cluster-version-unknown",
+        "plan-stuck",
+        "migration-refused",
+    ]),
+);
+
+pub static REMEDY: Class = Class::new(
+    "raft_roster.inspect",
+    "Remedy",
+    Shape::Struct {
+        kind: None,
+        fields: &[("code", Form::Value(&REMEDY_CODE)), ("members", Form::Id), ("message", Form::Plain)],
+    },
+);
+
+pub static REMEDY_CODE: Class = Class::new(
+    "raft_roster.inspect",
+    "RemedyCode",
+    Shape::Enum(&[
+        "wait",
+        "give-sources",
+        "fix-access",
+        "correct-request",
+        "start-member",
+        "replace-member",
+        "add-as-learner",
+        "promote-learner",
+        "grow-cluster",
+        "move-leader",
+        "stop-fewer",
+        "fix-network",
+        "change-release",
+        "prepare-cluster",
+        "recover",
+    ]),
+);
+
+pub static ASSUMPTION: Class = Class::new(
+    "raft_roster.inspect",
+    "Assumption",
+    Shape::Struct {
+        kind: None,
+        fields: &[("code", Form::Value(&ASSUMPTION_CODE)), ("members", Form::Id), ("message", Form::Plain)],
+    },
+);
+
+pub static ASSUMPTION_CODE: Class = Class::new(
+    "raft_roster.inspect",
+    "AssumptionCode",
+    Shape::Enum(&[
+        "health-is-current",
+        "members-up",
+        "members-down",
+        "peers-connected",
+        "connections-are-old",
+        "learner-in-touch",
+        "no-change-pending",
+        "has-quorum",
+        "list-is-current",
+        "not-leader",
+        "already-removed",
+        "strict-reconfig-check",
+        "learner-limit",
+        "cluster-version",
+        "no-downgrade",
+        "release",
+        "newer-release",
+        "newcomer-release",
+        "backup-exists",
+        "no-v2-content",
+        "auth-is-off",
+        "etcdctl-release",
+        "empty-data-directory",
+        "settings-complete",
+        "same-resolver",
+    ]),
 );
 
 pub static STATUS_REPORT: Class = Class::new(
@@ -459,6 +652,9 @@ pub static STATUS_REPORT: Class = Class::new(
             ("findings", Form::Value(&FINDING)),
             ("assumptions", Form::Plain),
             ("notes", Form::Value(&NOTE)),
+            ("causes", Form::Value(&CAUSE)),
+            ("assumed", Form::Value(&ASSUMPTION)),
+            ("other_endpoints", Form::Value(&ENDPOINT_REPORT)),
         ],
     },
 );
@@ -480,8 +676,50 @@ pub static MEMBER_STATUS: Class = Class::new(
             ("raft_term", Form::Plain),
             ("raft_index", Form::Plain),
             ("errors", Form::Plain),
+            ("reachable", Form::Value(&PROOF)),
+            ("in_touch", Form::Value(&PROOF)),
+            ("reliable", Form::Value(&PROOF)),
         ],
     },
+);
+
+pub static PROOF: Class = Class::new(
+    "raft_roster.inspect",
+    "Proof",
+    Shape::Struct {
+        kind: None,
+        fields: &[("holds", Form::Plain), ("basis", Form::Value(&BASIS)), ("source", Form::Plain)],
+    },
+);
+
+pub static BASIS: Class = Class::new(
+    "raft_roster.inspect",
+    "Basis",
+    Shape::Enum(&[
+        "not-asked",
+        "stale",
+        "as-told",
+        "answered",
+        "no-answer",
+        "tls-failed",
+        "wrong-protocol",
+        "follows-leader",
+        "passed-check",
+        "failed-check",
+        "no-leader",
+        "older-term",
+        "leader-unsettled",
+        "contradictory",
+        "may-lead",
+        "loss-unproven",
+        "former-member",
+        "never-started",
+        "displaced",
+        "behind",
+        "corrupt",
+        "diverged",
+        "may-have-diverged",
+    ]),
 );
 
 pub static FINDING: Class = Class::new(
@@ -495,6 +733,7 @@ pub static FINDING: Class = Class::new(
             ("members", Form::Id),
             ("message", Form::Plain),
             ("advice", Form::Plain),
+            ("background", Form::Plain),
         ],
     },
 );
@@ -553,6 +792,17 @@ pub static FINDING_CODE: Class = Class::new(
         "hosts-unresolved",
         "release-unknown",
         "cluster-id-unknown",
+        "two-leaders",
+        "data-diverged",
+        "address-in-use",
+        "data-may-differ",
+        "v2-content",
+        "tls-failed",
+        "access-denied",
+        "wrong-protocol",
+        "no-answer",
+        "leader-changing",
+        "shared-client-url",
     ]),
 );
 
@@ -570,6 +820,7 @@ pub static PLAN_OPTIONS: Class = Class::new(
             ("downgrade_floors", Form::Plain),
             ("etcdctl_args", Form::Plain),
             ("resume_args", Form::Plain),
+            ("allow_unsupported_auth", Form::Plain),
         ],
     },
 );
@@ -592,6 +843,9 @@ pub static PLAN: Class = Class::new(
             ("findings", Form::Value(&FINDING)),
             ("recovery", Form::Value(&RECOVERY)),
             ("assumptions", Form::Plain),
+            ("causes", Form::Value(&CAUSE)),
+            ("remedies", Form::Value(&REMEDY)),
+            ("assumed", Form::Value(&ASSUMPTION)),
         ],
     },
 );
@@ -646,6 +900,9 @@ pub static STEP: Class = Class::new(
             ("failure_tolerance", Form::Plain),
             ("outage", Form::Plain),
             ("ends_rollback", Form::Plain),
+            ("awaits", Form::Value(&CONDITION)),
+            ("data", Form::Value(&START_DATA)),
+            ("during", Form::Value(&VOTES)),
         ],
     },
 );
@@ -669,6 +926,31 @@ pub static ACTION: Class = Class::new(
     ]),
 );
 
+pub static CONDITION: Class = Class::new(
+    "raft_roster.inspect",
+    "Condition",
+    Shape::Enum(&[
+        "listed-as-learner",
+        "listed-as-voter",
+        "not-listed",
+        "started",
+        "in-touch",
+        "caught-up",
+        "leading",
+        "stopped",
+        "new-binary",
+        "cluster-version",
+        "downgrade-enabled",
+        "no-downgrade",
+        "connections-settled",
+        "change-applied",
+        "joint",
+        "not-joint",
+    ]),
+);
+
+pub static START_DATA: Class = Class::new("raft_roster.inspect", "StartData", Shape::Enum(&["empty", "keep"]));
+
 pub static RECOVERY: Class = Class::new(
     "raft_roster.inspect",
     "Recovery",
@@ -679,6 +961,8 @@ pub static RECOVERY: Class = Class::new(
             ("survivor_name", Form::Plain),
             ("steps", Form::Plain),
             ("may_lose", Form::Plain),
+            ("unseen", Form::Id),
+            ("unfit", Form::Id),
         ],
     },
 );
@@ -747,7 +1031,12 @@ pub static MIGRATION_PLAN: Class = Class::new(
     "MigrationPlan",
     Shape::Struct {
         kind: None,
-        fields: &[("answer", Form::Value(&ANSWER)), ("steps", Form::Value(&MIGRATION_STEP)), ("refusal", Form::Plain)],
+        fields: &[
+            ("answer", Form::Value(&ANSWER)),
+            ("steps", Form::Value(&MIGRATION_STEP)),
+            ("refusal", Form::Plain),
+            ("causes", Form::Value(&CAUSE)),
+        ],
     },
 );
 
@@ -783,7 +1072,7 @@ pub static REPLY: Class = Class::new(
 pub static REQUEST: Class = Class::new(
     "raft_roster.inspect",
     "Request",
-    Shape::Enum(&["member_list", "status", "health", "version", "peer_members", "downgrade_enabled"]),
+    Shape::Enum(&["member_list", "status", "health", "version", "peer_members", "downgrade_enabled", "hash_kv"]),
 );
 
 static RESPONSE_VARIANTS: [Class; 2] = [
@@ -842,6 +1131,8 @@ pub static JOIN_VERDICT: Class = Class::new(
             ("flags", Form::Plain),
             ("assumptions", Form::Plain),
             ("unresolved_hosts", Form::Plain),
+            ("causes", Form::Value(&CAUSE)),
+            ("assumed", Form::Value(&ASSUMPTION)),
         ],
     },
 );

@@ -29,7 +29,165 @@ export const AdviceOptions: c.Codec<types.AdviceOptions> = c.struct({
   maxAgeMs: ["max_age_ms", c.nullable(c.u64), true],
 });
 
+export const Alarm: c.Codec<types.Alarm> = c.struct({
+  source: ["source", c.string],
+  kind: ["kind", c.lazy(() => AlarmKind)],
+  memberId: ["member_id", c.nullable(c.id), true],
+});
+
+export const AlarmKind: c.Codec<types.AlarmKind> = c.oneOf(["nospace", "corrupt"]);
+
 export const Answer: c.Codec<types.Answer> = c.oneOf(["fine", "blocked", "unknown"]);
+
+export const Assumption: c.Codec<types.Assumption> = c.struct({
+  code: ["code", c.lazy(() => AssumptionCode)],
+  members: ["members", c.list(c.id)],
+  message: ["message", c.string],
+});
+
+export const AssumptionCode: c.Codec<types.AssumptionCode> = c.oneOf([
+  "health-is-current",
+  "members-up",
+  "members-down",
+  "peers-connected",
+  "connections-are-old",
+  "learner-in-touch",
+  "no-change-pending",
+  "has-quorum",
+  "list-is-current",
+  "not-leader",
+  "already-removed",
+  "strict-reconfig-check",
+  "learner-limit",
+  "cluster-version",
+  "no-downgrade",
+  "release",
+  "newer-release",
+  "newcomer-release",
+  "backup-exists",
+  "no-v2-content",
+  "auth-is-off",
+  "etcdctl-release",
+  "empty-data-directory",
+  "settings-complete",
+  "same-resolver",
+]);
+
+export const Basis: c.Codec<types.Basis> = c.oneOf([
+  "not-asked",
+  "stale",
+  "as-told",
+  "answered",
+  "no-answer",
+  "tls-failed",
+  "wrong-protocol",
+  "follows-leader",
+  "passed-check",
+  "failed-check",
+  "no-leader",
+  "older-term",
+  "leader-unsettled",
+  "contradictory",
+  "may-lead",
+  "loss-unproven",
+  "former-member",
+  "never-started",
+  "displaced",
+  "behind",
+  "corrupt",
+  "diverged",
+  "may-have-diverged",
+]);
+
+export const Cause: c.Codec<types.Cause> = c.struct({
+  code: ["code", c.lazy(() => CauseCode)],
+  members: ["members", c.list(c.id)],
+  message: ["message", c.string],
+});
+
+export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
+  "quorum-lost",
+  "no-leader",
+  "corrupt-alarm",
+  "nospace-alarm",
+  "fragile-quorum",
+  "even-voter-count",
+  "member-down",
+  "member-errors",
+  "unstarted-member",
+  "orphaned-learner",
+  "lagging-learner",
+  "lagging-voter",
+  "apply-backlog",
+  "promotable-learner",
+  "duplicate-name",
+  "cluster-id-mismatch",
+  "member-list-mismatch",
+  "not-a-member",
+  "outdated-disk",
+  "zombie-member",
+  "stale-learner",
+  "stores-disagree",
+  "stores-unchecked",
+  "mixed-versions",
+  "stalled-downgrade",
+  "downgrade-in-progress",
+  "known-bug",
+  "newer-release",
+  "members-unknown",
+  "roles-unknown",
+  "health-unknown",
+  "invalid-setting",
+  "name-not-listed",
+  "advertised-urls-differ",
+  "duplicate-peer-url",
+  "no-peer-to-ask",
+  "member-count-unequal",
+  "peer-urls-unmatched",
+  "incompatible-version",
+  "learner-limit",
+  "data-lost",
+  "member-removed",
+  "old-data",
+  "setting-ignored",
+  "force-new-cluster",
+  "peer-url-spelling",
+  "settings-unknown",
+  "hosts-unresolved",
+  "release-unknown",
+  "cluster-id-unknown",
+  "two-leaders",
+  "data-diverged",
+  "address-in-use",
+  "data-may-differ",
+  "v2-content",
+  "tls-failed",
+  "access-denied",
+  "wrong-protocol",
+  "no-answer",
+  "leader-changing",
+  "shared-client-url",
+  "would-lose-quorum",
+  "peers-disconnected",
+  "change-pending",
+  "list-in-doubt",
+  "too-many-cases",
+  "no-reply",
+  "reply-unknown",
+  "unhealthy-cluster",
+  "not-enough-started",
+  "too-many-learners",
+  "peer-url-taken",
+  "invalid-url",
+  "invalid-change",
+  "learner-flag-lost",
+  "last-voter",
+  "unsupported-version",
+  "unsupported-auth",
+  "cluster-version-unknown",
+  "plan-stuck",
+  "migration-refused",
+]);
 
 export const ClusterMismatch: c.Codec<types.ClusterMismatch> = c.struct({
   source: ["source", c.string],
@@ -38,6 +196,25 @@ export const ClusterMismatch: c.Codec<types.ClusterMismatch> = c.struct({
   localMemberId: ["local_member_id", c.nullable(c.id), true],
   remoteMemberId: ["remote_member_id", c.nullable(c.id), true],
 });
+
+export const Condition: c.Codec<types.Condition> = c.oneOf([
+  "listed-as-learner",
+  "listed-as-voter",
+  "not-listed",
+  "started",
+  "in-touch",
+  "caught-up",
+  "leading",
+  "stopped",
+  "new-binary",
+  "cluster-version",
+  "downgrade-enabled",
+  "no-downgrade",
+  "connections-settled",
+  "change-applied",
+  "joint",
+  "not-joint",
+]);
 
 export const Disk: c.Codec<types.Disk> = c.struct({
   source: ["source", c.string, true],
@@ -51,6 +228,10 @@ export const Disk: c.Codec<types.Disk> = c.struct({
   loadsBackend: ["loads_backend", c.nullable(c.boolean), true],
   storageVersion: ["storage_version", c.nullable(c.version), true],
   binaryVersion: ["binary_version", c.nullable(c.version), true],
+  highestLoggedVersion: ["highest_logged_version", c.nullable(c.version), true],
+  hasV2Keys: ["has_v2_keys", c.nullable(c.boolean), true],
+  hasV2Requests: ["has_v2_requests", c.nullable(c.boolean), true],
+  authEnabled: ["auth_enabled", c.nullable(c.boolean), true],
 });
 
 export const Doubt: c.Codec<types.Doubt> = c.oneOf(["patch_level", "learner_limit"]);
@@ -89,6 +270,10 @@ export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
   storageVersion: ["storage_version", c.nullable(c.version), true],
   downgradeEnabled: ["downgrade_enabled", c.nullable(c.boolean), true],
   downgradeTarget: ["downgrade_target", c.nullable(c.version), true],
+  revision: ["revision", c.nullable(c.u64), true],
+  hash: ["hash", c.nullable(c.u32), true],
+  compactRevision: ["compact_revision", c.nullable(c.u64), true],
+  authEnabled: ["auth_enabled", c.nullable(c.boolean), true],
 });
 
 export const Event: c.Codec<types.Event> = c.struct({
@@ -113,6 +298,7 @@ export const Evidence: c.Codec<types.Evidence> = c.struct({
   endpoints: ["endpoints", c.list(c.lazy(() => EndpointReport)), true],
   disks: ["disks", c.list(c.lazy(() => Disk)), true],
   mismatches: ["mismatches", c.list(c.lazy(() => ClusterMismatch)), true],
+  alarms: ["alarms", c.list(c.lazy(() => Alarm)), true],
   notes: ["notes", c.list(c.lazy(() => Note)), true],
 });
 
@@ -122,6 +308,7 @@ export const Finding: c.Codec<types.Finding> = c.struct({
   members: ["members", c.list(c.id)],
   message: ["message", c.string],
   advice: ["advice", c.string],
+  background: ["background", c.boolean, true],
 });
 
 export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
@@ -175,6 +362,17 @@ export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
   "hosts-unresolved",
   "release-unknown",
   "cluster-id-unknown",
+  "two-leaders",
+  "data-diverged",
+  "address-in-use",
+  "data-may-differ",
+  "v2-content",
+  "tls-failed",
+  "access-denied",
+  "wrong-protocol",
+  "no-answer",
+  "leader-changing",
+  "shared-client-url",
 ]);
 
 export const FlagFormat: c.Codec<types.FlagFormat> = c.oneOf(["args", "env", "yaml"]);
@@ -224,6 +422,8 @@ export const JoinVerdict: c.Codec<types.JoinVerdict> = c.struct({
   flags: ["flags", c.map(c.string)],
   assumptions: ["assumptions", c.list(c.string)],
   unresolvedHosts: ["unresolved_hosts", c.list(c.string)],
+  causes: ["causes", c.list(c.lazy(() => Cause)), true],
+  assumed: ["assumed", c.list(c.lazy(() => Assumption)), true],
 });
 
 export const ListedMember: c.Codec<types.ListedMember> = c.struct({
@@ -258,6 +458,9 @@ export const MemberStatus: c.Codec<types.MemberStatus> = c.struct({
   raftTerm: ["raft_term", c.nullable(c.u64), true],
   raftIndex: ["raft_index", c.nullable(c.u64), true],
   errors: ["errors", c.list(c.string)],
+  reachable: ["reachable", c.lazy(() => Proof), true],
+  inTouch: ["in_touch", c.lazy(() => Proof), true],
+  reliable: ["reliable", c.lazy(() => Proof), true],
 });
 
 export const Migration: c.Codec<types.Migration> = c.struct({
@@ -282,6 +485,7 @@ export const MigrationPlan: c.Codec<types.MigrationPlan> = c.struct({
   answer: ["answer", c.lazy(() => Answer)],
   steps: ["steps", c.list(c.lazy(() => MigrationStep))],
   refusal: ["refusal", c.nullable(c.string), true],
+  causes: ["causes", c.list(c.lazy(() => Cause)), true],
 });
 
 export const MigrationStep: c.Codec<types.MigrationStep> = c.struct({
@@ -310,6 +514,9 @@ export const Plan: c.Codec<types.Plan> = c.struct({
   findings: ["findings", c.list(c.lazy(() => Finding))],
   recovery: ["recovery", c.nullable(c.lazy(() => Recovery)), true],
   assumptions: ["assumptions", c.list(c.string)],
+  causes: ["causes", c.list(c.lazy(() => Cause)), true],
+  remedies: ["remedies", c.list(c.lazy(() => Remedy)), true],
+  assumed: ["assumed", c.list(c.lazy(() => Assumption)), true],
 });
 
 export const PlanOptions: c.Codec<types.PlanOptions> = c.struct({
@@ -318,6 +525,13 @@ export const PlanOptions: c.Codec<types.PlanOptions> = c.struct({
   downgradeFloors: ["downgrade_floors", c.list(c.string), true],
   etcdctlArgs: ["etcdctl_args", c.list(c.string), true],
   resumeArgs: ["resume_args", c.list(c.string), true],
+  allowUnsupportedAuth: ["allow_unsupported_auth", c.boolean, true],
+});
+
+export const Proof: c.Codec<types.Proof> = c.struct({
+  holds: ["holds", c.nullable(c.boolean), true],
+  basis: ["basis", c.lazy(() => Basis)],
+  source: ["source", c.nullable(c.string), true],
 });
 
 export const Question: c.Codec<types.Question> = c.union({
@@ -335,7 +549,33 @@ export const Recovery: c.Codec<types.Recovery> = c.struct({
   survivorName: ["survivor_name", c.nullable(c.string), true],
   steps: ["steps", c.list(c.string)],
   mayLose: ["may_lose", c.list(c.string)],
+  unseen: ["unseen", c.list(c.id), true],
+  unfit: ["unfit", c.list(c.id), true],
 });
+
+export const Remedy: c.Codec<types.Remedy> = c.struct({
+  code: ["code", c.lazy(() => RemedyCode)],
+  members: ["members", c.list(c.id)],
+  message: ["message", c.string],
+});
+
+export const RemedyCode: c.Codec<types.RemedyCode> = c.oneOf([
+  "wait",
+  "give-sources",
+  "fix-access",
+  "correct-request",
+  "start-member",
+  "replace-member",
+  "add-as-learner",
+  "promote-learner",
+  "grow-cluster",
+  "move-leader",
+  "stop-fewer",
+  "fix-network",
+  "change-release",
+  "prepare-cluster",
+  "recover",
+]);
 
 export const Reply: c.Codec<types.Reply> = c.struct({
   endpoint: ["endpoint", c.string],
@@ -351,6 +591,7 @@ export const Request: c.Codec<types.Request> = c.oneOf([
   "version",
   "peer_members",
   "downgrade_enabled",
+  "hash_kv",
 ]);
 
 export const Response: c.Codec<types.Response> = c.union({
@@ -363,6 +604,8 @@ export const Response: c.Codec<types.Response> = c.union({
 });
 
 export const Severity: c.Codec<types.Severity> = c.oneOf(["info", "warning", "blocking"]);
+
+export const StartData: c.Codec<types.StartData> = c.oneOf(["empty", "keep"]);
 
 export const StatusReport: c.Codec<types.StatusReport> = c.struct({
   answer: ["answer", c.lazy(() => Answer)],
@@ -381,6 +624,9 @@ export const StatusReport: c.Codec<types.StatusReport> = c.struct({
   findings: ["findings", c.list(c.lazy(() => Finding))],
   assumptions: ["assumptions", c.list(c.string)],
   notes: ["notes", c.list(c.lazy(() => Note))],
+  causes: ["causes", c.list(c.lazy(() => Cause)), true],
+  assumed: ["assumed", c.list(c.lazy(() => Assumption)), true],
+  otherEndpoints: ["other_endpoints", c.list(c.lazy(() => EndpointReport)), true],
 });
 
 export const Step: c.Codec<types.Step> = c.struct({
@@ -399,6 +645,9 @@ export const Step: c.Codec<types.Step> = c.struct({
   failureTolerance: ["failure_tolerance", c.nullable(c.u32), true],
   outage: ["outage", c.boolean],
   endsRollback: ["ends_rollback", c.boolean],
+  awaits: ["awaits", c.nullable(c.lazy(() => Condition)), true],
+  data: ["data", c.nullable(c.lazy(() => StartData)), true],
+  during: ["during", c.nullable(c.lazy(() => Votes)), true],
 });
 
 export const TornTail: c.Codec<types.TornTail> = c.struct({
@@ -427,6 +676,9 @@ export const Verdict: c.Codec<types.Verdict> = c.struct({
   reasons: ["reasons", c.list(c.string)],
   instead: ["instead", c.list(c.string)],
   assumptions: ["assumptions", c.list(c.string)],
+  causes: ["causes", c.list(c.lazy(() => Cause))],
+  remedies: ["remedies", c.list(c.lazy(() => Remedy))],
+  assumed: ["assumed", c.list(c.lazy(() => Assumption))],
 });
 
 export const Votes: c.Codec<types.Votes> = c.struct({
@@ -436,4 +688,5 @@ export const Votes: c.Codec<types.Votes> = c.struct({
   unknown: ["unknown", c.u32],
   hasQuorum: ["has_quorum", c.nullable(c.boolean), true],
   failureTolerance: ["failure_tolerance", c.nullable(c.u32), true],
+  reliable: ["reliable", c.u32, true],
 });

@@ -7,7 +7,7 @@ import type * as core from "./core-types.js";
 export type Action =
   /** Adds the member as a learner. */
   | "add-learner"
-  /** The operator starts the member: with `flags` and an empty disk, or else on its own data. */
+  /** The operator starts the member, on the data that `data` says and with any `flags`. */
   | "start"
   /** Nothing is to be done until `wait_for` holds. */
   | "wait"
@@ -34,7 +34,7 @@ export type Action =
 export interface AdviceOptions {
   /** Members that count as down whatever the evidence says, such as one about to be rebooted. */
   down: string[];
-  /** Whether started members with no health data at all count as up. */
+  /** Whether started members count as up if no status or health check says anything about them. */
   assumeUp: boolean;
   /** The member that would take the request. By default any voter might. */
   via: string | null;
@@ -52,7 +52,7 @@ export interface AdviceOptions {
 export interface AdviceOptionsInput {
   /** Members that count as down whatever the evidence says, such as one about to be rebooted. */
   down?: readonly string[] | undefined;
-  /** Whether started members with no health data at all count as up. */
+  /** Whether started members count as up if no status or health check says anything about them. */
   assumeUp?: boolean | undefined;
   /** The member that would take the request. By default any voter might. */
   via?: string | null | undefined;
@@ -66,6 +66,33 @@ export interface AdviceOptionsInput {
   maxAgeMs?: number | null | undefined;
 }
 
+/** An alarm that is raised. */
+export interface Alarm {
+  /** The name that the host gave the source. */
+  source: string;
+  /** Which alarm it is. */
+  kind: AlarmKind;
+  /** The member that it is raised for. Some releases name none. */
+  memberId: core.MemberId | null;
+}
+
+/** {@link Alarm} as an argument, where defaults may be left out. */
+export interface AlarmInput {
+  /** The name that the host gave the source. */
+  source: string;
+  /** Which alarm it is. */
+  kind: AlarmKind;
+  /** The member that it is raised for. Some releases name none. */
+  memberId?: core.MemberId | null | undefined;
+}
+
+/** etcd's alarms. */
+export type AlarmKind =
+  /** A backend has reached its quota. */
+  | "nospace"
+  /** A member's keys differ from the others'. */
+  | "corrupt";
+
 /** What a report comes to. The `roster` command exits with 0, 1 or 3 accordingly. */
 export type Answer =
   /** Nothing stands in the way. */
@@ -75,290 +102,130 @@ export type Answer =
   /** Too little is known to say. */
   | "unknown";
 
-/** A log line about two peers of different clusters. Either of them may be the stray one. */
-export interface ClusterMismatch {
-  /** The name that the host gave the source. */
-  source: string;
-  /** The cluster of the member that wrote the line. */
-  localClusterId: core.ClusterId;
-  /** The cluster of its peer. */
-  remoteClusterId: core.ClusterId;
-  /** The member that wrote the line. */
-  localMemberId: core.MemberId | null;
-  /** Its peer. */
-  remoteMemberId: core.MemberId | null;
-}
-
-/** {@link ClusterMismatch} as an argument, where defaults may be left out. */
-export interface ClusterMismatchInput {
-  /** The name that the host gave the source. */
-  source: string;
-  /** The cluster of the member that wrote the line. */
-  localClusterId: core.ClusterId;
-  /** The cluster of its peer. */
-  remoteClusterId: core.ClusterId;
-  /** The member that wrote the line. */
-  localMemberId?: core.MemberId | null | undefined;
-  /** Its peer. */
-  remoteMemberId?: core.MemberId | null | undefined;
-}
-
-/** A data directory, a backend or a snapshot file. Its member lists have the same `source`. */
-export interface Disk {
-  /** The name that the host gave the source. */
-  source: string;
-  /** The member that it belongs to, which only a WAL says. */
-  memberId: core.MemberId | null;
-  /** Its cluster, which only a WAL says. */
-  clusterId: core.ClusterId | null;
-  /** The last entry applied to the backend. */
-  consistentIndex: number | null;
-  /** The last entry that the WAL knows to be committed. */
-  commitIndex: number | null;
-  /** The index of the WAL's last entry. */
-  lastIndex: number | null;
-  /** The term of that entry. */
-  lastTerm: number | null;
-  /**
-   * Who votes as Raft sees it, by the log or else by the backend. A member record that says otherwise is stale,
-   * unless a backend was restored and has seen no change of members since.
-   */
-  configuration: core.Configuration | null;
-  /** Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows. */
-  loadsBackend: boolean | null;
-  /** The backend's storage version. */
-  storageVersion: core.Version | null;
-  /** The etcd release in Kubernetes' `version.txt`. */
-  binaryVersion: core.Version | null;
-}
-
-/** {@link Disk} as an argument, where defaults may be left out. */
-export interface DiskInput {
-  /** The name that the host gave the source. */
-  source?: string | undefined;
-  /** The member that it belongs to, which only a WAL says. */
-  memberId?: core.MemberId | null | undefined;
-  /** Its cluster, which only a WAL says. */
-  clusterId?: core.ClusterId | null | undefined;
-  /** The last entry applied to the backend. */
-  consistentIndex?: number | null | undefined;
-  /** The last entry that the WAL knows to be committed. */
-  commitIndex?: number | null | undefined;
-  /** The index of the WAL's last entry. */
-  lastIndex?: number | null | undefined;
-  /** The term of that entry. */
-  lastTerm?: number | null | undefined;
-  /**
-   * Who votes as Raft sees it, by the log or else by the backend. A member record that says otherwise is stale,
-   * unless a backend was restored and has seen no change of members since.
-   */
-  configuration?: core.Configuration | null | undefined;
-  /** Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows. */
-  loadsBackend?: boolean | null | undefined;
-  /** The backend's storage version. */
-  storageVersion?: core.Version | null | undefined;
-  /** The etcd release in Kubernetes' `version.txt`. */
-  binaryVersion?: core.Version | null | undefined;
-}
-
-/** A fact about the etcd process that its files do not record. Giving the rules removes all doubt. */
-export type Doubt =
-  /** Its patch level: older releases record a learner as a voter once its peer URLs are updated. */
-  | "patch_level"
-  /** Its `--max-learners`. */
-  | "learner_limit";
-
-/** How well the members' encodings fit together. */
-export interface EncodingAgreement {
-  /** Fine if nothing is unreadable, and unknown if no member reported. */
-  answer: Answer;
-  /** The version that every member writes, if there is one, as in Kubernetes' StorageVersion. */
-  commonEncodingVersion: string | null;
-  /** Whether every member can read what any other writes. */
-  allReadWrites: boolean | null;
-  /** Whether every member can read every version still stored. */
-  allReadStored: boolean | null;
-  /** Each version that a member cannot read and may meet. */
-  unreadable: Unreadable[];
-}
-
-/** What one member writes, reads and serves. Versions are any text, and have no order. */
-export interface Encodings {
-  /** Any text that identifies the member. */
-  member: string;
-  /** The version that it writes. */
-  encodingVersion: string;
-  /** The versions that it can read. */
-  decodableVersions: string[];
-  /** The versions that it offers to clients. */
-  servedVersions: string[];
-}
-
-/** {@link Encodings} as an argument, where defaults may be left out. */
-export interface EncodingsInput {
-  /** Any text that identifies the member. */
-  member: string;
-  /** The version that it writes. */
-  encodingVersion: string;
-  /** The versions that it can read. */
-  decodableVersions: readonly string[];
-  /** The versions that it offers to clients. */
-  servedVersions?: readonly string[] | undefined;
-}
-
-/** One answer from one endpoint, or its failure to give one. */
-export interface EndpointReport {
-  /** The name that the host gave the source. */
-  source: string;
-  /** How long ago it was asked. A file does not say, and counts as current. */
-  ageMs: number | null;
-  /** The address that was asked, as the source spells it. */
-  endpoint: string | null;
-  /** The member that answered. */
-  memberId: core.MemberId | null;
-  /** Its cluster. */
-  clusterId: core.ClusterId | null;
-  /** Whether a process answered at all. A failed health check alone does not say. */
-  answered: boolean | null;
-  /** The result of a health check, which needs a quorum and which a learner always fails. */
-  healthy: boolean | null;
-  /** Why it failed, or the errors and alarms that it reported. */
-  errors: string[];
-  /** The leader that it follows; zero if it says that it has none. */
-  leader: core.MemberId | null;
-  /** Whether it is a learner. */
-  isLearner: boolean | null;
-  /** Its Raft term. */
-  raftTerm: number | null;
-  /** Its commit index. */
-  raftIndex: number | null;
-  /** Its applied index. */
-  appliedIndex: number | null;
-  /** The etcd release that it runs. */
-  binaryVersion: core.Version | null;
-  /** The cluster version that it reports. */
-  clusterVersion: core.Version | null;
-  /** The version of its storage. */
-  storageVersion: core.Version | null;
-  /** Whether it says that a downgrade is enabled. */
-  downgradeEnabled: boolean | null;
-  /** Its target. */
-  downgradeTarget: core.Version | null;
-}
-
-/** {@link EndpointReport} as an argument, where defaults may be left out. */
-export interface EndpointReportInput {
-  /** The name that the host gave the source. */
-  source?: string | undefined;
-  /** How long ago it was asked. A file does not say, and counts as current. */
-  ageMs?: number | null | undefined;
-  /** The address that was asked, as the source spells it. */
-  endpoint?: string | null | undefined;
-  /** The member that answered. */
-  memberId?: core.MemberId | null | undefined;
-  /** Its cluster. */
-  clusterId?: core.ClusterId | null | undefined;
-  /** Whether a process answered at all. A failed health check alone does not say. */
-  answered?: boolean | null | undefined;
-  /** The result of a health check, which needs a quorum and which a learner always fails. */
-  healthy?: boolean | null | undefined;
-  /** Why it failed, or the errors and alarms that it reported. */
-  errors?: readonly string[] | undefined;
-  /** The leader that it follows; zero if it says that it has none. */
-  leader?: core.MemberId | null | undefined;
-  /** Whether it is a learner. */
-  isLearner?: boolean | null | undefined;
-  /** Its Raft term. */
-  raftTerm?: number | null | undefined;
-  /** Its commit index. */
-  raftIndex?: number | null | undefined;
-  /** Its applied index. */
-  appliedIndex?: number | null | undefined;
-  /** The etcd release that it runs. */
-  binaryVersion?: core.Version | null | undefined;
-  /** The cluster version that it reports. */
-  clusterVersion?: core.Version | null | undefined;
-  /** The version of its storage. */
-  storageVersion?: core.Version | null | undefined;
-  /** Whether it says that a downgrade is enabled. */
-  downgradeEnabled?: boolean | null | undefined;
-  /** Its target. */
-  downgradeTarget?: core.Version | null | undefined;
-}
-
-/** One change in a log, and what became of it. */
-export interface Event {
-  /** Its place in the log. */
-  index: number;
-  /** The term in which it was appended. */
-  term: number;
-  /** What it asks for, unless it cannot be read. */
-  change: core.Change | null;
-  /** What became of it. */
-  status: EventStatus;
-  /** Why it was rejected, or cannot be read. */
-  error: RosterError | null;
-  /** What its result depends on that the files do not say. The result shown is then the likelier one. */
-  doubt: Doubt | null;
-}
-
-/** What became of a change in a log. */
-export type EventStatus =
-  /** It was committed and took effect. */
-  | "applied"
-  /** It was committed, failed validation and had no effect. */
-  | "rejected"
-  /** This member did not know it to be committed. It may have been, or may yet be. */
-  | "uncommitted"
-  /** Another entry took its place before it was committed. */
-  | "overwritten"
-  /** The state before it is unknown, or a received snapshot hides whether it was committed. */
-  | "not_judged";
-
-/** All that was read about a cluster. */
-export interface Evidence {
-  /** The members, as each source lists them. */
-  lists: MemberList[];
-  /** What each endpoint said of itself, or how it failed to. */
-  endpoints: EndpointReport[];
-  /** What each data directory or backend says besides its members. */
-  disks: Disk[];
-  /** The peers that refused each other for being of different clusters, as logs show. */
-  mismatches: ClusterMismatch[];
-  /** What the readers noticed, and the reader of a report should know. */
-  notes: Note[];
-}
-
-/** {@link Evidence} as an argument, where defaults may be left out. */
-export interface EvidenceInput {
-  /** The members, as each source lists them. */
-  lists?: readonly MemberListInput[] | undefined;
-  /** What each endpoint said of itself, or how it failed to. */
-  endpoints?: readonly EndpointReportInput[] | undefined;
-  /** What each data directory or backend says besides its members. */
-  disks?: readonly DiskInput[] | undefined;
-  /** The peers that refused each other for being of different clusters, as logs show. */
-  mismatches?: readonly ClusterMismatchInput[] | undefined;
-  /** What the readers noticed, and the reader of a report should know. */
-  notes?: readonly NoteInput[] | undefined;
-}
-
-/** Something wrong or notable, and what to do about it. */
-export interface Finding {
-  /** What kind of finding it is. Codes are stable; sentences are not. */
-  code: FindingCode;
-  /** How much it matters. */
-  severity: Severity;
+/** Something that an answer takes for granted. */
+export interface Assumption {
+  /** What kind of assumption it is. Codes are stable; sentences are not. */
+  code: AssumptionCode;
   /** The members that it is about. */
   members: core.MemberId[];
-  /** What was found. */
+  /** The assumption in words. */
   message: string;
-  /** What to do. */
-  advice: string;
 }
 
-/** The kinds of finding, spelled in JSON like `zombie-member`. */
-export type FindingCode =
+/** The kinds of assumption, spelled in JSON like `no-change-pending`. */
+export type AssumptionCode =
+  /** No member has failed since it was asked, or so shortly before that etcd had not noticed. */
+  | "health-is-current"
+  /** These members are up, as the options say. */
+  | "members-up"
+  /** These members are down, as the options say or because they did not answer. */
+  | "members-down"
+  /** The followers reach each other, and so can elect a leader. */
+  | "peers-connected"
+  /** The members have been connected for long enough to pass etcd's health check. */
+  | "connections-are-old"
+  /** A learner that names the leader is still in touch with it. */
+  | "learner-in-touch"
+  /** No other change of members is under way. */
+  | "no-change-pending"
+  /** The cluster has a quorum. */
+  | "has-quorum"
+  /** The member list is the cluster's present one. */
+  | "list-is-current"
+  /** The member that is to leave or stop does not lead. */
+  | "not-leader"
+  /** An ID that is not listed was removed. */
+  | "already-removed"
+  /** etcd runs with `--strict-reconfig-check`. */
+  | "strict-reconfig-check"
+  /** The learner limit is the default, or is not passed. */
+  | "learner-limit"
+  /** The cluster version is the one that the members' releases lead to. */
+  | "cluster-version"
+  /** No downgrade is enabled. */
+  | "no-downgrade"
+  /** These members, or the joiner, run a release that no source gives. */
+  | "release"
+  /** A release that is newer than any known here follows the newest known rules. */
+  | "newer-release"
+  /** A newcomer starts on the release from before a downgrade. */
+  | "newcomer-release"
+  /** There is a fresh backup. */
+  | "backup-exists"
+  /** No member has v2 keys or a v2 request in its log. */
+  | "no-v2-content"
+  /** Authentication is off. */
+  | "auth-is-off"
+  /** etcdctl has the commands that the plan uses. */
+  | "etcdctl-release"
+  /** The joiner's data directory is empty. */
+  | "empty-data-directory"
+  /** The joiner has no settings besides those that were read. */
+  | "settings-complete"
+  /** Host names resolve for the joiner as the options say. */
+  | "same-resolver";
+
+/** What an answer about a member rests on. */
+export type Basis =
+  /** No report is about the member. */
+  | "not-asked"
+  /** Every report about it is too old. */
+  | "stale"
+  /** The options say so. */
+  | "as-told"
+  /** It answered a request. That alone does not show that it is in touch with the leader. */
+  | "answered"
+  /** Nothing listens at its URL, or nothing came back in time. */
+  | "no-answer"
+  /** The TLS handshake with it failed. */
+  | "tls-failed"
+  /** Its port closed the connection, or speaks another protocol. */
+  | "wrong-protocol"
+  /** Its own status has a leader in the newest term. */
+  | "follows-leader"
+  /** It passed a health check. */
+  | "passed-check"
+  /** It failed a health check. */
+  | "failed-check"
+  /** It says that it has no leader. */
+  | "no-leader"
+  /** Its status is from an older term than the others'. */
+  | "older-term"
+  /** The statuses do not agree on one leader. */
+  | "leader-unsettled"
+  /** The reports about it contradict each other. */
+  | "contradictory"
+  /** It did not answer, and it may be the leader that the others follow. */
+  | "may-lead"
+  /** It seems to be down, but the quorum would then be lost, and nothing proves that. */
+  | "loss-unproven"
+  /** It is probably a former member that Raft no longer counts. */
+  | "former-member"
+  /** It was added and has never started. */
+  | "never-started"
+  /** Another member or another cluster has taken its URL. */
+  | "displaced"
+  /** Its log, or what it has applied of it, is far behind the leader's. */
+  | "behind"
+  /** A CORRUPT alarm names it. */
+  | "corrupt"
+  /** Its keys differ from those of a majority. */
+  | "diverged"
+  /** Its keys may differ from those of the other members. */
+  | "may-have-diverged";
+
+/** One reason why an answer is blocked or unknown. */
+export interface Cause {
+  /** What kind of cause it is. Codes are stable; sentences are not. */
+  code: CauseCode;
+  /** The members that it is about. */
+  members: core.MemberId[];
+  /** The cause in words. */
+  message: string;
+}
+
+/** The kinds of cause, spelled in JSON like `would-lose-quorum`. A finding that is a cause keeps its code. */
+export type CauseCode =
   /** Too few voters are up to commit anything. */
   | "quorum-lost"
   /** The members that answered have no leader. */
@@ -367,13 +234,13 @@ export type FindingCode =
   | "corrupt-alarm"
   /** A NOSPACE alarm is raised. */
   | "nospace-alarm"
-  /** One more failure would lose the quorum. */
+  /** The cluster cannot spare another reliable voter. */
   | "fragile-quorum"
   /** The last voter raises the quorum and adds no tolerance. */
   | "even-voter-count"
   /** A voter is down or cut off. */
   | "member-down"
-  /** A member reported an error or an alarm, or failed a health check. */
+  /** A member reported an error that no other finding tells of, or failed a health check. */
   | "member-errors"
   /** A member was added and has never started. */
   | "unstarted-member"
@@ -458,7 +325,553 @@ export type FindingCode =
   /** The answer depends on a release or a cluster version that no source gives. */
   | "release-unknown"
   /** The answer depends on the cluster's ID, which no source gives. */
-  | "cluster-id-unknown";
+  | "cluster-id-unknown"
+  /** Two members lead at once, on logs that are far apart. */
+  | "two-leaders"
+  /** Members that have applied the same log hold different keys. */
+  | "data-diverged"
+  /** A running member already listens on the host and port of a new peer URL. */
+  | "address-in-use"
+  /** Members may hold different keys, and the sources cannot prove it. */
+  | "data-may-differ"
+  /** A data directory has v2 keys or a v2 request, on which etcd 3.6 stops. */
+  | "v2-content"
+  /** The TLS handshake with an endpoint failed, which says nothing about the member's health. */
+  | "tls-failed"
+  /** etcd's authentication refused to give a member's status. */
+  | "access-denied"
+  /** An endpoint closed the connection, or speaks another protocol. */
+  | "wrong-protocol"
+  /** An endpoint did not answer, and that does not prove a member down. */
+  | "no-answer"
+  /** The statuses do not agree on one leader. */
+  | "leader-changing"
+  /** Several members list one client URL, so an answer from it may be from any of them. */
+  | "shared-client-url"
+  /** Too few voters would be up afterwards. */
+  | "would-lose-quorum"
+  /** The voters that are left could not elect a leader, since they do not reach each other. */
+  | "peers-disconnected"
+  /** Another change of members is under way. */
+  | "change-pending"
+  /** The member list may not be the cluster's present one. */
+  | "list-in-doubt"
+  /** Too many roles and releases are unknown to try every case. */
+  | "too-many-cases"
+  /** The request would get no answer. */
+  | "no-reply"
+  /** The reply depends on something that no source gives. */
+  | "reply-unknown"
+  /** etcd's health check counts too few connected voters. */
+  | "unhealthy-cluster"
+  /** Too few of the resulting voters have ever started. */
+  | "not-enough-started"
+  /** Every learner slot is taken. */
+  | "too-many-learners"
+  /** A peer URL belongs to another member. */
+  | "peer-url-taken"
+  /** A peer URL is malformed. */
+  | "invalid-url"
+  /** The request is refused for another reason, or the change cannot be made. */
+  | "invalid-change"
+  /** The release would list an updated learner as a voter. */
+  | "learner-flag-lost"
+  /** The cluster would be left without a voter that holds good data. */
+  | "last-voter"
+  /** The cluster cannot go to this version from where it is. */
+  | "unsupported-version"
+  /** Authentication is on, and etcd does not support that between 3.4 and 3.5. */
+  | "unsupported-auth"
+  /** No source gives the cluster version. */
+  | "cluster-version-unknown"
+  /** A step of the plan would fail, or would wait for ever. */
+  | "plan-stuck"
+  /** Kubernetes' migrate tool would give up. */
+  | "migration-refused";
+
+/** A log line about two peers of different clusters. Either of them may be the stray one. */
+export interface ClusterMismatch {
+  /** The name that the host gave the source. */
+  source: string;
+  /** The cluster of the member that wrote the line. */
+  localClusterId: core.ClusterId;
+  /** The cluster of its peer. */
+  remoteClusterId: core.ClusterId;
+  /** The member that wrote the line. */
+  localMemberId: core.MemberId | null;
+  /** Its peer. */
+  remoteMemberId: core.MemberId | null;
+}
+
+/** {@link ClusterMismatch} as an argument, where defaults may be left out. */
+export interface ClusterMismatchInput {
+  /** The name that the host gave the source. */
+  source: string;
+  /** The cluster of the member that wrote the line. */
+  localClusterId: core.ClusterId;
+  /** The cluster of its peer. */
+  remoteClusterId: core.ClusterId;
+  /** The member that wrote the line. */
+  localMemberId?: core.MemberId | null | undefined;
+  /** Its peer. */
+  remoteMemberId?: core.MemberId | null | undefined;
+}
+
+/** What shows that a step is done. */
+export type Condition =
+  /** The member is listed as a learner. */
+  | "listed-as-learner"
+  /** The member is listed as a voter. */
+  | "listed-as-voter"
+  /** The member is not listed. */
+  | "not-listed"
+  /** The member is listed as started. */
+  | "started"
+  /** The member answers, and follows the leader. */
+  | "in-touch"
+  /** The member has caught up with the leader. */
+  | "caught-up"
+  /** The member leads. */
+  | "leading"
+  /** The member no longer answers. */
+  | "stopped"
+  /** The member reports the step's version, follows the leader, and has caught up. */
+  | "new-binary"
+  /** Every member reports the step's version as the cluster version. */
+  | "cluster-version"
+  /** A downgrade is enabled. */
+  | "downgrade-enabled"
+  /** No downgrade is enabled. */
+  | "no-downgrade"
+  /** Every voter that is up has been connected for 5 seconds. */
+  | "connections-settled"
+  /** The change that was pending has been applied. */
+  | "change-applied"
+  /** The configuration is joint. */
+  | "joint"
+  /** The configuration is not joint. */
+  | "not-joint";
+
+/** A data directory, a backend or a snapshot file. Its member lists have the same `source`. */
+export interface Disk {
+  /** The name that the host gave the source. */
+  source: string;
+  /** The member that it belongs to, which only a WAL says. */
+  memberId: core.MemberId | null;
+  /** Its cluster, which only a WAL says. */
+  clusterId: core.ClusterId | null;
+  /** The last entry applied to the backend. */
+  consistentIndex: number | null;
+  /** The last entry that the WAL knows to be committed. */
+  commitIndex: number | null;
+  /** The index of the WAL's last entry. */
+  lastIndex: number | null;
+  /** The term of that entry. */
+  lastTerm: number | null;
+  /**
+   * Who votes as Raft sees it, by the log or else by the backend. A member record that says otherwise is stale,
+   * unless a backend was restored and has seen no change of members since.
+   */
+  configuration: core.Configuration | null;
+  /** Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows. */
+  loadsBackend: boolean | null;
+  /** The backend's storage version. */
+  storageVersion: core.Version | null;
+  /** The etcd release in Kubernetes' `version.txt`. */
+  binaryVersion: core.Version | null;
+  /** The highest cluster version that an entry in the WAL sets. After a downgrade it is above the present one. */
+  highestLoggedVersion: core.Version | null;
+  /** Whether the newest `.snap` file holds users' v2 keys, or v2 users or roles. */
+  hasV2Keys: boolean | null;
+  /** Whether the WAL holds a v2 request after its last snapshot, other than those about members and versions. */
+  hasV2Requests: boolean | null;
+  /** Whether the backend has authentication on. */
+  authEnabled: boolean | null;
+}
+
+/** {@link Disk} as an argument, where defaults may be left out. */
+export interface DiskInput {
+  /** The name that the host gave the source. */
+  source?: string | undefined;
+  /** The member that it belongs to, which only a WAL says. */
+  memberId?: core.MemberId | null | undefined;
+  /** Its cluster, which only a WAL says. */
+  clusterId?: core.ClusterId | null | undefined;
+  /** The last entry applied to the backend. */
+  consistentIndex?: number | null | undefined;
+  /** The last entry that the WAL knows to be committed. */
+  commitIndex?: number | null | undefined;
+  /** The index of the WAL's last entry. */
+  lastIndex?: number | null | undefined;
+  /** The term of that entry. */
+  lastTerm?: number | null | undefined;
+  /**
+   * Who votes as Raft sees it, by the log or else by the backend. A member record that says otherwise is stale,
+   * unless a backend was restored and has seen no change of members since.
+   */
+  configuration?: core.Configuration | null | undefined;
+  /** Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows. */
+  loadsBackend?: boolean | null | undefined;
+  /** The backend's storage version. */
+  storageVersion?: core.Version | null | undefined;
+  /** The etcd release in Kubernetes' `version.txt`. */
+  binaryVersion?: core.Version | null | undefined;
+  /** The highest cluster version that an entry in the WAL sets. After a downgrade it is above the present one. */
+  highestLoggedVersion?: core.Version | null | undefined;
+  /** Whether the newest `.snap` file holds users' v2 keys, or v2 users or roles. */
+  hasV2Keys?: boolean | null | undefined;
+  /** Whether the WAL holds a v2 request after its last snapshot, other than those about members and versions. */
+  hasV2Requests?: boolean | null | undefined;
+  /** Whether the backend has authentication on. */
+  authEnabled?: boolean | null | undefined;
+}
+
+/** A fact about the etcd process that its files do not record. Giving the rules removes all doubt. */
+export type Doubt =
+  /** Its patch level: older releases record a learner as a voter once its peer URLs are updated. */
+  | "patch_level"
+  /** Its `--max-learners`. */
+  | "learner_limit";
+
+/** How well the members' encodings fit together. */
+export interface EncodingAgreement {
+  /** Fine if nothing is unreadable, and unknown if no member reported. */
+  answer: Answer;
+  /** The version that every member writes, if there is one, as in Kubernetes' StorageVersion. */
+  commonEncodingVersion: string | null;
+  /** Whether every member can read what any other writes. */
+  allReadWrites: boolean | null;
+  /** Whether every member can read every version still stored. */
+  allReadStored: boolean | null;
+  /** Each version that a member cannot read and may meet. */
+  unreadable: Unreadable[];
+}
+
+/** What one member writes, reads and serves. Versions are any text, and have no order. */
+export interface Encodings {
+  /** Any text that identifies the member. */
+  member: string;
+  /** The version that it writes. */
+  encodingVersion: string;
+  /** The versions that it can read. */
+  decodableVersions: string[];
+  /** The versions that it offers to clients. */
+  servedVersions: string[];
+}
+
+/** {@link Encodings} as an argument, where defaults may be left out. */
+export interface EncodingsInput {
+  /** Any text that identifies the member. */
+  member: string;
+  /** The version that it writes. */
+  encodingVersion: string;
+  /** The versions that it can read. */
+  decodableVersions: readonly string[];
+  /** The versions that it offers to clients. */
+  servedVersions?: readonly string[] | undefined;
+}
+
+/** One answer from one endpoint, or its failure to give one. */
+export interface EndpointReport {
+  /** The name that the host gave the source. */
+  source: string;
+  /** How long ago it was asked. A file does not say, and counts as current. */
+  ageMs: number | null;
+  /** The address that was asked, as the source spells it. */
+  endpoint: string | null;
+  /** The member that answered. */
+  memberId: core.MemberId | null;
+  /** Its cluster. */
+  clusterId: core.ClusterId | null;
+  /**
+   * Whether etcd answered at all. A failed health check, a failed handshake or a closed connection does not say.
+   */
+  answered: boolean | null;
+  /** The result of a health check, which needs a quorum and which a learner always fails. */
+  healthy: boolean | null;
+  /** Why it failed, or the errors and alarms that it reported. */
+  errors: string[];
+  /** The leader that it follows; zero if it says that it has none. */
+  leader: core.MemberId | null;
+  /** Whether it is a learner. */
+  isLearner: boolean | null;
+  /** Its Raft term. */
+  raftTerm: number | null;
+  /** Its commit index. */
+  raftIndex: number | null;
+  /** Its applied index. */
+  appliedIndex: number | null;
+  /** The etcd release that it runs. */
+  binaryVersion: core.Version | null;
+  /** The cluster version that it reports. */
+  clusterVersion: core.Version | null;
+  /** The version of its storage. */
+  storageVersion: core.Version | null;
+  /** Whether it says that a downgrade is enabled. */
+  downgradeEnabled: boolean | null;
+  /** Its target. */
+  downgradeTarget: core.Version | null;
+  /** The revision of its keys. Beside `hash`, it is the revision that was hashed. */
+  revision: number | null;
+  /** The hash of its keys, from HashKV. */
+  hash: number | null;
+  /** The revision from which that hash starts, which is that of the last compaction. */
+  compactRevision: number | null;
+  /** Whether authentication is on. */
+  authEnabled: boolean | null;
+}
+
+/** {@link EndpointReport} as an argument, where defaults may be left out. */
+export interface EndpointReportInput {
+  /** The name that the host gave the source. */
+  source?: string | undefined;
+  /** How long ago it was asked. A file does not say, and counts as current. */
+  ageMs?: number | null | undefined;
+  /** The address that was asked, as the source spells it. */
+  endpoint?: string | null | undefined;
+  /** The member that answered. */
+  memberId?: core.MemberId | null | undefined;
+  /** Its cluster. */
+  clusterId?: core.ClusterId | null | undefined;
+  /**
+   * Whether etcd answered at all. A failed health check, a failed handshake or a closed connection does not say.
+   */
+  answered?: boolean | null | undefined;
+  /** The result of a health check, which needs a quorum and which a learner always fails. */
+  healthy?: boolean | null | undefined;
+  /** Why it failed, or the errors and alarms that it reported. */
+  errors?: readonly string[] | undefined;
+  /** The leader that it follows; zero if it says that it has none. */
+  leader?: core.MemberId | null | undefined;
+  /** Whether it is a learner. */
+  isLearner?: boolean | null | undefined;
+  /** Its Raft term. */
+  raftTerm?: number | null | undefined;
+  /** Its commit index. */
+  raftIndex?: number | null | undefined;
+  /** Its applied index. */
+  appliedIndex?: number | null | undefined;
+  /** The etcd release that it runs. */
+  binaryVersion?: core.Version | null | undefined;
+  /** The cluster version that it reports. */
+  clusterVersion?: core.Version | null | undefined;
+  /** The version of its storage. */
+  storageVersion?: core.Version | null | undefined;
+  /** Whether it says that a downgrade is enabled. */
+  downgradeEnabled?: boolean | null | undefined;
+  /** Its target. */
+  downgradeTarget?: core.Version | null | undefined;
+  /** The revision of its keys. Beside `hash`, it is the revision that was hashed. */
+  revision?: number | null | undefined;
+  /** The hash of its keys, from HashKV. */
+  hash?: number | null | undefined;
+  /** The revision from which that hash starts, which is that of the last compaction. */
+  compactRevision?: number | null | undefined;
+  /** Whether authentication is on. */
+  authEnabled?: boolean | null | undefined;
+}
+
+/** One change in a log, and what became of it. */
+export interface Event {
+  /** Its place in the log. */
+  index: number;
+  /** The term in which it was appended. */
+  term: number;
+  /** What it asks for, unless it cannot be read. */
+  change: core.Change | null;
+  /** What became of it. */
+  status: EventStatus;
+  /** Why it was rejected, or cannot be read. */
+  error: RosterError | null;
+  /** What its result depends on that the files do not say. The result shown is then the likelier one. */
+  doubt: Doubt | null;
+}
+
+/** What became of a change in a log. */
+export type EventStatus =
+  /** It was committed and took effect. */
+  | "applied"
+  /** It was committed, failed validation and had no effect. */
+  | "rejected"
+  /** This member did not know it to be committed. It may have been, or may yet be. */
+  | "uncommitted"
+  /** Another entry took its place before it was committed. */
+  | "overwritten"
+  /** The state before it is unknown, or a received snapshot hides whether it was committed. */
+  | "not_judged";
+
+/** All that was read about a cluster. */
+export interface Evidence {
+  /** The members, as each source lists them. */
+  lists: MemberList[];
+  /** What each endpoint said of itself, or how it failed to. */
+  endpoints: EndpointReport[];
+  /** What each data directory or backend says besides its members. */
+  disks: Disk[];
+  /** The peers that refused each other for being of different clusters, as logs show. */
+  mismatches: ClusterMismatch[];
+  /** The alarms that backends hold. Those of a running member are among its report's errors. */
+  alarms: Alarm[];
+  /** What the readers noticed, and the reader of a report should know. */
+  notes: Note[];
+}
+
+/** {@link Evidence} as an argument, where defaults may be left out. */
+export interface EvidenceInput {
+  /** The members, as each source lists them. */
+  lists?: readonly MemberListInput[] | undefined;
+  /** What each endpoint said of itself, or how it failed to. */
+  endpoints?: readonly EndpointReportInput[] | undefined;
+  /** What each data directory or backend says besides its members. */
+  disks?: readonly DiskInput[] | undefined;
+  /** The peers that refused each other for being of different clusters, as logs show. */
+  mismatches?: readonly ClusterMismatchInput[] | undefined;
+  /** The alarms that backends hold. Those of a running member are among its report's errors. */
+  alarms?: readonly AlarmInput[] | undefined;
+  /** What the readers noticed, and the reader of a report should know. */
+  notes?: readonly NoteInput[] | undefined;
+}
+
+/** Something wrong or notable, and what to do about it. */
+export interface Finding {
+  /** What kind of finding it is. Codes are stable; sentences are not. */
+  code: FindingCode;
+  /** How much it matters. */
+  severity: Severity;
+  /** The members that it is about. */
+  members: core.MemberId[];
+  /** What was found. */
+  message: string;
+  /** What to do. */
+  advice: string;
+  /** Whether it matters only for later work, such as an upgrade, so that one line about it is enough for now. */
+  background: boolean;
+}
+
+/** The kinds of finding, spelled in JSON like `zombie-member`. */
+export type FindingCode =
+  /** Too few voters are up to commit anything. */
+  | "quorum-lost"
+  /** The members that answered have no leader. */
+  | "no-leader"
+  /** A CORRUPT alarm is raised. */
+  | "corrupt-alarm"
+  /** A NOSPACE alarm is raised. */
+  | "nospace-alarm"
+  /** The cluster cannot spare another reliable voter. */
+  | "fragile-quorum"
+  /** The last voter raises the quorum and adds no tolerance. */
+  | "even-voter-count"
+  /** A voter is down or cut off. */
+  | "member-down"
+  /** A member reported an error that no other finding tells of, or failed a health check. */
+  | "member-errors"
+  /** A member was added and has never started. */
+  | "unstarted-member"
+  /** A learner that is not running holds a learner slot. */
+  | "orphaned-learner"
+  /** A learner is too far behind to be promoted. */
+  | "lagging-learner"
+  /** A voter is too far behind to help commit. */
+  | "lagging-voter"
+  /** A member has too many committed entries left to apply. */
+  | "apply-backlog"
+  /** A learner has caught up and still has no vote. */
+  | "promotable-learner"
+  /** Several members have one name. */
+  | "duplicate-name"
+  /** The sources belong to different clusters. */
+  | "cluster-id-mismatch"
+  /** Running members list different members. */
+  | "member-list-mismatch"
+  /** A process or a data directory has an ID that the cluster does not list. */
+  | "not-a-member"
+  /** A data directory lists other members than the cluster now has. */
+  | "outdated-disk"
+  /** A former member lives on in a backend, which etcd trusts from 3.6 on. */
+  | "zombie-member"
+  /** A voter is still a learner in a backend, which etcd trusts from 3.6 on. */
+  | "stale-learner"
+  /** A member's two stores differ in some other way. */
+  | "stores-disagree"
+  /** The sources cannot show zombies or stale learners. */
+  | "stores-unchecked"
+  /** Members run different releases. */
+  | "mixed-versions"
+  /** A downgrade is enabled, and no member is known to run its target. */
+  | "stalled-downgrade"
+  /** A downgrade is enabled, and some members run its target. */
+  | "downgrade-in-progress"
+  /** A release has a known membership bug. */
+  | "known-bug"
+  /** A release is newer than any whose rules are known. */
+  | "newer-release"
+  /** No source lists the members. */
+  | "members-unknown"
+  /** No source says which members are learners. */
+  | "roles-unknown"
+  /** No fresh source says whether some members are up. */
+  | "health-unknown"
+  /** etcd refuses one of a joiner's settings. */
+  | "invalid-setting"
+  /** A joiner's name is not in its `--initial-cluster`. */
+  | "name-not-listed"
+  /** A founder advertises other peer URLs than its `--initial-cluster` gives it. */
+  | "advertised-urls-differ"
+  /** A joiner's `--initial-cluster` has a URL twice. */
+  | "duplicate-peer-url"
+  /** A joiner lists no running member from which to learn the cluster. */
+  | "no-peer-to-ask"
+  /** A joiner lists more or fewer members than the cluster has. */
+  | "member-count-unequal"
+  /** A joiner lists other peer URLs than the cluster has. */
+  | "peer-urls-unmatched"
+  /** A joiner's release does not suit the cluster version. */
+  | "incompatible-version"
+  /** The cluster has more learners than a joiner's `--max-learners`. */
+  | "learner-limit"
+  /** A member that has run would start again with an empty disk. */
+  | "data-lost"
+  /** A joiner would take an ID that is retired. */
+  | "member-removed"
+  /** A data directory of another cluster or a former member would override a joiner's flags. */
+  | "old-data"
+  /** etcd does not heed one of a joiner's settings. */
+  | "setting-ignored"
+  /** A joiner has `--force-new-cluster`. */
+  | "force-new-cluster"
+  /** Two spellings of a peer URL match only through the resolver. */
+  | "peer-url-spelling"
+  /** A joiner's settings depend on a variable, a file or discovery that was not given. */
+  | "settings-unknown"
+  /** The answer depends on what host names resolve to. */
+  | "hosts-unresolved"
+  /** The answer depends on a release or a cluster version that no source gives. */
+  | "release-unknown"
+  /** The answer depends on the cluster's ID, which no source gives. */
+  | "cluster-id-unknown"
+  /** Two members lead at once, on logs that are far apart. */
+  | "two-leaders"
+  /** Members that have applied the same log hold different keys. */
+  | "data-diverged"
+  /** A running member already listens on the host and port of a new peer URL. */
+  | "address-in-use"
+  /** Members may hold different keys, and the sources cannot prove it. */
+  | "data-may-differ"
+  /** A data directory has v2 keys or a v2 request, on which etcd 3.6 stops. */
+  | "v2-content"
+  /** The TLS handshake with an endpoint failed, which says nothing about the member's health. */
+  | "tls-failed"
+  /** etcd's authentication refused to give a member's status. */
+  | "access-denied"
+  /** An endpoint closed the connection, or speaks another protocol. */
+  | "wrong-protocol"
+  /** An endpoint did not answer, and that does not prove a member down. */
+  | "no-answer"
+  /** The statuses do not agree on one leader. */
+  | "leader-changing"
+  /** Several members list one client URL, so an answer from it may be from any of them. */
+  | "shared-client-url";
 
 /** A way to hand settings to etcd. */
 export type FlagFormat =
@@ -640,10 +1053,14 @@ export interface JoinVerdict {
    * Empty if the members, or which of them is meant, are not known.
    */
   flags: { [key: string]: string };
-  /** What the answer takes for granted. */
+  /** The assumptions in words. */
   assumptions: string[];
   /** Names to resolve and pass back in `JoinOptions.addresses`. */
   unresolvedHosts: string[];
+  /** Why the answer is blocked or unknown. It is empty if the answer is fine. */
+  causes: Cause[];
+  /** What the answer takes for granted. */
+  assumed: Assumption[];
 }
 
 /** A member as a source lists it. */
@@ -730,7 +1147,7 @@ export interface MemberStatus {
   clientUrls: string[] | null;
   /** Whether it is a learner. */
   isLearner: boolean | null;
-  /** Whether it is running and in touch with the others. */
+  /** Whether it is in touch with the leader or, if the cluster has no leader, whether it is running. */
   up: boolean | null;
   /** The endpoints at which it was asked. */
   endpoints: string[];
@@ -742,6 +1159,12 @@ export interface MemberStatus {
   raftIndex: number | null;
   /** The errors and alarms that came from asking it. */
   errors: string[];
+  /** Whether it answers at all. */
+  reachable: Proof;
+  /** Whether it is in touch with the leader. */
+  inTouch: Proof;
+  /** Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged. */
+  reliable: Proof;
 }
 
 /** The tool's settings, and what it finds. */
@@ -797,6 +1220,8 @@ export interface MigrationPlan {
   steps: MigrationStep[];
   /** The tool's refusal, or why it would crash or never end. */
   refusal: string | null;
+  /** The refusal as a cause. It is empty if the answer is fine. */
+  causes: Cause[];
 }
 
 /** One thing that the tool does. */
@@ -852,16 +1277,22 @@ export interface Plan {
   steps: Step[];
   /** Whether any step on the way to the goal is an outage. */
   outage: boolean;
-  /** Why the goal is refused, or what is not known. */
+  /** The causes in words. */
   reasons: string[];
-  /** What to do instead, or first. */
+  /** The remedies in words. */
   instead: string[];
-  /** The blocking findings about the cluster, and any alarm. */
+  /** The blocking findings about the cluster, any alarm, and others that bear on the goal. */
   findings: Finding[];
-  /** The way back, if the quorum is lost. */
+  /** The way back, if the quorum is proven to be lost. */
   recovery: Recovery | null;
-  /** What was taken for granted. */
+  /** The assumptions in words. */
   assumptions: string[];
+  /** Why the answer is blocked or unknown. It is empty if the answer is fine. */
+  causes: Cause[];
+  /** What to do instead, or first. */
+  remedies: Remedy[];
+  /** What was taken for granted. */
+  assumed: Assumption[];
 }
 
 /** How to plan, and how to write the commands. */
@@ -876,6 +1307,8 @@ export interface PlanOptions {
   etcdctlArgs: string[];
   /** Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here. */
   resumeArgs: string[];
+  /** Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support. */
+  allowUnsupportedAuth: boolean;
 }
 
 /** {@link PlanOptions} as an argument, where defaults may be left out. */
@@ -890,6 +1323,18 @@ export interface PlanOptionsInput {
   etcdctlArgs?: readonly string[] | undefined;
   /** Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here. */
   resumeArgs?: readonly string[] | undefined;
+  /** Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support. */
+  allowUnsupportedAuth?: boolean | undefined;
+}
+
+/** Yes, no or unknown, and why. */
+export interface Proof {
+  /** The answer, if it is known. */
+  holds: boolean | null;
+  /** What the answer rests on, or why there is none. */
+  basis: Basis;
+  /** The source of the report that shows it, if one does. */
+  source: string | null;
 }
 
 /** Something that an operator might do. A member is given by name, hex or decimal ID, URL or host. */
@@ -992,7 +1437,7 @@ export type QuestionInput =
 
 /** The way back from a lost quorum. */
 export interface Recovery {
-  /** The voter with the most committed log, of those that are up or whose data was read. */
+  /** The voter with the most committed log, of those that were seen and whose data is sound. */
   survivor: core.MemberId | null;
   /** Its name, or its ID if it has none. */
   survivorName: string | null;
@@ -1000,7 +1445,54 @@ export interface Recovery {
   steps: string[];
   /** What doing so may lose. */
   mayLose: string[];
+  /** The voters whose logs were not seen. Any of them may hold more than the survivor's. */
+  unseen: core.MemberId[];
+  /** The voters that must not be the survivor, since their data is corrupt or has diverged, or may have. */
+  unfit: core.MemberId[];
 }
+
+/** Something to do instead, or first. */
+export interface Remedy {
+  /** What kind of remedy it is. Codes are stable; sentences are not. */
+  code: RemedyCode;
+  /** The members to do it to. */
+  members: core.MemberId[];
+  /** The remedy in words. */
+  message: string;
+}
+
+/** The kinds of remedy, spelled in JSON like `add-as-learner`. */
+export type RemedyCode =
+  /** Wait, and then ask again. */
+  | "wait"
+  /** Give more sources, newer ones, or other ones. */
+  | "give-sources"
+  /** Mend the certificates, the login or the endpoint with which the cluster was asked. */
+  | "fix-access"
+  /** Ask for something else, such as another URL or version. */
+  | "correct-request"
+  /** Start these members, or bring them back in touch. */
+  | "start-member"
+  /** Remove or replace these members. */
+  | "replace-member"
+  /** Add the newcomer as a learner. */
+  | "add-as-learner"
+  /** Promote these learners. */
+  | "promote-learner"
+  /** Add voters. */
+  | "grow-cluster"
+  /** Move leadership away from this member. */
+  | "move-leader"
+  /** Stop fewer members at a time. */
+  | "stop-fewer"
+  /** Mend the network between the members. */
+  | "fix-network"
+  /** Run another release of etcd first. */
+  | "change-release"
+  /** Change the cluster's data or settings first, as by disarming an alarm or turning authentication off. */
+  | "prepare-cluster"
+  /** Recover from the best data directory, or from a backup. */
+  | "recover";
 
 /** One request to one endpoint, and how it ended. */
 export interface Reply {
@@ -1042,7 +1534,9 @@ export type Request =
   /** `GET /members`, on the peer port. */
   | "peer_members"
   /** `GET /downgrade/enabled`, on the peer port. */
-  | "downgrade_enabled";
+  | "downgrade_enabled"
+  /** `POST /v3/maintenance/hashkv`, on the client port. With the body `{}` it hashes the newest revision. */
+  | "hash_kv";
 
 /** How a request ended. */
 export type Response =
@@ -1091,6 +1585,13 @@ export type Severity =
   /** Must be put right before anything else. */
   | "blocking";
 
+/** What a member's data directory must hold when it starts. */
+export type StartData =
+  /** Nothing. Old data would override the flags with which it joins. */
+  | "empty"
+  /** Its own data. Without that it cannot rejoin. */
+  | "keep";
+
 /** A cluster as the evidence shows it. What no source says is `null`. */
 export interface StatusReport {
   /** Blocked if a finding is blocking; otherwise fine if the cluster is known to have a quorum. */
@@ -1115,16 +1616,22 @@ export interface StatusReport {
   removedIds: core.MemberId[] | null;
   /** How many votes a commit needs. */
   quorum: number | null;
-  /** How many more voters may fail. It is 0 too if there is no quorum. */
+  /** How many more reliable voters may fail. It is 0 too if there is no quorum. */
   failureTolerance: number | null;
   /** The count behind those two. */
   votes: Votes | null;
   /** What is wrong or notable, the most severe first. */
   findings: Finding[];
-  /** What was taken for granted. */
+  /** The assumptions in words, and any doubt about the member list. */
   assumptions: string[];
   /** What the readers noticed. */
   notes: Note[];
+  /** Why the answer is blocked or unknown. It is empty if the answer is fine. */
+  causes: Cause[];
+  /** What was taken for granted. */
+  assumed: Assumption[];
+  /** One report for each endpoint that was asked and that no member is known to have. */
+  otherEndpoints: EndpointReport[];
 }
 
 /** One step of a plan. */
@@ -1135,13 +1642,13 @@ export interface Step {
   member: string | null;
   /** The member's ID, unless etcd has yet to choose it. */
   memberId: core.MemberId | null;
-  /** The binary to install, the target of a downgrade, or the cluster version to wait for. */
+  /** The binary to install or to start with, the target of a downgrade, or the cluster version to wait for. */
   version: core.Version | null;
   /** The step in a sentence or two. */
   description: string;
   /** For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done. */
   command: string | null;
-  /** What shows that the step is done. */
+  /** What shows that the step is done, in words. */
   waitFor: string;
   /** The request to send, unless it names an ID that etcd has yet to choose. etcd ignores the ID in an add. */
   change: core.Change | null;
@@ -1159,6 +1666,12 @@ export interface Step {
   outage: boolean;
   /** Whether the old binary can no longer simply be put back afterwards. */
   endsRollback: boolean;
+  /** What shows that the step is done, as a code. */
+  awaits: Condition | null;
+  /** For a start or a swap, whether the member's data directory is to be empty or kept. */
+  data: StartData | null;
+  /** For a swap, the votes while the member is down. */
+  during: Votes | null;
 }
 
 /** The place from which a log's last file cannot be read. A crash leaves one, and so does a cut copy. */
@@ -1197,18 +1710,24 @@ export interface Verdict {
   refusal: RosterError | null;
   /** Whether waiting may be all that a refused request needs. */
   retryable: boolean;
-  /** Whether the voters known to be up are a quorum before and after, and nothing else is harmed. */
+  /** Whether the reliable voters are a quorum before and after, and nothing else is harmed. */
   safe: boolean | null;
   /** The votes now. */
   before: Votes | null;
   /** The votes afterwards. */
   after: Votes | null;
-  /** Why. */
+  /** The causes in words, and what else bears on the answer. */
   reasons: string[];
-  /** What to do instead, or first. */
+  /** The remedies in words. */
   instead: string[];
-  /** What was taken for granted. */
+  /** The assumptions in words. */
   assumptions: string[];
+  /** Why the answer is blocked or unknown. It is empty if the answer is fine. */
+  causes: Cause[];
+  /** What to do instead, or first. */
+  remedies: Remedy[];
+  /** What was taken for granted. */
+  assumed: Assumption[];
 }
 
 /** The votes of a cluster at one moment. While joint, they are those of the half with fewer to spare. */
@@ -1223,6 +1742,8 @@ export interface Votes {
   unknown: number;
   /** Whether those that are up are a quorum. */
   hasQuorum: boolean | null;
-  /** How many more voters may fail. It is 0 too if there is no quorum. */
+  /** How many more reliable voters may fail. It is 0 too if there is no quorum. */
   failureTolerance: number | null;
+  /** How many of those that are up have caught up, and are neither corrupt nor diverged. */
+  reliable: number;
 }

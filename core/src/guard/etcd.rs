@@ -1,7 +1,7 @@
 //! What an etcd server checks before it proposes a change.
 
 use super::observations::{View, require_connected};
-use super::require_caught_up;
+use super::progress::require_in_sync;
 use crate::value::release::Behaviour;
 use crate::{Change, Error, Member, MemberId, Result, quorum};
 
@@ -69,7 +69,7 @@ fn guard_promote(view: &View, id: MemberId) -> Result<()> {
     let cluster = view.cluster;
     view.leader()?;
     if cluster.configuration.contains(id) {
-        require_caught_up(view, id)?;
+        require_in_sync(view, id)?;
     } else if cluster.rules.has(Behaviour::PromotionNeedsProgress) {
         return Err(cluster.existing(id).err().unwrap_or(Error::IdNotFound { id }));
     }

@@ -20,12 +20,11 @@ impl Cluster {
         let mut candidates = Vec::new();
         for id in others {
             if view.is_up(id)? {
-                let merit = if self.rules.is_etcd() { view.connected_ms(id)? } else { view.match_index(id)? };
-                candidates.push((Reverse(merit), id));
+                merit(&view, id)?;
+                candidates.push(id);
             }
         }
-        let (_, best) = candidates.into_iter().min().ok_or(Error::Unhealthy { connected: 0, needed: 1 })?;
-        Ok(Some(best))
+        next_leader(&view, candidates).ok_or(Error::Unhealthy { connected: 0, needed: 1 }).map(Some)
     }
 
     /// Whether a request to move leadership to `id` would be accepted.
@@ -40,4 +39,13 @@ impl Cluster {
         let outgoing_only = |id: &MemberId| self.configuration.is_joint() && !self.configuration.voters.contains(id);
         self.voters().map(|member| member.id).filter(move |id| !outgoing_only(id))
     }
+}
+
+/// Which of these members should lead next. One whose merit is unknown comes last, and a tie goes to the lowest ID.
+pub(crate) fn next_leader(view: &View, candidates: impl IntoIterator<Item = MemberId>) -> Option<MemberId> {
+    candidates.into_iter().min_by_key(|&id| (Reverse(merit(view, id).ok()), id))
+}
+
+fn merit(view: &View, id: MemberId) -> Result<u64> {
+    if view.cluster.rules.is_etcd() { view.connected_ms(id) } else { view.match_index(id) }
 }

@@ -1,13 +1,13 @@
 //! Decisions that also need to know what the host sees. They run when proposing, never when applying.
 
 mod etcd;
-mod leader;
+pub(crate) mod leader;
 pub(crate) mod observations;
+pub(crate) mod progress;
 mod service;
 pub(crate) mod versions;
 
-use crate::value::release::Behaviour;
-use crate::{Change, Cluster, Error, MemberId, Observations, Result};
+use crate::{Change, Cluster, Error, Observations, Result};
 use observations::View;
 
 impl Cluster {
@@ -56,18 +56,4 @@ impl Cluster {
         }
         self.is_downgrade_finished(observations).then_some(Change::CancelDowngrade {})
     }
-}
-
-/// A learner is caught up once it has 90% of the leader's log.
-pub(crate) fn require_caught_up(view: &View, id: MemberId) -> Result<()> {
-    const READY: f64 = 0.9;
-    let leader_index = view.match_index(view.leader()?)?;
-    let match_index = view.match_index(id)?;
-    let (learner, leader) = (match_index as f64, leader_index as f64);
-    let behind = if view.cluster.rules.has(Behaviour::CatchUpByDivision) {
-        learner / leader < READY
-    } else {
-        learner < leader * READY
-    };
-    if behind { Err(Error::LearnerNotReady { id, match_index, leader_index }) } else { Ok(()) }
 }

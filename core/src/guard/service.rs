@@ -1,7 +1,7 @@
 //! What a service checks before it proposes a change: that it keeps a quorum that is up.
 
 use super::observations::{View, require_connected};
-use super::require_caught_up;
+use super::progress::require_promotable;
 use crate::{Change, Error, Result, Transition, quorum};
 
 /// The change must be valid already.
@@ -17,7 +17,7 @@ pub(super) fn guard(view: &View, change: &Change) -> Result<()> {
             if !view.is_up(id)? {
                 return Err(Error::MemberDown { id });
             }
-            require_caught_up(view, id)?;
+            require_promotable(view, id)?;
         }
     }
     // A newcomer has no log, so it cannot help to commit even if its process is up.

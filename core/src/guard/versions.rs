@@ -2,13 +2,8 @@
 
 use super::observations::View;
 use crate::prelude::*;
-use crate::value::release::Behaviour;
+use crate::value::release::{Behaviour, FIRST_STORAGE_VERSION, UNDECIDED_VERSION};
 use crate::{Change, Cluster, Error, Observations, Result, Rules, Version};
-
-/// The version that an etcd cluster takes while some member has not answered.
-const ETCD_MINIMUM: Version = Version::new(3, 0, 0);
-/// The oldest storage version that etcd can detect or migrate to. It has no record of its own.
-pub(crate) const ETCD_FIRST_STORAGE: Version = Version::new(3, 5, 0);
 
 impl Cluster {
     /// The version that the cluster should move to now, if any.
@@ -18,7 +13,7 @@ impl Cluster {
     pub fn decide_version(&self, observations: &Observations) -> Option<Version> {
         let lowest = lowest_binary(&View::new(self, observations)).ok().flatten();
         if self.version.is_none() {
-            return lowest.or(self.rules.is_etcd().then_some(ETCD_MINIMUM));
+            return lowest.or(self.rules.is_etcd().then_some(UNDECIDED_VERSION));
         }
         let lowest = lowest?;
         let next = match self.downgrade_target().filter(|_| self.rules.has(Behaviour::LowersVersionFirst)) {
@@ -51,8 +46,8 @@ impl Cluster {
     /// The capabilities that an etcd server has at this cluster version. A service has none.
     pub fn etcd_capabilities(&self) -> &'static [&'static str] {
         // 3.4 knows 3.5 as well, whether or not it may run there.
-        let newest = self.rules.binary_version().line().max(ETCD_FIRST_STORAGE);
-        let known = |version: &Version| version.is_line() && (ETCD_MINIMUM..=newest).contains(version);
+        let newest = self.rules.binary_version().line().max(FIRST_STORAGE_VERSION);
+        let known = |version: &Version| version.is_line() && (UNDECIDED_VERSION..=newest).contains(version);
         if self.rules.is_etcd() && self.version().is_none_or(known) { &["auth", "v3rpc"] } else { &[] }
     }
 
@@ -83,7 +78,7 @@ impl Cluster {
         let binary = self.rules.binary_version();
         let allowed = match (self.rules.is_etcd(), self.downgrade_target()) {
             (true, Some(_)) if self.rules.has(Behaviour::DowngradeApi) => binary.line_above()..=binary.line_above(),
-            (true, _) => ETCD_MINIMUM..=newest_cluster_version(&self.rules),
+            (true, _) => UNDECIDED_VERSION..=newest_cluster_version(&self.rules),
             (false, _) => Version::new(0, 0, 0)..=binary.line(),
         };
         let others = self.members.iter().filter(|member| Some(member.id) != view.asked);
@@ -112,7 +107,7 @@ impl Cluster {
         log_needs: Option<&Version>,
     ) -> Result<Option<Version>> {
         let is_etcd = self.rules.is_etcd();
-        let goal = self.version().filter(|goal| !is_etcd || **goal != ETCD_MINIMUM).map(Version::line);
+        let goal = self.version().filter(|goal| !is_etcd || **goal != UNDECIDED_VERSION).map(Version::line);
         let Some(goal) = goal.filter(|_| self.rules.has(Behaviour::StorageVersion)) else { return Ok(None) };
         let Some(current) = current.map(Version::line) else { return Ok((!is_etcd).then_some(goal)) };
         self.check_storage_version(&current)?;
@@ -129,7 +124,7 @@ impl Cluster {
     }
 
     pub(crate) fn check_storage_version(&self, version: &Version) -> Result<()> {
-        let too_old = self.rules.is_etcd() && *version < ETCD_FIRST_STORAGE;
+        let too_old = self.rules.is_etcd() && *version < FIRST_STORAGE_VERSION;
         let too_new = version.line() > self.rules.binary_version().line();
         if self.rules.has(Behaviour::StorageVersion) && (too_old || too_new) {
             return Err(Error::UnsupportedStorageVersion { storage_version: version.clone() });
@@ -144,7 +139,7 @@ pub(super) fn guard(view: &View, change: &Change) -> Result<()> {
     match change {
         Change::SetVersion { version } => {
             cluster.validate_version(version)?;
-            let is_floor = cluster.rules.is_etcd() && *version == ETCD_MINIMUM;
+            let is_floor = cluster.rules.is_etcd() && *version == UNDECIDED_VERSION;
             if is_floor || cluster.version().is_some_and(|current| version < current) {
                 return Ok(());
             }

@@ -1,32 +1,42 @@
 //! Reading real etcd clusters, and saying what they show.
 //!
-//! Readers turn etcd's output and files into [`Evidence`]. Advice turns evidence into findings,
+//! Readers turn etcd's output and files into [`Evidence`]. That is assessed once, and the assessment gives findings,
 //! verdicts and plans. The host does the I/O.
 
-mod advice;
-mod disk;
-mod evidence;
-mod join;
-mod plan;
-mod text;
+// Each stage uses only those above it, and by their own paths rather than through the names below.
+pub(crate) mod words;
 
-pub use advice::check::{Question, Verdict, check, check_cluster};
-pub use advice::finding::{Answer, Finding, FindingCode, Severity};
-pub use advice::options::AdviceOptions;
-pub use advice::picture::MemberStatus;
-pub use advice::status::{StatusReport, status};
-pub use advice::votes::Votes;
-pub use advice::worlds::observe;
-#[cfg(feature = "sim")]
-pub(crate) use advice::{acceptance::sentence, picture::Picture, words::Names};
-pub use disk::{Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history};
-pub use evidence::{ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin};
-pub use join::{
-    FlagFormat, JoinOptions, JoinSettings, JoinVerdict, check_join, joiner_flags, read_settings, render_flags,
-};
+pub(crate) mod read;
+
+pub(crate) mod assess;
+
+pub(crate) mod advise;
+
+mod plan;
+
+pub use advise::assumptions::{Assumption, AssumptionCode};
+pub use advise::check::{Verdict, check, check_cluster};
+pub use advise::codes::{CauseCode, FindingCode, Severity};
+pub use advise::finding::{Answer, Finding};
+pub use advise::join::{FlagFormat, JoinOptions, JoinVerdict, check_join, joiner_flags, render_flags};
+pub use advise::question::Question;
+pub use advise::reasons::{Cause, Remedy, RemedyCode};
+pub use advise::status::{StatusReport, status};
+pub use assess::candidates::observe;
+pub use assess::members::MemberStatus;
+pub use assess::options::AdviceOptions;
+pub use assess::proof::{Basis, Proof};
+pub use assess::votes::Votes;
 pub use plan::{
-    Action, EncodingAgreement, Encodings, Goal, Migration, MigrationAction, MigrationPlan, MigrationStep, Plan,
-    PlanOptions, Recovery, Step, Unreadable, check_encodings, next_cluster_step, next_step, plan, plan_cluster,
-    plan_migration, should_wait_out,
+    Action, Condition, EncodingAgreement, Encodings, Goal, Migration, MigrationAction, MigrationPlan, MigrationStep,
+    Plan, PlanOptions, Recovery, StartData, Step, Unreadable, check_encodings, next_cluster_step, next_step, plan,
+    plan_cluster, plan_migration, should_wait_out,
 };
-pub use text::{Reply, Request, Response, read_reply, read_text};
+pub use read::disk::{
+    Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history,
+};
+pub use read::evidence::{
+    Alarm, AlarmKind, ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin,
+};
+pub use read::settings::{JoinSettings, read_settings};
+pub use read::text::{Reply, Request, Response, read_reply, read_text};

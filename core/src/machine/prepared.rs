@@ -4,8 +4,8 @@ use super::fate::Position;
 use super::storage::failed;
 use crate::cluster::delta::Delta;
 use crate::codec::stored::{Progress, Stored};
-use crate::guard::versions::ETCD_FIRST_STORAGE;
 use crate::prelude::*;
+use crate::value::release::FIRST_STORAGE_VERSION;
 use crate::value::sort::sorted;
 use crate::{ClusterId, Error, Fate, Machine, MemberId, Outcome, Record, Result, Storage, Version, Write};
 
@@ -65,7 +65,7 @@ impl Prepared {
     /// The storage version that it moves to, if it is from [`Machine::prepare_storage_version`].
     pub fn storage_version(&self) -> Option<Version> {
         let Update::StorageVersion(recorded) = &self.effect.update else { return None };
-        Some(recorded.clone().unwrap_or(ETCD_FIRST_STORAGE))
+        Some(recorded.clone().unwrap_or(FIRST_STORAGE_VERSION))
     }
 
     /// Whether the batch has landed in these records.

@@ -5,8 +5,8 @@ use super::prepared::Update;
 use super::storage::failed;
 use crate::codec::snapshot;
 use crate::codec::stored::{Scan, Stored, storage_version_write};
-use crate::guard::versions::ETCD_FIRST_STORAGE;
 use crate::prelude::*;
+use crate::value::release::FIRST_STORAGE_VERSION;
 use crate::{
     Cluster, ClusterId, Error, Machine, Outcome, Prepared, Record, Result, Settings, Status, Storage, Version, Write,
 };
@@ -145,7 +145,7 @@ impl Machine {
     pub fn storage_version(&self) -> Option<Version> {
         // etcd 3.5 has no record for it, and is known by the term that it stores.
         let implied = self.cluster().rules.is_etcd() && self.applied_term() != 0;
-        self.state.storage_version.clone().or(implied.then_some(ETCD_FIRST_STORAGE))
+        self.state.storage_version.clone().or(implied.then_some(FIRST_STORAGE_VERSION))
     }
 
     /// Works out the [next step](Cluster::next_storage_version) of the storage version towards the
@@ -154,7 +154,7 @@ impl Machine {
         self.require_loaded()?;
         let next = self.cluster().next_storage_version(self.storage_version().as_ref(), log_needs)?;
         Ok(next.map(|version| {
-            let recorded = Some(version).filter(|v| !self.cluster().rules.is_etcd() || *v != ETCD_FIRST_STORAGE);
+            let recorded = Some(version).filter(|v| !self.cluster().rules.is_etcd() || *v != FIRST_STORAGE_VERSION);
             let (batch, outcome) =
                 (vec![storage_version_write(recorded.as_ref())], Outcome::new(self.applied_index(), Status::Applied));
             self.prepared(batch, outcome, Update::StorageVersion(recorded))

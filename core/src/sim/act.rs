@@ -196,7 +196,7 @@ impl Simulation {
                     }
                 }
             }
-            Action::SetFaults { faults } => self.chance.faults = faults,
+            Action::SetFaults { faults } => self.randomness.faults = faults,
         }
         self.refresh();
         Ok(())

@@ -48,7 +48,7 @@ impl Simulation {
         }
         let id = self.nodes[at].id();
         let Some(process) = self.nodes[at].process_mut() else { return };
-        let has_chores = process.tick(&mut self.chance);
+        let has_chores = process.tick(&mut self.randomness);
         self.follow_up(at, Ok(()));
         if has_chores {
             self.do_chores(at);
@@ -97,14 +97,14 @@ impl Simulation {
     fn follow_up(&mut self, at: usize, input: Result<(), Stop>) {
         let id = self.nodes[at].id();
         let Some(process) = self.nodes[at].process_mut() else { return };
-        let ending = input.and_then(|()| process.work(&mut self.chance));
+        let ending = input.and_then(|()| process.work(&mut self.randomness));
         let mut report = std::mem::take(&mut process.report);
         let leads = process.is_leader().then_some(process.raft.raft.term);
 
         // raft-rs goes through its peers in an order that depends on the platform.
         report.messages.sort_by_key(|message| message.to);
         for message in report.messages.drain(..) {
-            self.network.send(message, self.now_ms, &mut self.chance);
+            self.network.send(message, self.now_ms, &mut self.randomness);
         }
         self.timeline.note_leadership(self.now_ms, id, leads);
         if report.has_applied {

@@ -3,7 +3,7 @@
 use raft::eraftpb::{ConfState, Entry, HardState, Snapshot};
 use raft::{GetEntriesContext, RaftState, StorageError};
 
-use super::chance::Chance;
+use super::randomness::Randomness;
 use crate::{MemoryStorage, Record, Write};
 
 #[derive(Clone, Default)]
@@ -103,7 +103,7 @@ impl raft::Storage for Disk {
 }
 
 /// The storage callback, with the run's faults.
-pub(super) struct Faulty<'a>(pub(super) &'a mut MemoryStorage, pub(super) &'a mut Chance);
+pub(super) struct Faulty<'a>(pub(super) &'a mut MemoryStorage, pub(super) &'a mut Randomness);
 
 impl crate::Storage for Faulty<'_> {
     fn load(&mut self) -> Result<Vec<Record>, crate::StorageError> {
@@ -111,12 +111,12 @@ impl crate::Storage for Faulty<'_> {
     }
 
     fn write(&mut self, batch: &[Write]) -> Result<(), crate::StorageError> {
-        let Self(records, chance) = self;
-        if chance.happens(chance.faults.fail_before_write_percent) {
+        let Self(records, randomness) = self;
+        if randomness.happens(randomness.faults.fail_before_write_percent) {
             return Err("the write did not land".into());
         }
         records.write(batch)?;
-        if chance.happens(chance.faults.fail_after_write_percent) {
+        if randomness.happens(randomness.faults.fail_after_write_percent) {
             return Err("the write landed all the same".into());
         }
         Ok(())

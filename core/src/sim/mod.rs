@@ -24,13 +24,13 @@
 mod act;
 #[cfg(feature = "inspect")]
 mod advice;
-mod chance;
 mod clock;
 mod disk;
-mod found;
+mod founding;
 mod network;
 mod node;
 mod process;
+mod randomness;
 mod run;
 mod timeline;
 mod view;
@@ -44,9 +44,9 @@ pub use timeline::{Event, EventKind, Request};
 pub use view::{Link, LogEntry, MessageKind, MessageView, NodeDetail, NodeState, NodeView, RecordView, Role, View};
 
 use crate::{Cluster, Error, Member, MemberId, Observation, Observations, Outcome, Result};
-use chance::Chance;
 use network::Network;
 use node::Node;
+use randomness::Randomness;
 use timeline::Timeline;
 
 /// A [`Run`] in progress.
@@ -58,7 +58,7 @@ pub struct Simulation {
     /// In the order in which they became members. None is ever dropped.
     nodes: Vec<Node>,
     network: Network,
-    chance: Chance,
+    randomness: Randomness,
     /// The newest state that any node has reached, and its index.
     latest: (Cluster, u64),
     timeline: Timeline,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use raft::eraftpb::Message;
 
-use super::chance::Chance;
+use super::randomness::Randomness;
 use crate::MemberId;
 
 /// A message takes this long, and up to 20 ms more on some links, but never overtakes another unless it is held.
@@ -62,17 +62,17 @@ impl Network {
         self.connections.values_mut().for_each(|since| *since = -ESTABLISHED_MS);
     }
 
-    pub(super) fn send(&mut self, message: Message, now_ms: u32, chance: &mut Chance) {
-        let faults = chance.faults;
-        if !self.carries(MemberId(message.from), MemberId(message.to)) || chance.happens(faults.lost_percent) {
+    pub(super) fn send(&mut self, message: Message, now_ms: u32, randomness: &mut Randomness) {
+        let faults = randomness.faults;
+        if !self.carries(MemberId(message.from), MemberId(message.to)) || randomness.happens(faults.lost_percent) {
             return;
         }
         let mut arrival = now_ms + LATENCY_MS + 10 * ((message.from ^ message.to) % 3) as u32;
-        if chance.happens(faults.reordered_percent) {
-            arrival += chance.below(LONGEST_HOLD_MS);
+        if randomness.happens(faults.reordered_percent) {
+            arrival += randomness.below(LONGEST_HOLD_MS);
         }
-        if chance.happens(faults.doubled_percent) {
-            self.launch(message.clone(), now_ms, arrival + chance.below(LONGEST_HOLD_MS));
+        if randomness.happens(faults.doubled_percent) {
+            self.launch(message.clone(), now_ms, arrival + randomness.below(LONGEST_HOLD_MS));
         }
         self.launch(message, now_ms, arrival);
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use raft::eraftpb::{self, ConfChangeV2, Message, MessageType, Snapshot};
 use raft::{Config, RawNode, SnapshotStatus, StateRole};
 
-use super::chance::Chance;
 use super::disk::{Disk, Faulty};
 use super::node::Stop;
+use super::randomness::Randomness;
 use crate::cluster::Downgrade;
 use crate::{
     Change, Cluster, Entry, EntryKind, Error, Machine, MemberId, Observations, Outcome, Prepared, RequestId, Settings,
@@ -110,9 +110,9 @@ impl Process {
     }
 
     /// Whether it is time for chores.
-    pub(super) fn tick(&mut self, chance: &mut Chance) -> bool {
+    pub(super) fn tick(&mut self, randomness: &mut Randomness) -> bool {
         if self.raft.raft.election_elapsed == 0 {
-            self.election_ticks = ELECTION_TICKS + chance.below(ELECTION_TICKS as u32) as usize;
+            self.election_ticks = ELECTION_TICKS + randomness.below(ELECTION_TICKS as u32) as usize;
         }
         // raft-rs draws its own from the system, at many points.
         self.raft.raft.set_randomized_election_timeout(self.election_ticks);
@@ -167,7 +167,7 @@ impl Process {
     }
 
     /// Stores and applies all that Raft has ready.
-    pub(super) fn work(&mut self, chance: &mut Chance) -> Result<(), Stop> {
+    pub(super) fn work(&mut self, randomness: &mut Randomness) -> Result<(), Stop> {
         while self.raft.has_ready() {
             let mut ready = self.raft.ready();
             let disk = self.raft.mut_store();
@@ -186,21 +186,21 @@ impl Process {
 
             if let Some(snapshot) = &snapshot {
                 let (service, roster) = split(snapshot);
-                self.persist(chance, |machine| machine.prepare_restore(roster).map(Some))?;
+                self.persist(randomness, |machine| machine.prepare_restore(roster).map(Some))?;
                 self.service = service;
             }
-            committed.iter().try_for_each(|entry| self.apply(entry, chance))?;
+            committed.iter().try_for_each(|entry| self.apply(entry, randomness))?;
             self.raft.advance_apply();
         }
         for message in self.report.messages.iter().filter(|message| message.has_snapshot()) {
             self.raft.report_snapshot(message.to, SnapshotStatus::Finish);
         }
-        self.do_duties(chance)
+        self.do_duties(randomness)
     }
 
-    fn apply(&mut self, committed: &eraftpb::Entry, chance: &mut Chance) -> Result<(), Stop> {
+    fn apply(&mut self, committed: &eraftpb::Entry, randomness: &mut Randomness) -> Result<(), Stop> {
         let entry = Entry::from(committed);
-        self.persist(chance, |machine| machine.prepare(&entry).map(Some))?;
+        self.persist(randomness, |machine| machine.prepare(&entry).map(Some))?;
         if let (EntryKind::Foreign, Ok(serial)) = (entry.kind, <[u8; 8]>::try_from(committed.get_data())) {
             self.service.writes += 1;
             self.service.checksum = serial.into_iter().fold(self.service.checksum, fnv_step);
@@ -212,7 +212,7 @@ impl Process {
     /// Tries until the change is stored, or the process gives up.
     fn persist(
         &mut self,
-        chance: &mut Chance,
+        randomness: &mut Randomness,
         prepare: impl Fn(&Machine) -> Result<Option<Prepared>, Error>,
     ) -> Result<(), Stop> {
         self.report.has_applied = true;
@@ -222,12 +222,12 @@ impl Process {
         self.report.outcomes.extend(outcome.filter(is_news).cloned());
 
         while let Some(prepared) = next {
-            let mut storage = Faulty(&mut self.raft.mut_store().records, chance);
+            let mut storage = Faulty(&mut self.raft.mut_store().records, randomness);
             let failure = match self.machine.persist(prepared, &mut storage) {
                 Ok(outcome) => return self.obey(&outcome),
                 Err(failure) => failure,
             };
-            if chance.happens(EXIT_PERCENT) {
+            if randomness.happens(EXIT_PERCENT) {
                 return Err(failure.into());
             }
             self.report.failed_writes.push(failure);
@@ -259,7 +259,7 @@ impl Process {
         Ok(())
     }
 
-    fn do_duties(&mut self, chance: &mut Chance) -> Result<(), Stop> {
+    fn do_duties(&mut self, randomness: &mut Randomness) -> Result<(), Stop> {
         if std::mem::take(&mut self.duties.check_binary) {
             self.machine.cluster().check_binary()?;
         }
@@ -267,7 +267,7 @@ impl Process {
             // etcd carries on when it cannot migrate. Each step is one minor, and it knows only a few.
             let step = |machine: &Machine| machine.prepare_storage_version(None).ok().flatten();
             while step(&self.machine).is_some() {
-                self.persist(chance, |machine| Ok(step(machine)))?;
+                self.persist(randomness, |machine| Ok(step(machine)))?;
             }
         }
         if std::mem::take(&mut self.duties.compact) {

@@ -261,7 +261,7 @@ impl Simulation {
             nodes: self.nodes.iter().map(|node| node.view(cluster)).collect(),
             messages: in_flight.map(|(&key, (sent_ms, message))| MessageView::new(key, *sent_ms, message)).collect(),
             cut_links: links.filter(|link| !self.network.carries(link.from, link.to)).collect(),
-            faults: self.chance.faults,
+            faults: self.randomness.faults,
         }
     }
 

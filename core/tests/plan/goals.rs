@@ -53,7 +53,15 @@ fn an_absent_id_is_gone_unless_it_is_a_slip_or_was_never_a_member() {
 #[test]
 fn versions_are_read_as_people_write_them() {
     for text in ["3.5", "v3.5.14", "3.5.14-0", "3.5.14/etcd3"] {
-        assert_eq!(outline(&planned("a* b c", "3.5.14", &format!("version {text}"))), "", "{text}");
+        assert_eq!(
+            outline(&plan_with(
+                &at_version(sources("a* b c", "3.5.14"), "3.5.0"),
+                &format!("version {text}"),
+                json!({})
+            )),
+            "",
+            "{text}"
+        );
     }
     for text in ["3.3", "4.0"] {
         assert_eq!(planned("a* b c", "3.5.14", &format!("version {text}")).answer, Answer::Blocked);

@@ -131,7 +131,7 @@ fn a_voter_that_has_started_or_is_running_meets_the_goal() {
     let mut nameless = sources("a* b c", "3.6.14");
     nameless["lists"][0]["members"][2]["name"] = json!("");
     assert_eq!(outline(&plan_with(&nameless, "add c", json!({}))), "");
-    assert_eq!(outline(&plan_with(&nameless, "version 3.6", json!({}))), "");
+    assert_eq!(outline(&plan_with(&at_version(nameless, "3.6.0"), "version 3.6", json!({}))), "");
 }
 
 #[test]
@@ -202,4 +202,24 @@ fn the_next_step_is_the_plans_first() {
     let (evidence, goal, options) = (evidence("a*", "3.6.14"), goal("add b"), PlanOptions::default());
     assert_eq!(outline(&next_step(&evidence, &goal, &options).unwrap()), "add-learner b");
     assert_eq!(outline(&next_cluster_step(&cluster, &seen, &goal, &options).unwrap()), "add-learner b");
+}
+
+#[test]
+fn each_step_says_in_fields_what_it_waits_for_and_what_data_a_start_needs() {
+    use Condition::*;
+    let plan = planned("a* b c", "3.6.14", "replace c d");
+    let awaited: Vec<Condition> = plan.steps.iter().filter_map(|step| step.awaits).collect();
+    assert_eq!(awaited, [ListedAsLearner, Started, CaughtUp, ListedAsVoter, NotListed, Stopped]);
+    assert_eq!(Vec::from_iter(plan.steps.iter().filter_map(|step| step.data)), [StartData::Empty]);
+    assert_eq!(planned("a* b c | d!", "3.6.14", "add d").steps[0].data, Some(StartData::Keep));
+}
+
+#[test]
+fn a_member_leaves_before_its_replacement_takes_its_host_and_port() {
+    let newcomer = format!("d={}", url("c").replace("https", "http"));
+    let (cluster, options) = (evidence("a* b c", "3.6.14"), PlanOptions::default());
+    let replace = plan(&cluster, &Goal::Replace { member: "c".into(), newcomer: newcomer.clone() }, &options).unwrap();
+    assert_eq!(outline(&replace), format!("remove c, stop c, {}", join("d")));
+    let add = plan(&cluster, &Goal::Add { newcomer }, &options).unwrap();
+    assert_eq!((add.answer, add.causes[0].code), (Answer::Blocked, CauseCode::AddressInUse));
 }

@@ -69,7 +69,11 @@ fn under_a_corrupt_alarm_only_the_cure_is_planned() {
     let cure = |cluster, text: &str| outline(&plan_with(&alarmed(cluster), text, json!({})));
     assert_eq!(cure("a* b c", "replace c d"), format!("remove c, stop c, {}", join("d")));
     assert_eq!(cure("a c*", "replace c d"), format!("move-leader a, remove c, stop c, {}", join("d")));
-    assert_eq!(cure("a* b c", "version 3.6"), "", "a goal that is met needs no cure");
+    assert_eq!(
+        outline(&plan_with(&at_version(alarmed("a* b c"), "3.6.0"), "version 3.6", json!({}))),
+        "",
+        "a goal that is met needs no cure"
+    );
     assert_eq!(cure("a* b", &format!("replace {} d", id("c"))), join("d"), "the alarm outlives its member");
     assert_refused(&alarmed("c*"), "replace c d", "only copy");
 

@@ -105,3 +105,9 @@ pub fn assert_refused(sources: &Value, text: &str, reason: &str) -> Plan {
     assert_says(&plan.reasons, reason);
     plan
 }
+
+/// The same sources with a member's answer to `/version`.
+pub fn at_version(mut sources: Value, cluster_version: &str) -> Value {
+    sources["endpoints"][0]["cluster_version"] = json!(cluster_version);
+    sources
+}

@@ -10,14 +10,14 @@ use crate::outline::*;
 #[test]
 fn an_upgrade_passes_each_floor_and_each_minor() {
     let plan = planned("a* b c", "3.5.13", "version 3.7.1");
-    assert_eq!(route(&plan), "3.5.32, 3.6.11, 3.6.11., wait 3.6.0, 3.7.1, 3.7.1., wait 3.7.0");
-    let first_round = "swap-binary c 3.5.32, swap-binary b 3.5.32, move-leader c, swap-binary a 3.5.32,";
+    assert_eq!(route(&plan), "3.5.37, 3.6.18, 3.6.18., wait 3.6.0, 3.7.1, 3.7.1., wait 3.7.0");
+    let first_round = "swap-binary c 3.5.37, swap-binary b 3.5.37, move-leader c, swap-binary a 3.5.37,";
     assert!(outline(&plan).starts_with(first_round) && !plan.outage);
     assert_eq!(plan.steps.iter().filter(|step| step.action == Action::SwapBinary).count(), 9);
 
     let lifted = plan_with(&sources("a* b c", "3.5.13"), "version 3.6.5", json!({ "upgrade_floors": ["3.5.0"] }));
     assert_eq!(route(&lifted), "3.6.5, 3.6.5., wait 3.6.0");
-    assert_eq!(route(&planned("a*", "3.4.23", "version 3.6.14")), "3.5.32!., wait 3.5.0, 3.6.14!., wait 3.6.0");
+    assert_eq!(route(&planned("a*", "3.4.23", "version 3.6.14")), "3.5.37!., wait 3.5.0, 3.6.14!., wait 3.6.0");
     assert!(next_step(&evidence("a* b | l", "3.6.11"), &goal("version 3.6.14"), &from(json!({}))).unwrap().outage);
 }
 
@@ -108,7 +108,7 @@ fn a_line_with_no_floor_to_pass_gets_its_last_known_release() {
 
 #[test]
 fn a_floor_is_itself_enough_and_binds_only_a_change_of_line() {
-    assert_eq!(route(&planned("a*", "3.5.31", "version 3.6.14")), "3.5.32!, 3.6.14!., wait 3.6.0");
+    assert_eq!(route(&planned("a*", "3.5.31", "version 3.6.14")), "3.5.37!, 3.6.14!., wait 3.6.0");
     assert_eq!(route(&planned("a*", "3.5.32-k3s1", "version 3.6.14")), "3.6.14!., wait 3.6.0");
     assert_eq!(route(&planned("a*", "3.4.20", "version 3.4.23")), "3.4.23!");
     let answers = ["version 3.4.31", "version 3.4.32", "version 3.4"].map(|text| planned("a*", "3.5.33", text).answer);
@@ -117,7 +117,10 @@ fn a_floor_is_itself_enough_and_binds_only_a_change_of_line() {
 
 #[test]
 fn a_suffix_makes_another_version_only_in_a_service() {
-    assert_eq!(outline(&planned("a*", "3.5.14-k3s1", "version 3.5.14")), "");
+    assert_eq!(
+        outline(&plan_with(&at_version(sources("a*", "3.5.14-k3s1"), "3.5.0"), "version 3.5.14", json!({}))),
+        ""
+    );
     assert_eq!(route(&plan_on(&service("1.4.2-rc.1"), "version 1.4.2")), "1.4.2");
 }
 
@@ -127,7 +130,7 @@ fn unfinished_work_is_undone_before_the_cluster_goes_the_other_way() {
         let usual = if version == "3.5.0" { "3.5.33" } else { "3.6.14" };
         route(&plan_with(&mixed([usual, odd, usual], json!({ "cluster_version": version })), text, json!({})))
     };
-    assert_eq!(halfway("3.4.45", "3.5.0", "version 3.6.14"), "3.5.32, 3.6.14, 3.6.14., wait 3.6.0");
+    assert_eq!(halfway("3.4.45", "3.5.0", "version 3.6.14"), "3.5.37, 3.6.14, 3.6.14., wait 3.6.0");
     let rolled_back = halfway("3.7.1", "3.6.0", "version 3.5.33");
     assert!(
         rolled_back.starts_with("3.6.") && rolled_back.ends_with(", enable-downgrade 3.5.0, wait 3.5.0, 3.5.33, wait")
@@ -166,4 +169,72 @@ fn a_services_member_needs_no_name_to_be_started() {
     cluster.apply(&Change::UpdateAttributes { id: MemberId(3), name: String::new(), client_urls: vec![] }).unwrap();
     seen.members[2].up = Some(false);
     assert_eq!(outline(&plan_on(&(cluster, seen), "version 1.4")), "start 3");
+}
+
+fn causes(plan: &Plan) -> Vec<CauseCode> {
+    plan.causes.iter().map(|cause| cause.code).collect()
+}
+
+#[test]
+fn without_the_cluster_version_a_goal_is_neither_met_nor_waited_for() {
+    let enabled = json!({ "downgrade_enabled": true, "downgrade_target": "3.5.0" });
+    for (sources, goal) in [
+        (sources("a* b c", "3.6.14"), "version 3.6"),
+        (mixed(["3.6.14"; 3], enabled), "version 3.5"),
+        (mixed(["3.6.14"; 3], json!({ "storage_version": "3.5.0" })), "version 3.7"),
+    ] {
+        let plan = plan_with(&sources, goal, json!({}));
+        assert_eq!((plan.answer, causes(&plan)), (Answer::Unknown, vec![CauseCode::ClusterVersionUnknown]), "{goal}");
+        assert_says(&plan.instead, "/version");
+    }
+    let swapped = at_version(sources("a* b c", "3.6.14"), "3.5.0");
+    assert_eq!(outline(&plan_with(&swapped, "version 3.6", json!({}))), "wait 3.6.0");
+}
+
+#[test]
+fn v2_content_blocks_the_way_to_3_6_and_not_a_patch() {
+    for content in ["has_v2_keys", "has_v2_requests"] {
+        let mut sources = sources("a* b c", "3.5.33");
+        sources["disks"] = json!([{ "source": "data", "member_id": id("b"), content: true }]);
+        for goal in ["version 3.6", "version 3.7"] {
+            let plan = assert_refused(&sources, goal, "3.6 fails to start");
+            assert_eq!((causes(&plan), &plan.causes[0].members), (vec![CauseCode::V2Content], &ids("b")));
+        }
+        assert_eq!(route(&plan_with(&sources, "version 3.5.37", json!({}))), "3.5.37");
+    }
+}
+
+#[test]
+fn auth_blocks_the_way_between_3_4_and_3_5_unless_it_is_allowed() {
+    let with_auth = |release| mixed([release; 3], json!({ "auth_enabled": true }));
+    for (release, goal) in [("3.4.45", "version 3.5"), ("3.4.45", "version 3.6"), ("3.5.33", "version 3.4")] {
+        assert_eq!(causes(&assert_refused(&with_auth(release), goal, "Authentication")), [CauseCode::UnsupportedAuth]);
+        let allowed = plan_with(&with_auth(release), goal, json!({ "allow_unsupported_auth": true }));
+        assert!(allowed.answer == Answer::Fine && allowed.resume.unwrap().contains("--allow-unsupported-auth"));
+        assert!(planned("a* b c", release, goal).assumed.iter().any(|it| it.code == AssumptionCode::AuthIsOff));
+    }
+    assert_eq!(plan_with(&with_auth("3.4.40"), "version 3.4.45", json!({})).answer, Answer::Fine);
+    assert_eq!(plan_with(&with_auth("3.5.33"), "version 3.6", json!({})).answer, Answer::Fine);
+}
+
+#[test]
+fn after_a_downgrade_a_newcomer_starts_on_the_newer_release() {
+    let says_newcomer = |plan: &Plan| plan.assumed.iter().any(|it| it.code == AssumptionCode::NewcomerRelease);
+    assert!(says_newcomer(&planned("a* b c", "3.6.14", "version 3.5")));
+    assert!(!says_newcomer(&planned("a* b c", "3.5.33", "version 3.6")));
+
+    let mut downgraded = at_version(sources("a* b c", "3.5.33"), "3.5.0");
+    downgraded["disks"] = json!([{ "source": "data", "member_id": id("a"), "highest_logged_version": "3.6.0" }]);
+    let plan = plan_with(&downgraded, "add d", json!({}));
+    assert!(says_newcomer(&plan) && plan.steps[1].version.as_ref().unwrap().minor() == 6);
+    assert_refused(&mixed(["3.6.14"; 3], downgrading("3.5.0")), "add d", "downgrade is enabled");
+}
+
+#[test]
+fn a_swap_gives_the_tolerance_during_it_and_keeps_the_data() {
+    for (cluster, during, after) in [("a* b c", 0, 1), ("a* b c d e", 1, 2)] {
+        let swap = &planned(cluster, "3.6.11", "version 3.6.14").steps[0];
+        assert_eq!((swap.during.unwrap().failure_tolerance, swap.failure_tolerance), (Some(during), Some(after)));
+        assert_eq!((swap.data, swap.awaits), (Some(StartData::Keep), Some(Condition::NewBinary)));
+    }
 }

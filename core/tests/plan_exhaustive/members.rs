@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use raft_roster::inspect::{Action, Answer, Goal, Plan, PlanOptions, Step, next_cluster_step, plan_cluster};
+use raft_roster::inspect::{Action, Answer, CauseCode, Goal, Plan, PlanOptions, Step, next_cluster_step, plan_cluster};
 use raft_roster::{Change, Cluster, Member, MemberId, Observation, Observations, Rules};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -223,7 +223,9 @@ impl Model {
         if plan.answer != Answer::Fine {
             assert_eq!((plan.answer, plan.steps.len()), (Answer::Blocked, 0), "{goal:?} in {self:?}");
             assert!(!self.has_safe_route(), "{goal:?} in {self:?}: {:?}", plan.reasons);
-            assert_eq!(plan.recovery.is_some(), self.tolerance().is_none() && plan.instead.is_empty());
+            let is_lost = plan.causes.iter().any(|cause| cause.code == CauseCode::QuorumLost);
+            assert!(!plan.causes.is_empty() && (!is_lost || self.tolerance().is_none()), "{goal:?} in {self:?}");
+            assert_eq!(plan.recovery.is_some(), is_lost);
             return false;
         }
         let is_resumed = self.nodes.len() <= 4 && self.guards != Guards::Service && self.leader.is_some();

@@ -17,6 +17,7 @@ floor_options = together(
         help="The oldest release of its line from which to upgrade; 3.5.0 lifts that of 3.5. Repeatable.",
     ),
     click.option("--downgrade-floor", metavar="V", multiple=True, help="Likewise, the oldest to downgrade to."),
+    click.option("--allow-unsupported-auth", is_flag=True, help="Go between 3.4 and 3.5 with authentication on."),
 )
 _member = click.argument("member", metavar="M")
 _newcomer = click.argument("newcomer", metavar="NAME=URL")
@@ -77,6 +78,7 @@ def plan_options(given: Given, advice: inspect.AdviceOptions, resume_with: Itera
         advice=advice,
         upgrade_floors=given.get("upgrade_floor", ()),
         downgrade_floors=given.get("downgrade_floor", ()),
+        allow_unsupported_auth=given.get("allow_unsupported_auth", False),
         etcdctl_args=etcdctl_args,
         resume_args=[*resume_with, *etcdctl_args, *_spelled(repeated)],
     )

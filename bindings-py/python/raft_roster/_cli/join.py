@@ -1,6 +1,5 @@
 """`roster join`"""
 
-import dataclasses
 import functools
 import ipaddress
 import socket
@@ -73,8 +72,6 @@ def join(flags: tuple[str, ...], configs: tuple[str, ...], as_json: bool, **give
             break
         found |= more
         verdict = judge(found)
-    supposed = (f"{name} is {address} for the joiner, as it is here." for name, address in sorted(found.items()))
-    verdict = dataclasses.replace(verdict, assumptions=[*verdict.assumptions, *supposed])
 
     if as_json:
         print_json(verdict.to_json())

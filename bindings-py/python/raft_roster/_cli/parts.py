@@ -1,6 +1,6 @@
 """What several reports show alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from raft_roster import Version
 from raft_roster._cli.page import UNKNOWN, Cell, Page
@@ -24,12 +24,17 @@ def show_answer(page: Page, answer: Answer, summary: str) -> None:
     page.say(summary, _ANSWER_STYLES[answer])
 
 
-def show_findings(page: Page, findings: Iterable[Finding]) -> None:
-    for finding in findings:
+def show_findings(page: Page, findings: Sequence[Finding], verbose: bool = True) -> None:
+    brief = [] if verbose else [finding for finding in findings if finding.background]
+    for finding in (finding for finding in findings if finding not in brief):
         page.gap()
         page.say(finding.code, "bold", lead=(f"{finding.severity}: ", _SEVERITY_STYLES[finding.severity]))
         page.say(finding.message, lead="  ")
         page.say(finding.advice, lead=("  -> ", "cyan"))
+    if brief:
+        page.gap()
+        codes = ", ".join(dict.fromkeys(finding.code for finding in brief))
+        page.say(f"Before an upgrade, see also {codes}. --verbose shows them.", "dim")
 
 
 def show_small_print(page: Page, assumptions: Iterable[str], notes: Iterable[Note] = ()) -> None:

@@ -91,7 +91,8 @@ def show_obstacles(page: Page, made: inspect.Plan) -> None:
     page.section("Instead", (advice for advice in made.instead if advice not in said))
     if recovery := made.recovery:
         page.gap()
-        best = f" The best log is on {recovery.survivor_name}." if recovery.survivor_name else ""
+        of = " of those that were seen" if recovery.unseen else ""
+        best = f" The best log{of} is on {recovery.survivor_name}." if recovery.survivor_name else ""
         page.say(f"Recovery is yours to carry out.{best}", "bold")
         for number, sentence in enumerate(recovery.steps, 1):
             page.say(sentence, lead=f"{number:2}. ")

@@ -17,8 +17,9 @@ _ROLES: dict[bool | None, Cell] = {True: ("learner", "cyan"), False: "voter", No
 @click.command()
 @source_options
 @health_options
+@click.option("--verbose", is_flag=True, help="Show every finding in full.")
 @json_option
-def status(as_json: bool, **given: Any) -> int:
+def status(as_json: bool, verbose: bool, **given: Any) -> int:
     """Show the members, the quorum, and what is wrong.
 
     A member M is a name, an ID in hex or decimal, a URL or a host.
@@ -28,11 +29,11 @@ def status(as_json: bool, **given: Any) -> int:
     if as_json:
         print_json(report.to_json())
     else:
-        _show(Page(), report, evidence)
+        _show(Page(), report, evidence, verbose)
     return EXIT_CODES[report.answer]
 
 
-def _show(page: Page, report: inspect.StatusReport, evidence: inspect.Evidence) -> None:
+def _show(page: Page, report: inspect.StatusReport, evidence: inspect.Evidence, verbose: bool) -> None:
     facts = [
         "Cluster ID unknown" if report.cluster_id is None else f"Cluster {report.cluster_id:x}",
         report.cluster_version and f"version {minor(report.cluster_version)}",
@@ -45,11 +46,15 @@ def _show(page: Page, report: inspect.StatusReport, evidence: inspect.Evidence) 
     page.gap()
     if report.members:
         _show_members(page, report)
+    if report.other_endpoints:
+        page.gap()
+        rows: list[list[Cell]] = [[e.endpoint or "", "; ".join(e.errors) or "answered"] for e in report.other_endpoints]
+        page.table(["OTHER ENDPOINT", "RESULT"], rows)
     if report.removed_ids:
         page.gap()
         page.say(", ".join(f"{id:x}" for id in report.removed_ids), "dim", lead=("Removed: ", "dim"))
     show_answer(page, report.answer, report.summary)
-    show_findings(page, report.findings)
+    show_findings(page, report.findings, verbose)
     show_small_print(page, report.assumptions, report.notes)
 
 
@@ -59,6 +64,7 @@ def _show_members(page: Page, report: inspect.StatusReport) -> None:
         "NAME": [known(m.name) or ("(no name)", "dim") for m in members],
         "ID": [f"{m.id:x}" for m in members],
         "ROLE": [("leader", "bold") if m.id == report.leader else _ROLES[m.is_learner] for m in members],
+        **({} if report.members_source else {"ENDPOINT": [" ".join(m.endpoints) for m in members]}),
         "HEALTH": [_HEALTH[m.up] for m in members],
         "ETCD": [known(m.binary_version) for m in members],
         "INDEX": [known(m.raft_index) for m in members],

@@ -121,7 +121,7 @@ def status(evidence: Evidence, options: AdviceOptions | None = None) -> StatusRe
 
 
 def observe(evidence: Evidence, options: AdviceOptions | None = None) -> tuple[raft_roster.Cluster, Observations]:
-    """The picture as a `Cluster` under its release's rules, with what is known of its members.
+    """The evidence as a `Cluster` under its release's rules, with what is known of its members.
 
     It fails with `NotObservedError` if a role or the release is unknown. Of several releases it takes that
     of `via`, or else the oldest. etcd does not show how long a peer has been connected, so that stays

@@ -21,8 +21,16 @@ from raft_roster._version import Version
 __all__ = [
     "Action",
     "AdviceOptions",
+    "Alarm",
+    "AlarmKind",
     "Answer",
+    "Assumption",
+    "AssumptionCode",
+    "Basis",
+    "Cause",
+    "CauseCode",
     "ClusterMismatch",
+    "Condition",
     "Disk",
     "Doubt",
     "EncodingAgreement",
@@ -55,6 +63,7 @@ __all__ = [
     "Origin",
     "Plan",
     "PlanOptions",
+    "Proof",
     "Question",
     "QuestionAdd",
     "QuestionDowngrade",
@@ -64,12 +73,15 @@ __all__ = [
     "QuestionStop",
     "QuestionUpdate",
     "Recovery",
+    "Remedy",
+    "RemedyCode",
     "Reply",
     "Request",
     "Response",
     "ResponseFailed",
     "ResponseHttp",
     "Severity",
+    "StartData",
     "StatusReport",
     "Step",
     "TornTail",
@@ -85,7 +97,7 @@ class Action(StrEnum):
     ADD_LEARNER = "add-learner"
     """Adds the member as a learner."""
     START = "start"
-    """The operator starts the member: with `flags` and an empty disk, or else on its own data."""
+    """The operator starts the member, on the data that `data` says and with any `flags`."""
     WAIT = "wait"
     """Nothing is to be done until `wait_for` holds."""
     PROMOTE = "promote"
@@ -116,7 +128,7 @@ class AdviceOptions(Value):
     down: Sequence[str] = ()
     """Members that count as down whatever the evidence says, such as one about to be rebooted."""
     assume_up: bool = False
-    """Whether started members with no health data at all count as up."""
+    """Whether started members count as up if no status or health check says anything about them."""
     via: str | None = None
     """The member that would take the request. By default any voter might."""
     etcd_version: str | None = None
@@ -127,6 +139,28 @@ class AdviceOptions(Value):
     """Whether etcd runs with `--strict-reconfig-check=false`."""
     max_age_ms: U64 | None = None
     """Health older than this counts as unknown. It is 10 seconds by default."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Alarm(Value):
+    """An alarm that is raised."""
+
+    source: str
+    """The name that the host gave the source."""
+    kind: AlarmKind
+    """Which alarm it is."""
+    _: dataclasses.KW_ONLY
+    member_id: Id | None = None
+    """The member that it is raised for. Some releases name none."""
+
+
+class AlarmKind(StrEnum):
+    """etcd's alarms."""
+
+    NOSPACE = "nospace"
+    """A backend has reached its quota."""
+    CORRUPT = "corrupt"
+    """A member's keys differ from the others'."""
 
 
 class Answer(StrEnum):
@@ -140,211 +174,138 @@ class Answer(StrEnum):
     """Too little is known to say."""
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
-class ClusterMismatch(Value):
-    """A log line about two peers of different clusters. Either of them may be the stray one."""
-
-    source: str
-    """The name that the host gave the source."""
-    local_cluster_id: Id
-    """The cluster of the member that wrote the line."""
-    remote_cluster_id: Id
-    """The cluster of its peer."""
-    _: dataclasses.KW_ONLY
-    local_member_id: Id | None = None
-    """The member that wrote the line."""
-    remote_member_id: Id | None = None
-    """Its peer."""
-
-
-@dataclasses.dataclass(frozen=True, repr=False)
-class Disk(Value):
-    """A data directory, a backend or a snapshot file. Its member lists have the same `source`."""
-
-    _: dataclasses.KW_ONLY
-    source: str = ""
-    """The name that the host gave the source."""
-    member_id: Id | None = None
-    """The member that it belongs to, which only a WAL says."""
-    cluster_id: Id | None = None
-    """Its cluster, which only a WAL says."""
-    consistent_index: U64 | None = None
-    """The last entry applied to the backend."""
-    commit_index: U64 | None = None
-    """The last entry that the WAL knows to be committed."""
-    last_index: U64 | None = None
-    """The index of the WAL's last entry."""
-    last_term: U64 | None = None
-    """The term of that entry."""
-    configuration: Configuration | None = None
-    """Who votes as Raft sees it, by the log or else by the backend. A member record that says otherwise is
-    stale, unless a backend was restored and has seen no change of members since.
-    """
-    loads_backend: bool | None = None
-    """Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows."""
-    storage_version: Version | None = None
-    """The backend's storage version."""
-    binary_version: Version | None = None
-    """The etcd release in Kubernetes' `version.txt`."""
-
-
-class Doubt(StrEnum):
-    """A fact about the etcd process that its files do not record. Giving the rules removes all doubt."""
-
-    PATCH_LEVEL = "patch_level"
-    """Its patch level: older releases record a learner as a voter once its peer URLs are updated."""
-    LEARNER_LIMIT = "learner_limit"
-    """Its `--max-learners`."""
-
-
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
-class EncodingAgreement(Value):
-    """How well the members' encodings fit together."""
+class Assumption(Value):
+    """Something that an answer takes for granted."""
 
-    answer: Answer
-    """Fine if nothing is unreadable, and unknown if no member reported."""
-    unreadable: Sequence[Unreadable]
-    """Each version that a member cannot read and may meet."""
-    _: dataclasses.KW_ONLY
-    common_encoding_version: str | None = None
-    """The version that every member writes, if there is one, as in Kubernetes' StorageVersion."""
-    all_read_writes: bool | None = None
-    """Whether every member can read what any other writes."""
-    all_read_stored: bool | None = None
-    """Whether every member can read every version still stored."""
-
-
-@dataclasses.dataclass(frozen=True, repr=False)
-class Encodings(Value):
-    """What one member writes, reads and serves. Versions are any text, and have no order."""
-
-    member: str
-    """Any text that identifies the member."""
-    encoding_version: str
-    """The version that it writes."""
-    decodable_versions: Sequence[str]
-    """The versions that it can read."""
-    _: dataclasses.KW_ONLY
-    served_versions: Sequence[str] = ()
-    """The versions that it offers to clients."""
-
-
-@dataclasses.dataclass(frozen=True, repr=False)
-class EndpointReport(Value):
-    """One answer from one endpoint, or its failure to give one."""
-
-    _: dataclasses.KW_ONLY
-    source: str = ""
-    """The name that the host gave the source."""
-    age_ms: U64 | None = None
-    """How long ago it was asked. A file does not say, and counts as current."""
-    endpoint: str | None = None
-    """The address that was asked, as the source spells it."""
-    member_id: Id | None = None
-    """The member that answered."""
-    cluster_id: Id | None = None
-    """Its cluster."""
-    answered: bool | None = None
-    """Whether a process answered at all. A failed health check alone does not say."""
-    healthy: bool | None = None
-    """The result of a health check, which needs a quorum and which a learner always fails."""
-    errors: Sequence[str] = ()
-    """Why it failed, or the errors and alarms that it reported."""
-    leader: Id | None = None
-    """The leader that it follows; zero if it says that it has none."""
-    is_learner: bool | None = None
-    """Whether it is a learner."""
-    raft_term: U64 | None = None
-    """Its Raft term."""
-    raft_index: U64 | None = None
-    """Its commit index."""
-    applied_index: U64 | None = None
-    """Its applied index."""
-    binary_version: Version | None = None
-    """The etcd release that it runs."""
-    cluster_version: Version | None = None
-    """The cluster version that it reports."""
-    storage_version: Version | None = None
-    """The version of its storage."""
-    downgrade_enabled: bool | None = None
-    """Whether it says that a downgrade is enabled."""
-    downgrade_target: Version | None = None
-    """Its target."""
-
-
-@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
-class Event(Value):
-    """One change in a log, and what became of it."""
-
-    index: U64
-    """Its place in the log."""
-    term: U64
-    """The term in which it was appended."""
-    status: EventStatus
-    """What became of it."""
-    _: dataclasses.KW_ONLY
-    change: Change | None = None
-    """What it asks for, unless it cannot be read."""
-    error: RosterError | None = None
-    """Why it was rejected, or cannot be read."""
-    doubt: Doubt | None = None
-    """What its result depends on that the files do not say. The result shown is then the likelier one."""
-
-
-class EventStatus(StrEnum):
-    """What became of a change in a log."""
-
-    APPLIED = "applied"
-    """It was committed and took effect."""
-    REJECTED = "rejected"
-    """It was committed, failed validation and had no effect."""
-    UNCOMMITTED = "uncommitted"
-    """This member did not know it to be committed. It may have been, or may yet be."""
-    OVERWRITTEN = "overwritten"
-    """Another entry took its place before it was committed."""
-    NOT_JUDGED = "not_judged"
-    """The state before it is unknown, or a received snapshot hides whether it was committed."""
-
-
-@dataclasses.dataclass(frozen=True, repr=False)
-class Evidence(Value):
-    """All that was read about a cluster."""
-
-    _: dataclasses.KW_ONLY
-    lists: Sequence[MemberList] = ()
-    """The members, as each source lists them."""
-    endpoints: Sequence[EndpointReport] = ()
-    """What each endpoint said of itself, or how it failed to."""
-    disks: Sequence[Disk] = ()
-    """What each data directory or backend says besides its members."""
-    mismatches: Sequence[ClusterMismatch] = ()
-    """The peers that refused each other for being of different clusters, as logs show."""
-    notes: Sequence[Note] = ()
-    """What the readers noticed, and the reader of a report should know."""
-
-    def merge(self, *others: Evidence) -> Evidence:
-        """Adds what other sources said."""
-        return _native.evidence_merge(self, _check_iterable_evidence(others, "others"))
-
-
-@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
-class Finding(Value):
-    """Something wrong or notable, and what to do about it."""
-
-    code: FindingCode
-    """What kind of finding it is. Codes are stable; sentences are not."""
-    severity: Severity
-    """How much it matters."""
+    code: AssumptionCode
+    """What kind of assumption it is. Codes are stable; sentences are not."""
     members: Sequence[Id]
     """The members that it is about."""
     message: str
-    """What was found."""
-    advice: str
-    """What to do."""
+    """The assumption in words."""
 
 
-class FindingCode(StrEnum):
-    """The kinds of finding, spelled in JSON like `zombie-member`."""
+class AssumptionCode(StrEnum):
+    """The kinds of assumption, spelled in JSON like `no-change-pending`."""
+
+    HEALTH_IS_CURRENT = "health-is-current"
+    """No member has failed since it was asked, or so shortly before that etcd had not noticed."""
+    MEMBERS_UP = "members-up"
+    """These members are up, as the options say."""
+    MEMBERS_DOWN = "members-down"
+    """These members are down, as the options say or because they did not answer."""
+    PEERS_CONNECTED = "peers-connected"
+    """The followers reach each other, and so can elect a leader."""
+    CONNECTIONS_ARE_OLD = "connections-are-old"
+    """The members have been connected for long enough to pass etcd's health check."""
+    LEARNER_IN_TOUCH = "learner-in-touch"
+    """A learner that names the leader is still in touch with it."""
+    NO_CHANGE_PENDING = "no-change-pending"
+    """No other change of members is under way."""
+    HAS_QUORUM = "has-quorum"
+    """The cluster has a quorum."""
+    LIST_IS_CURRENT = "list-is-current"
+    """The member list is the cluster's present one."""
+    NOT_LEADER = "not-leader"
+    """The member that is to leave or stop does not lead."""
+    ALREADY_REMOVED = "already-removed"
+    """An ID that is not listed was removed."""
+    STRICT_RECONFIG_CHECK = "strict-reconfig-check"
+    """etcd runs with `--strict-reconfig-check`."""
+    LEARNER_LIMIT = "learner-limit"
+    """The learner limit is the default, or is not passed."""
+    CLUSTER_VERSION = "cluster-version"
+    """The cluster version is the one that the members' releases lead to."""
+    NO_DOWNGRADE = "no-downgrade"
+    """No downgrade is enabled."""
+    RELEASE = "release"
+    """These members, or the joiner, run a release that no source gives."""
+    NEWER_RELEASE = "newer-release"
+    """A release that is newer than any known here follows the newest known rules."""
+    NEWCOMER_RELEASE = "newcomer-release"
+    """A newcomer starts on the release from before a downgrade."""
+    BACKUP_EXISTS = "backup-exists"
+    """There is a fresh backup."""
+    NO_V2_CONTENT = "no-v2-content"
+    """No member has v2 keys or a v2 request in its log."""
+    AUTH_IS_OFF = "auth-is-off"
+    """Authentication is off."""
+    ETCDCTL_RELEASE = "etcdctl-release"
+    """etcdctl has the commands that the plan uses."""
+    EMPTY_DATA_DIRECTORY = "empty-data-directory"
+    """The joiner's data directory is empty."""
+    SETTINGS_COMPLETE = "settings-complete"
+    """The joiner has no settings besides those that were read."""
+    SAME_RESOLVER = "same-resolver"
+    """Host names resolve for the joiner as the options say."""
+
+
+class Basis(StrEnum):
+    """What an answer about a member rests on."""
+
+    NOT_ASKED = "not-asked"
+    """No report is about the member."""
+    STALE = "stale"
+    """Every report about it is too old."""
+    AS_TOLD = "as-told"
+    """The options say so."""
+    ANSWERED = "answered"
+    """It answered a request. That alone does not show that it is in touch with the leader."""
+    NO_ANSWER = "no-answer"
+    """Nothing listens at its URL, or nothing came back in time."""
+    TLS_FAILED = "tls-failed"
+    """The TLS handshake with it failed."""
+    WRONG_PROTOCOL = "wrong-protocol"
+    """Its port closed the connection, or speaks another protocol."""
+    FOLLOWS_LEADER = "follows-leader"
+    """Its own status has a leader in the newest term."""
+    PASSED_CHECK = "passed-check"
+    """It passed a health check."""
+    FAILED_CHECK = "failed-check"
+    """It failed a health check."""
+    NO_LEADER = "no-leader"
+    """It says that it has no leader."""
+    OLDER_TERM = "older-term"
+    """Its status is from an older term than the others'."""
+    LEADER_UNSETTLED = "leader-unsettled"
+    """The statuses do not agree on one leader."""
+    CONTRADICTORY = "contradictory"
+    """The reports about it contradict each other."""
+    MAY_LEAD = "may-lead"
+    """It did not answer, and it may be the leader that the others follow."""
+    LOSS_UNPROVEN = "loss-unproven"
+    """It seems to be down, but the quorum would then be lost, and nothing proves that."""
+    FORMER_MEMBER = "former-member"
+    """It is probably a former member that Raft no longer counts."""
+    NEVER_STARTED = "never-started"
+    """It was added and has never started."""
+    DISPLACED = "displaced"
+    """Another member or another cluster has taken its URL."""
+    BEHIND = "behind"
+    """Its log, or what it has applied of it, is far behind the leader's."""
+    CORRUPT = "corrupt"
+    """A CORRUPT alarm names it."""
+    DIVERGED = "diverged"
+    """Its keys differ from those of a majority."""
+    MAY_HAVE_DIVERGED = "may-have-diverged"
+    """Its keys may differ from those of the other members."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Cause(Value):
+    """One reason why an answer is blocked or unknown."""
+
+    code: CauseCode
+    """What kind of cause it is. Codes are stable; sentences are not."""
+    members: Sequence[Id]
+    """The members that it is about."""
+    message: str
+    """The cause in words."""
+
+
+class CauseCode(StrEnum):
+    """The kinds of cause, spelled in JSON like `would-lose-quorum`. A finding that is a cause keeps its code."""
 
     QUORUM_LOST = "quorum-lost"
     """Too few voters are up to commit anything."""
@@ -355,13 +316,13 @@ class FindingCode(StrEnum):
     NOSPACE_ALARM = "nospace-alarm"
     """A NOSPACE alarm is raised."""
     FRAGILE_QUORUM = "fragile-quorum"
-    """One more failure would lose the quorum."""
+    """The cluster cannot spare another reliable voter."""
     EVEN_VOTER_COUNT = "even-voter-count"
     """The last voter raises the quorum and adds no tolerance."""
     MEMBER_DOWN = "member-down"
     """A voter is down or cut off."""
     MEMBER_ERRORS = "member-errors"
-    """A member reported an error or an alarm, or failed a health check."""
+    """A member reported an error that no other finding tells of, or failed a health check."""
     UNSTARTED_MEMBER = "unstarted-member"
     """A member was added and has never started."""
     ORPHANED_LEARNER = "orphaned-learner"
@@ -446,6 +407,460 @@ class FindingCode(StrEnum):
     """The answer depends on a release or a cluster version that no source gives."""
     CLUSTER_ID_UNKNOWN = "cluster-id-unknown"
     """The answer depends on the cluster's ID, which no source gives."""
+    TWO_LEADERS = "two-leaders"
+    """Two members lead at once, on logs that are far apart."""
+    DATA_DIVERGED = "data-diverged"
+    """Members that have applied the same log hold different keys."""
+    ADDRESS_IN_USE = "address-in-use"
+    """A running member already listens on the host and port of a new peer URL."""
+    DATA_MAY_DIFFER = "data-may-differ"
+    """Members may hold different keys, and the sources cannot prove it."""
+    V2_CONTENT = "v2-content"
+    """A data directory has v2 keys or a v2 request, on which etcd 3.6 stops."""
+    TLS_FAILED = "tls-failed"
+    """The TLS handshake with an endpoint failed, which says nothing about the member's health."""
+    ACCESS_DENIED = "access-denied"
+    """etcd's authentication refused to give a member's status."""
+    WRONG_PROTOCOL = "wrong-protocol"
+    """An endpoint closed the connection, or speaks another protocol."""
+    NO_ANSWER = "no-answer"
+    """An endpoint did not answer, and that does not prove a member down."""
+    LEADER_CHANGING = "leader-changing"
+    """The statuses do not agree on one leader."""
+    SHARED_CLIENT_URL = "shared-client-url"
+    """Several members list one client URL, so an answer from it may be from any of them."""
+    WOULD_LOSE_QUORUM = "would-lose-quorum"
+    """Too few voters would be up afterwards."""
+    PEERS_DISCONNECTED = "peers-disconnected"
+    """The voters that are left could not elect a leader, since they do not reach each other."""
+    CHANGE_PENDING = "change-pending"
+    """Another change of members is under way."""
+    LIST_IN_DOUBT = "list-in-doubt"
+    """The member list may not be the cluster's present one."""
+    TOO_MANY_CASES = "too-many-cases"
+    """Too many roles and releases are unknown to try every case."""
+    NO_REPLY = "no-reply"
+    """The request would get no answer."""
+    REPLY_UNKNOWN = "reply-unknown"
+    """The reply depends on something that no source gives."""
+    UNHEALTHY_CLUSTER = "unhealthy-cluster"
+    """etcd's health check counts too few connected voters."""
+    NOT_ENOUGH_STARTED = "not-enough-started"
+    """Too few of the resulting voters have ever started."""
+    TOO_MANY_LEARNERS = "too-many-learners"
+    """Every learner slot is taken."""
+    PEER_URL_TAKEN = "peer-url-taken"
+    """A peer URL belongs to another member."""
+    INVALID_URL = "invalid-url"
+    """A peer URL is malformed."""
+    INVALID_CHANGE = "invalid-change"
+    """The request is refused for another reason, or the change cannot be made."""
+    LEARNER_FLAG_LOST = "learner-flag-lost"
+    """The release would list an updated learner as a voter."""
+    LAST_VOTER = "last-voter"
+    """The cluster would be left without a voter that holds good data."""
+    UNSUPPORTED_VERSION = "unsupported-version"
+    """The cluster cannot go to this version from where it is."""
+    UNSUPPORTED_AUTH = "unsupported-auth"
+    """Authentication is on, and etcd does not support that between 3.4 and 3.5."""
+    CLUSTER_VERSION_UNKNOWN = "cluster-version-unknown"
+    """No source gives the cluster version."""
+    PLAN_STUCK = "plan-stuck"
+    """A step of the plan would fail, or would wait for ever."""
+    MIGRATION_REFUSED = "migration-refused"
+    """Kubernetes' migrate tool would give up."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class ClusterMismatch(Value):
+    """A log line about two peers of different clusters. Either of them may be the stray one."""
+
+    source: str
+    """The name that the host gave the source."""
+    local_cluster_id: Id
+    """The cluster of the member that wrote the line."""
+    remote_cluster_id: Id
+    """The cluster of its peer."""
+    _: dataclasses.KW_ONLY
+    local_member_id: Id | None = None
+    """The member that wrote the line."""
+    remote_member_id: Id | None = None
+    """Its peer."""
+
+
+class Condition(StrEnum):
+    """What shows that a step is done."""
+
+    LISTED_AS_LEARNER = "listed-as-learner"
+    """The member is listed as a learner."""
+    LISTED_AS_VOTER = "listed-as-voter"
+    """The member is listed as a voter."""
+    NOT_LISTED = "not-listed"
+    """The member is not listed."""
+    STARTED = "started"
+    """The member is listed as started."""
+    IN_TOUCH = "in-touch"
+    """The member answers, and follows the leader."""
+    CAUGHT_UP = "caught-up"
+    """The member has caught up with the leader."""
+    LEADING = "leading"
+    """The member leads."""
+    STOPPED = "stopped"
+    """The member no longer answers."""
+    NEW_BINARY = "new-binary"
+    """The member reports the step's version, follows the leader, and has caught up."""
+    CLUSTER_VERSION = "cluster-version"
+    """Every member reports the step's version as the cluster version."""
+    DOWNGRADE_ENABLED = "downgrade-enabled"
+    """A downgrade is enabled."""
+    NO_DOWNGRADE = "no-downgrade"
+    """No downgrade is enabled."""
+    CONNECTIONS_SETTLED = "connections-settled"
+    """Every voter that is up has been connected for 5 seconds."""
+    CHANGE_APPLIED = "change-applied"
+    """The change that was pending has been applied."""
+    JOINT = "joint"
+    """The configuration is joint."""
+    NOT_JOINT = "not-joint"
+    """The configuration is not joint."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Disk(Value):
+    """A data directory, a backend or a snapshot file. Its member lists have the same `source`."""
+
+    _: dataclasses.KW_ONLY
+    source: str = ""
+    """The name that the host gave the source."""
+    member_id: Id | None = None
+    """The member that it belongs to, which only a WAL says."""
+    cluster_id: Id | None = None
+    """Its cluster, which only a WAL says."""
+    consistent_index: U64 | None = None
+    """The last entry applied to the backend."""
+    commit_index: U64 | None = None
+    """The last entry that the WAL knows to be committed."""
+    last_index: U64 | None = None
+    """The index of the WAL's last entry."""
+    last_term: U64 | None = None
+    """The term of that entry."""
+    configuration: Configuration | None = None
+    """Who votes as Raft sees it, by the log or else by the backend. A member record that says otherwise is
+    stale, unless a backend was restored and has seen no change of members since.
+    """
+    loads_backend: bool | None = None
+    """Whether the member last started on 3.6 or later, which only its own announcement in the WAL shows."""
+    storage_version: Version | None = None
+    """The backend's storage version."""
+    binary_version: Version | None = None
+    """The etcd release in Kubernetes' `version.txt`."""
+    highest_logged_version: Version | None = None
+    """The highest cluster version that an entry in the WAL sets. After a downgrade it is above the present
+    one.
+    """
+    has_v2_keys: bool | None = None
+    """Whether the newest `.snap` file holds users' v2 keys, or v2 users or roles."""
+    has_v2_requests: bool | None = None
+    """Whether the WAL holds a v2 request after its last snapshot, other than those about members and versions."""
+    auth_enabled: bool | None = None
+    """Whether the backend has authentication on."""
+
+
+class Doubt(StrEnum):
+    """A fact about the etcd process that its files do not record. Giving the rules removes all doubt."""
+
+    PATCH_LEVEL = "patch_level"
+    """Its patch level: older releases record a learner as a voter once its peer URLs are updated."""
+    LEARNER_LIMIT = "learner_limit"
+    """Its `--max-learners`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class EncodingAgreement(Value):
+    """How well the members' encodings fit together."""
+
+    answer: Answer
+    """Fine if nothing is unreadable, and unknown if no member reported."""
+    unreadable: Sequence[Unreadable]
+    """Each version that a member cannot read and may meet."""
+    _: dataclasses.KW_ONLY
+    common_encoding_version: str | None = None
+    """The version that every member writes, if there is one, as in Kubernetes' StorageVersion."""
+    all_read_writes: bool | None = None
+    """Whether every member can read what any other writes."""
+    all_read_stored: bool | None = None
+    """Whether every member can read every version still stored."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Encodings(Value):
+    """What one member writes, reads and serves. Versions are any text, and have no order."""
+
+    member: str
+    """Any text that identifies the member."""
+    encoding_version: str
+    """The version that it writes."""
+    decodable_versions: Sequence[str]
+    """The versions that it can read."""
+    _: dataclasses.KW_ONLY
+    served_versions: Sequence[str] = ()
+    """The versions that it offers to clients."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class EndpointReport(Value):
+    """One answer from one endpoint, or its failure to give one."""
+
+    _: dataclasses.KW_ONLY
+    source: str = ""
+    """The name that the host gave the source."""
+    age_ms: U64 | None = None
+    """How long ago it was asked. A file does not say, and counts as current."""
+    endpoint: str | None = None
+    """The address that was asked, as the source spells it."""
+    member_id: Id | None = None
+    """The member that answered."""
+    cluster_id: Id | None = None
+    """Its cluster."""
+    answered: bool | None = None
+    """Whether etcd answered at all. A failed health check, a failed handshake or a closed connection does not
+    say.
+    """
+    healthy: bool | None = None
+    """The result of a health check, which needs a quorum and which a learner always fails."""
+    errors: Sequence[str] = ()
+    """Why it failed, or the errors and alarms that it reported."""
+    leader: Id | None = None
+    """The leader that it follows; zero if it says that it has none."""
+    is_learner: bool | None = None
+    """Whether it is a learner."""
+    raft_term: U64 | None = None
+    """Its Raft term."""
+    raft_index: U64 | None = None
+    """Its commit index."""
+    applied_index: U64 | None = None
+    """Its applied index."""
+    binary_version: Version | None = None
+    """The etcd release that it runs."""
+    cluster_version: Version | None = None
+    """The cluster version that it reports."""
+    storage_version: Version | None = None
+    """The version of its storage."""
+    downgrade_enabled: bool | None = None
+    """Whether it says that a downgrade is enabled."""
+    downgrade_target: Version | None = None
+    """Its target."""
+    revision: U64 | None = None
+    """The revision of its keys. Beside `hash`, it is the revision that was hashed."""
+    hash: U32 | None = None
+    """The hash of its keys, from HashKV."""
+    compact_revision: U64 | None = None
+    """The revision from which that hash starts, which is that of the last compaction."""
+    auth_enabled: bool | None = None
+    """Whether authentication is on."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Event(Value):
+    """One change in a log, and what became of it."""
+
+    index: U64
+    """Its place in the log."""
+    term: U64
+    """The term in which it was appended."""
+    status: EventStatus
+    """What became of it."""
+    _: dataclasses.KW_ONLY
+    change: Change | None = None
+    """What it asks for, unless it cannot be read."""
+    error: RosterError | None = None
+    """Why it was rejected, or cannot be read."""
+    doubt: Doubt | None = None
+    """What its result depends on that the files do not say. The result shown is then the likelier one."""
+
+
+class EventStatus(StrEnum):
+    """What became of a change in a log."""
+
+    APPLIED = "applied"
+    """It was committed and took effect."""
+    REJECTED = "rejected"
+    """It was committed, failed validation and had no effect."""
+    UNCOMMITTED = "uncommitted"
+    """This member did not know it to be committed. It may have been, or may yet be."""
+    OVERWRITTEN = "overwritten"
+    """Another entry took its place before it was committed."""
+    NOT_JUDGED = "not_judged"
+    """The state before it is unknown, or a received snapshot hides whether it was committed."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Evidence(Value):
+    """All that was read about a cluster."""
+
+    _: dataclasses.KW_ONLY
+    lists: Sequence[MemberList] = ()
+    """The members, as each source lists them."""
+    endpoints: Sequence[EndpointReport] = ()
+    """What each endpoint said of itself, or how it failed to."""
+    disks: Sequence[Disk] = ()
+    """What each data directory or backend says besides its members."""
+    mismatches: Sequence[ClusterMismatch] = ()
+    """The peers that refused each other for being of different clusters, as logs show."""
+    alarms: Sequence[Alarm] = ()
+    """The alarms that backends hold. Those of a running member are among its report's errors."""
+    notes: Sequence[Note] = ()
+    """What the readers noticed, and the reader of a report should know."""
+
+    def merge(self, *others: Evidence) -> Evidence:
+        """Adds what other sources said."""
+        return _native.evidence_merge(self, _check_iterable_evidence(others, "others"))
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Finding(Value):
+    """Something wrong or notable, and what to do about it."""
+
+    code: FindingCode
+    """What kind of finding it is. Codes are stable; sentences are not."""
+    severity: Severity
+    """How much it matters."""
+    members: Sequence[Id]
+    """The members that it is about."""
+    message: str
+    """What was found."""
+    advice: str
+    """What to do."""
+    _: dataclasses.KW_ONLY
+    background: bool = False
+    """Whether it matters only for later work, such as an upgrade, so that one line about it is enough for now."""
+
+
+class FindingCode(StrEnum):
+    """The kinds of finding, spelled in JSON like `zombie-member`."""
+
+    QUORUM_LOST = "quorum-lost"
+    """Too few voters are up to commit anything."""
+    NO_LEADER = "no-leader"
+    """The members that answered have no leader."""
+    CORRUPT_ALARM = "corrupt-alarm"
+    """A CORRUPT alarm is raised."""
+    NOSPACE_ALARM = "nospace-alarm"
+    """A NOSPACE alarm is raised."""
+    FRAGILE_QUORUM = "fragile-quorum"
+    """The cluster cannot spare another reliable voter."""
+    EVEN_VOTER_COUNT = "even-voter-count"
+    """The last voter raises the quorum and adds no tolerance."""
+    MEMBER_DOWN = "member-down"
+    """A voter is down or cut off."""
+    MEMBER_ERRORS = "member-errors"
+    """A member reported an error that no other finding tells of, or failed a health check."""
+    UNSTARTED_MEMBER = "unstarted-member"
+    """A member was added and has never started."""
+    ORPHANED_LEARNER = "orphaned-learner"
+    """A learner that is not running holds a learner slot."""
+    LAGGING_LEARNER = "lagging-learner"
+    """A learner is too far behind to be promoted."""
+    LAGGING_VOTER = "lagging-voter"
+    """A voter is too far behind to help commit."""
+    APPLY_BACKLOG = "apply-backlog"
+    """A member has too many committed entries left to apply."""
+    PROMOTABLE_LEARNER = "promotable-learner"
+    """A learner has caught up and still has no vote."""
+    DUPLICATE_NAME = "duplicate-name"
+    """Several members have one name."""
+    CLUSTER_ID_MISMATCH = "cluster-id-mismatch"
+    """The sources belong to different clusters."""
+    MEMBER_LIST_MISMATCH = "member-list-mismatch"
+    """Running members list different members."""
+    NOT_A_MEMBER = "not-a-member"
+    """A process or a data directory has an ID that the cluster does not list."""
+    OUTDATED_DISK = "outdated-disk"
+    """A data directory lists other members than the cluster now has."""
+    ZOMBIE_MEMBER = "zombie-member"
+    """A former member lives on in a backend, which etcd trusts from 3.6 on."""
+    STALE_LEARNER = "stale-learner"
+    """A voter is still a learner in a backend, which etcd trusts from 3.6 on."""
+    STORES_DISAGREE = "stores-disagree"
+    """A member's two stores differ in some other way."""
+    STORES_UNCHECKED = "stores-unchecked"
+    """The sources cannot show zombies or stale learners."""
+    MIXED_VERSIONS = "mixed-versions"
+    """Members run different releases."""
+    STALLED_DOWNGRADE = "stalled-downgrade"
+    """A downgrade is enabled, and no member is known to run its target."""
+    DOWNGRADE_IN_PROGRESS = "downgrade-in-progress"
+    """A downgrade is enabled, and some members run its target."""
+    KNOWN_BUG = "known-bug"
+    """A release has a known membership bug."""
+    NEWER_RELEASE = "newer-release"
+    """A release is newer than any whose rules are known."""
+    MEMBERS_UNKNOWN = "members-unknown"
+    """No source lists the members."""
+    ROLES_UNKNOWN = "roles-unknown"
+    """No source says which members are learners."""
+    HEALTH_UNKNOWN = "health-unknown"
+    """No fresh source says whether some members are up."""
+    INVALID_SETTING = "invalid-setting"
+    """etcd refuses one of a joiner's settings."""
+    NAME_NOT_LISTED = "name-not-listed"
+    """A joiner's name is not in its `--initial-cluster`."""
+    ADVERTISED_URLS_DIFFER = "advertised-urls-differ"
+    """A founder advertises other peer URLs than its `--initial-cluster` gives it."""
+    DUPLICATE_PEER_URL = "duplicate-peer-url"
+    """A joiner's `--initial-cluster` has a URL twice."""
+    NO_PEER_TO_ASK = "no-peer-to-ask"
+    """A joiner lists no running member from which to learn the cluster."""
+    MEMBER_COUNT_UNEQUAL = "member-count-unequal"
+    """A joiner lists more or fewer members than the cluster has."""
+    PEER_URLS_UNMATCHED = "peer-urls-unmatched"
+    """A joiner lists other peer URLs than the cluster has."""
+    INCOMPATIBLE_VERSION = "incompatible-version"
+    """A joiner's release does not suit the cluster version."""
+    LEARNER_LIMIT = "learner-limit"
+    """The cluster has more learners than a joiner's `--max-learners`."""
+    DATA_LOST = "data-lost"
+    """A member that has run would start again with an empty disk."""
+    MEMBER_REMOVED = "member-removed"
+    """A joiner would take an ID that is retired."""
+    OLD_DATA = "old-data"
+    """A data directory of another cluster or a former member would override a joiner's flags."""
+    SETTING_IGNORED = "setting-ignored"
+    """etcd does not heed one of a joiner's settings."""
+    FORCE_NEW_CLUSTER = "force-new-cluster"
+    """A joiner has `--force-new-cluster`."""
+    PEER_URL_SPELLING = "peer-url-spelling"
+    """Two spellings of a peer URL match only through the resolver."""
+    SETTINGS_UNKNOWN = "settings-unknown"
+    """A joiner's settings depend on a variable, a file or discovery that was not given."""
+    HOSTS_UNRESOLVED = "hosts-unresolved"
+    """The answer depends on what host names resolve to."""
+    RELEASE_UNKNOWN = "release-unknown"
+    """The answer depends on a release or a cluster version that no source gives."""
+    CLUSTER_ID_UNKNOWN = "cluster-id-unknown"
+    """The answer depends on the cluster's ID, which no source gives."""
+    TWO_LEADERS = "two-leaders"
+    """Two members lead at once, on logs that are far apart."""
+    DATA_DIVERGED = "data-diverged"
+    """Members that have applied the same log hold different keys."""
+    ADDRESS_IN_USE = "address-in-use"
+    """A running member already listens on the host and port of a new peer URL."""
+    DATA_MAY_DIFFER = "data-may-differ"
+    """Members may hold different keys, and the sources cannot prove it."""
+    V2_CONTENT = "v2-content"
+    """A data directory has v2 keys or a v2 request, on which etcd 3.6 stops."""
+    TLS_FAILED = "tls-failed"
+    """The TLS handshake with an endpoint failed, which says nothing about the member's health."""
+    ACCESS_DENIED = "access-denied"
+    """etcd's authentication refused to give a member's status."""
+    WRONG_PROTOCOL = "wrong-protocol"
+    """An endpoint closed the connection, or speaks another protocol."""
+    NO_ANSWER = "no-answer"
+    """An endpoint did not answer, and that does not prove a member down."""
+    LEADER_CHANGING = "leader-changing"
+    """The statuses do not agree on one leader."""
+    SHARED_CLIENT_URL = "shared-client-url"
+    """Several members list one client URL, so an answer from it may be from any of them."""
 
     @property
     def severity(self) -> Severity:
@@ -603,7 +1018,7 @@ class JoinVerdict(Value):
     front. Empty if the members, or which of them is meant, are not known.
     """
     assumptions: Sequence[str]
-    """What the answer takes for granted."""
+    """The assumptions in words."""
     unresolved_hosts: Sequence[str]
     """Names to resolve and pass back in `JoinOptions.addresses`."""
     _: dataclasses.KW_ONLY
@@ -613,6 +1028,10 @@ class JoinVerdict(Value):
     """The words to look for in etcd's log if it does not. Some failures have none."""
     member_id: Id | None = None
     """The ID under which it joins."""
+    causes: Sequence[Cause] = ()
+    """Why the answer is blocked or unknown. It is empty if the answer is fine."""
+    assumed: Sequence[Assumption] = ()
+    """What the answer takes for granted."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -677,13 +1096,25 @@ class MemberStatus(Value):
     is_learner: bool | None = None
     """Whether it is a learner."""
     up: bool | None = None
-    """Whether it is running and in touch with the others."""
+    """Whether it is in touch with the leader or, if the cluster has no leader, whether it is running."""
     binary_version: Version | None = None
     """The etcd release that it runs."""
     raft_term: U64 | None = None
     """Its Raft term."""
     raft_index: U64 | None = None
     """Its commit index."""
+    reachable: Proof = dataclasses.field(
+        default_factory=lambda: Proof.from_json('{"holds":null,"basis":"not-asked","source":null}')
+    )
+    """Whether it answers at all."""
+    in_touch: Proof = dataclasses.field(
+        default_factory=lambda: Proof.from_json('{"holds":null,"basis":"not-asked","source":null}')
+    )
+    """Whether it is in touch with the leader."""
+    reliable: Proof = dataclasses.field(
+        default_factory=lambda: Proof.from_json('{"holds":null,"basis":"not-asked","source":null}')
+    )
+    """Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -733,6 +1164,8 @@ class MigrationPlan(Value):
     _: dataclasses.KW_ONLY
     refusal: str | None = None
     """The tool's refusal, or why it would crash or never end."""
+    causes: Sequence[Cause] = ()
+    """The refusal as a cause. It is empty if the answer is fine."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -785,20 +1218,26 @@ class Plan(Value):
     outage: bool
     """Whether any step on the way to the goal is an outage."""
     reasons: Sequence[str]
-    """Why the goal is refused, or what is not known."""
+    """The causes in words."""
     instead: Sequence[str]
-    """What to do instead, or first."""
+    """The remedies in words."""
     findings: Sequence[Finding]
-    """The blocking findings about the cluster, and any alarm."""
+    """The blocking findings about the cluster, any alarm, and others that bear on the goal."""
     assumptions: Sequence[str]
-    """What was taken for granted."""
+    """The assumptions in words."""
     _: dataclasses.KW_ONLY
     resume: str | None = None
     """The `roster` command that carries on with that goal from any point, under etcd's rules."""
     votes: Votes | None = None
     """The votes now."""
     recovery: Recovery | None = None
-    """The way back, if the quorum is lost."""
+    """The way back, if the quorum is proven to be lost."""
+    causes: Sequence[Cause] = ()
+    """Why the answer is blocked or unknown. It is empty if the answer is fine."""
+    remedies: Sequence[Remedy] = ()
+    """What to do instead, or first."""
+    assumed: Sequence[Assumption] = ()
+    """What was taken for granted."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -826,6 +1265,21 @@ class PlanOptions(Value):
     """Arguments for every `etcdctl` command, such as `--cacert=ca.pem`. They are quoted here."""
     resume_args: Sequence[str] = ()
     """Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here."""
+    allow_unsupported_auth: bool = False
+    """Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Proof(Value):
+    """Yes, no or unknown, and why."""
+
+    basis: Basis
+    """What the answer rests on, or why there is none."""
+    _: dataclasses.KW_ONLY
+    holds: bool | None = None
+    """The answer, if it is known."""
+    source: str | None = None
+    """The source of the report that shows it, if one does."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -911,9 +1365,60 @@ class Recovery(Value):
     """What doing so may lose."""
     _: dataclasses.KW_ONLY
     survivor: Id | None = None
-    """The voter with the most committed log, of those that are up or whose data was read."""
+    """The voter with the most committed log, of those that were seen and whose data is sound."""
     survivor_name: str | None = None
     """Its name, or its ID if it has none."""
+    unseen: Sequence[Id] = ()
+    """The voters whose logs were not seen. Any of them may hold more than the survivor's."""
+    unfit: Sequence[Id] = ()
+    """The voters that must not be the survivor, since their data is corrupt or has diverged, or may have."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Remedy(Value):
+    """Something to do instead, or first."""
+
+    code: RemedyCode
+    """What kind of remedy it is. Codes are stable; sentences are not."""
+    members: Sequence[Id]
+    """The members to do it to."""
+    message: str
+    """The remedy in words."""
+
+
+class RemedyCode(StrEnum):
+    """The kinds of remedy, spelled in JSON like `add-as-learner`."""
+
+    WAIT = "wait"
+    """Wait, and then ask again."""
+    GIVE_SOURCES = "give-sources"
+    """Give more sources, newer ones, or other ones."""
+    FIX_ACCESS = "fix-access"
+    """Mend the certificates, the login or the endpoint with which the cluster was asked."""
+    CORRECT_REQUEST = "correct-request"
+    """Ask for something else, such as another URL or version."""
+    START_MEMBER = "start-member"
+    """Start these members, or bring them back in touch."""
+    REPLACE_MEMBER = "replace-member"
+    """Remove or replace these members."""
+    ADD_AS_LEARNER = "add-as-learner"
+    """Add the newcomer as a learner."""
+    PROMOTE_LEARNER = "promote-learner"
+    """Promote these learners."""
+    GROW_CLUSTER = "grow-cluster"
+    """Add voters."""
+    MOVE_LEADER = "move-leader"
+    """Move leadership away from this member."""
+    STOP_FEWER = "stop-fewer"
+    """Stop fewer members at a time."""
+    FIX_NETWORK = "fix-network"
+    """Mend the network between the members."""
+    CHANGE_RELEASE = "change-release"
+    """Run another release of etcd first."""
+    PREPARE_CLUSTER = "prepare-cluster"
+    """Change the cluster's data or settings first, as by disarming an alarm or turning authentication off."""
+    RECOVER = "recover"
+    """Recover from the best data directory, or from a backup."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -947,6 +1452,8 @@ class Request(StrEnum):
     """`GET /members`, on the peer port."""
     DOWNGRADE_ENABLED = "downgrade_enabled"
     """`GET /downgrade/enabled`, on the peer port."""
+    HASH_KV = "hash_kv"
+    """`POST /v3/maintenance/hashkv`, on the client port. With the body `{}` it hashes the newest revision."""
 
     @property
     def path(self) -> str:
@@ -998,6 +1505,15 @@ class Severity(StrEnum):
     """Must be put right before anything else."""
 
 
+class StartData(StrEnum):
+    """What a member's data directory must hold when it starts."""
+
+    EMPTY = "empty"
+    """Nothing. Old data would override the flags with which it joins."""
+    KEEP = "keep"
+    """Its own data. Without that it cannot rejoin."""
+
+
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class StatusReport(Value):
     """A cluster as the evidence shows it. What no source says is `None`."""
@@ -1011,7 +1527,7 @@ class StatusReport(Value):
     findings: Sequence[Finding]
     """What is wrong or notable, the most severe first."""
     assumptions: Sequence[str]
-    """What was taken for granted."""
+    """The assumptions in words, and any doubt about the member list."""
     notes: Sequence[Note]
     """What the readers noticed."""
     _: dataclasses.KW_ONLY
@@ -1032,9 +1548,15 @@ class StatusReport(Value):
     quorum: U32 | None = None
     """How many votes a commit needs."""
     failure_tolerance: U32 | None = None
-    """How many more voters may fail. It is 0 too if there is no quorum."""
+    """How many more reliable voters may fail. It is 0 too if there is no quorum."""
     votes: Votes | None = None
     """The count behind those two."""
+    causes: Sequence[Cause] = ()
+    """Why the answer is blocked or unknown. It is empty if the answer is fine."""
+    assumed: Sequence[Assumption] = ()
+    """What was taken for granted."""
+    other_endpoints: Sequence[EndpointReport] = ()
+    """One report for each endpoint that was asked and that no member is known to have."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1046,7 +1568,7 @@ class Step(Value):
     description: str
     """The step in a sentence or two."""
     wait_for: str
-    """What shows that the step is done."""
+    """What shows that the step is done, in words."""
     endpoints: Sequence[str]
     """The client URLs to send it to, the best first, as far as they are known."""
     flags: Mapping[str, str]
@@ -1063,7 +1585,7 @@ class Step(Value):
     member_id: Id | None = None
     """The member's ID, unless etcd has yet to choose it."""
     version: Version | None = None
-    """The binary to install, the target of a downgrade, or the cluster version to wait for."""
+    """The binary to install or to start with, the target of a downgrade, or the cluster version to wait for."""
     command: str | None = None
     """For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done."""
     change: Change | None = None
@@ -1072,6 +1594,12 @@ class Step(Value):
     """The member to send the request to. For `move-leader` it is the present leader."""
     failure_tolerance: U32 | None = None
     """How many more voters may fail afterwards."""
+    awaits: Condition | None = None
+    """What shows that the step is done, as a code."""
+    data: StartData | None = None
+    """For a start or a swap, whether the member's data directory is to be empty or kept."""
+    during: Votes | None = None
+    """For a swap, the votes while the member is down."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1111,10 +1639,16 @@ class Verdict(Value):
     retryable: bool
     """Whether waiting may be all that a refused request needs."""
     reasons: Sequence[str]
-    """Why."""
+    """The causes in words, and what else bears on the answer."""
     instead: Sequence[str]
-    """What to do instead, or first."""
+    """The remedies in words."""
     assumptions: Sequence[str]
+    """The assumptions in words."""
+    causes: Sequence[Cause]
+    """Why the answer is blocked or unknown. It is empty if the answer is fine."""
+    remedies: Sequence[Remedy]
+    """What to do instead, or first."""
+    assumed: Sequence[Assumption]
     """What was taken for granted."""
     _: dataclasses.KW_ONLY
     etcd_accepts: bool | None = None
@@ -1124,7 +1658,7 @@ class Verdict(Value):
     refusal: RosterError | None = None
     """The refusal as this library's error."""
     safe: bool | None = None
-    """Whether the voters known to be up are a quorum before and after, and nothing else is harmed."""
+    """Whether the reliable voters are a quorum before and after, and nothing else is harmed."""
     before: Votes | None = None
     """The votes now."""
     after: Votes | None = None
@@ -1147,7 +1681,9 @@ class Votes(Value):
     has_quorum: bool | None = None
     """Whether those that are up are a quorum."""
     failure_tolerance: U32 | None = None
-    """How many more voters may fail. It is 0 too if there is no quorum."""
+    """How many more reliable voters may fail. It is 0 too if there is no quorum."""
+    reliable: U32 = 0
+    """How many of those that are up have caught up, and are neither corrupt nor diverged."""
 
 
 _check_iterable_evidence = shape_of(Iterable[Evidence]).check

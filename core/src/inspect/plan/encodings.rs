@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::inspect::Answer;
-use crate::inspect::advice::health::unanimous;
-use crate::inspect::advice::words::printable;
+use crate::inspect::advise::finding::Answer;
+use crate::inspect::assess::proof::unanimous;
+use crate::inspect::words::printable;
 use crate::value::limits::{self, Limit};
 use crate::{Error, Result};
 

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::shell;
-use crate::inspect::AdviceOptions;
-use crate::inspect::advice::resolve::{Directory, read_ids};
-use crate::inspect::advice::spelling::Spelled;
+use crate::inspect::assess::directory::{Directory, read_ids};
+use crate::inspect::assess::options::AdviceOptions;
+use crate::inspect::read::address::is_same_socket;
+use crate::inspect::read::stated_version::StatedVersion;
 use crate::value::limits::Limit;
 use crate::{Cluster, Error, Member, MemberId, Result, Rules};
 
@@ -65,6 +66,8 @@ pub struct PlanOptions {
     pub etcdctl_args: Vec<String>,
     /// Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here.
     pub resume_args: Vec<String>,
+    /// Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support.
+    pub allow_unsupported_auth: bool,
 }
 
 /// A member that is to be a voter.
@@ -78,6 +81,11 @@ impl Wanted {
     pub(super) fn shares_url(&self, member: &Member) -> bool {
         self.peer_urls.iter().any(|url| member.peer_urls.contains(url))
     }
+
+    /// Whether it would listen where the member does, under whichever scheme.
+    pub(super) fn shares_socket(&self, member: &Member) -> bool {
+        self.peer_urls.iter().any(|url| member.peer_urls.iter().any(|theirs| is_same_socket(url, theirs)))
+    }
 }
 
 /// Any goal about members: who must vote and who must go. The rest stay as they are.
@@ -90,7 +98,7 @@ pub(super) struct Membership {
 #[derive(Clone, Debug)]
 pub(super) enum Target {
     Members(Membership),
-    Version(Spelled),
+    Version(StatedVersion),
 }
 
 impl Goal {
@@ -99,7 +107,7 @@ impl Goal {
         let mut pinned = self.clone();
         let mut membership = Membership::default();
         match self {
-            Self::Version { version } => return Ok((Target::Version(Spelled::read(version)?), pinned)),
+            Self::Version { version } => return Ok((Target::Version(StatedVersion::read(version)?), pinned)),
             Self::Remove { .. } => {}
             Self::Add { newcomer: text } | Self::Replace { newcomer: text, .. } | Self::Members { members: text } => {
                 membership.wanted = read_wanted(cluster.rules(), text)?;
@@ -154,7 +162,8 @@ impl Goal {
             Self::Members { members } => &["members", members],
             Self::Version { version } => &["version", version],
         };
-        let args = options.resume_args.iter().map(String::as_str);
+        let allowed = options.allow_unsupported_auth.then_some("--allow-unsupported-auth");
+        let args = allowed.into_iter().chain(options.resume_args.iter().map(String::as_str));
         shell::join(["roster", "apply"].into_iter().chain(words.iter().copied()).chain(args))
     }
 }

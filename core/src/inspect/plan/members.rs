@@ -1,9 +1,12 @@
 //! The next move towards a set of members.
 
 use super::goal::{Membership, Wanted};
+use super::recovery::restore_backup;
 use super::state::{Awaited, Halt, Move, Next, State};
-use crate::inspect::advice::resolve::Directory;
-use crate::inspect::advice::words::{Names, printable};
+use crate::inspect::advise::codes::CauseCode as Code;
+use crate::inspect::advise::reasons::RemedyCode;
+use crate::inspect::assess::directory::Directory;
+use crate::inspect::words::{Names, printable};
 use crate::{Change, Member, MemberId};
 
 /// The order of the cases is the order of the work.
@@ -31,13 +34,14 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
     if let Some(idle) = outgoing.iter().find(|member| member.is_learner || is_silent(member.id)) {
         return remove(idle.id);
     }
-    if let Some(corrupt) = outgoing.iter().find(|member| state.unfit.corrupt.contains(&member.id)) {
+    if let Some(corrupt) = outgoing.iter().find(|member| state.has_bad_data(member.id)) {
         if state.votes().voters == 1 {
             let reason = format!("{} is corrupt, and a newcomer could only copy its data.", cluster.label(corrupt.id));
-            return Halt::refuse(reason, "Restore the newest backup with `etcdutl snapshot restore`.");
+            let restore = restore_backup(state.binary(corrupt.id));
+            return Halt::refuse(&[corrupt.id], (Code::LastVoter, reason), (RemedyCode::Recover, restore));
         }
         // It goes before anything joins, and may not lead meanwhile: a newcomer gets the leader's data.
-        let is_corrupt = |id: &MemberId| state.unfit.corrupt.contains(id);
+        let is_corrupt = |id: &MemberId| state.has_bad_data(*id);
         let heir = state.hand_over(state.live_voters().filter(|id| !is_corrupt(id)));
         let handover = heir.filter(|_| state.seen.leader.as_ref().is_some_and(is_corrupt));
         return handover.map_or_else(|| remove(corrupt.id), |step| Ok(Some(step)));
@@ -49,15 +53,16 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
 
     // The leader goes last, so that leadership moves once.
     let leaver = outgoing.iter().min_by_key(|member| state.seen.leader == Some(member.id));
-    let newcomer = absent.iter().find(|wanted| !outgoing.iter().any(|member| wanted.shares_url(member)));
+    let newcomer = absent.iter().find(|wanted| !outgoing.iter().any(|member| wanted.shares_socket(member)));
     // Growing first keeps the tolerance up. Beyond one extra voter it gains nothing, unless a vote is missing.
     let votes = state.votes();
-    let has_spare = outgoing.len() > absent.len() && votes.up == votes.voters;
+    let has_spare = outgoing.len() > absent.len() && votes.reliable == votes.voters;
     match (leaver, newcomer) {
         (Some(leaver), None) if votes.voters == 1 => {
             let reason =
                 format!("{} is the only voter, and a cluster cannot be left with none.", cluster.label(leaver.id));
-            Halt::refuse(reason, "Add another member first, under a URL of its own.")
+            let instead = "Add another member first, on a host or port of its own.";
+            Halt::refuse(&[leaver.id], (Code::LastVoter, reason), (RemedyCode::GrowCluster, instead))
         }
         (Some(leaver), _) if has_spare || newcomer.is_none() => match state.seen.leader {
             Some(leader) if leader == leaver.id => {
@@ -65,6 +70,12 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
             }
             _ => remove(leaver.id),
         },
+        (_, Some(_)) if cluster.rules().is_etcd() && cluster.downgrade_target().is_some() => {
+            let reason =
+                "A downgrade is enabled, and until it ends a newcomer of either release may fail to start.".into();
+            let instead = "Finish or cancel the downgrade first.";
+            Halt::refuse(&[], (Code::DowngradeInProgress, reason), (RemedyCode::ChangeRelease, instead))
+        }
         (_, Some(wanted)) => state.propose(Change::Add { member: as_learner(state, wanted) }).map(Some),
         _ => Ok(None),
     }
@@ -93,11 +104,13 @@ fn holder<'a>(state: &'a State, goal: &Membership, wanted: &Wanted) -> Result<Op
     if let Some(other) = holders.iter().find(|member| is_other(member)) {
         let who = cluster.label(other.id);
         let reason = format!("A URL given for {name} belongs to {who}, which has another name or other URLs.");
-        return Halt::refuse(reason, format!("Give {who} as it is listed, use another URL, or plan to replace it."));
+        let instead = format!("Give {who} as it is listed, use another URL, or plan to replace it.");
+        return Halt::refuse(&[other.id], (Code::PeerUrlTaken, reason), (RemedyCode::CorrectRequest, instead));
     }
-    if holders.is_empty() && staying().any(|member| member.name == wanted.name) {
+    if let Some(namesake) = staying().find(|member| holders.is_empty() && member.name == wanted.name) {
         let reason = format!("A member with other peer URLs is named {name} already.");
-        return Halt::refuse(reason, format!("Use another name, or plan to replace {name}."));
+        let instead = format!("Use another name, or plan to replace {name}.");
+        return Halt::refuse(&[namesake.id], (Code::DuplicateName, reason), (RemedyCode::CorrectRequest, instead));
     }
     Ok(holders.first().copied())
 }

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::inspect::Answer;
-use crate::inspect::advice::spelling::Spelled;
-use crate::inspect::advice::words::line;
+use crate::inspect::advise::codes::CauseCode;
+use crate::inspect::advise::finding::Answer;
+use crate::inspect::advise::reasons::Cause;
+use crate::inspect::read::stated_version::StatedVersion;
+use crate::inspect::words::line;
 use crate::value::limits::Limit;
 use crate::{Error, Result, Version};
 
@@ -40,6 +42,9 @@ pub struct MigrationPlan {
     pub steps: Vec<MigrationStep>,
     /// The tool's refusal, or why it would crash or never end.
     pub refusal: Option<String>,
+    /// The refusal as a cause. It is empty if the answer is fine.
+    #[serde(default)]
+    pub causes: Vec<Cause>,
 }
 
 /// One thing that the tool does.
@@ -94,8 +99,11 @@ pub fn plan_migration(migration: &Migration) -> Result<MigrationPlan> {
         None => converge(target.clone(), &target, &bundled),
     };
     Ok(match steps {
-        Ok(steps) => MigrationPlan { answer: Answer::Fine, steps, refusal: None },
-        Err(refusal) => MigrationPlan { answer: Answer::Blocked, steps: Vec::new(), refusal: Some(refusal) },
+        Ok(steps) => MigrationPlan { answer: Answer::Fine, steps, refusal: None, causes: Vec::new() },
+        Err(refusal) => {
+            let causes = vec![Cause::new(CauseCode::MigrationRefused, &[], &refusal)];
+            MigrationPlan { answer: Answer::Blocked, steps: Vec::new(), refusal: Some(refusal), causes }
+        }
     })
 }
 
@@ -117,7 +125,7 @@ impl Pair {
 }
 
 fn release(text: &str) -> Result<Version> {
-    Spelled::read(text)?.exact().cloned().ok_or_else(|| Error::InvalidVersion { text: text.into() })
+    StatedVersion::read(text)?.exact().cloned().ok_or_else(|| Error::InvalidVersion { text: text.into() })
 }
 
 fn storage(text: &str) -> Result<&'static str> {

@@ -1,20 +1,22 @@
-//! The way from a cluster as it is seen to a goal.
+//! The fourth stage: the way from a cluster as it is seen to a goal.
 //!
 //! [`members`] and [`versions`] each choose one move from the [`state`] alone. [`run`] makes those
-//! moves on a copy, through the real guards and state machine, and [`step`] puts them into words.
+//! moves on a copy, through the real guards and state machine, and [`writer`] puts them into words.
 
+mod assumptions;
 mod encodings;
+mod from_evidence;
 mod goal;
 mod members;
 mod migrate;
 mod recovery;
 mod retry;
 mod run;
-mod setting;
 mod shell;
 mod state;
 mod step;
 mod versions;
+mod writer;
 
 pub use encodings::{EncodingAgreement, Encodings, Unreadable, check_encodings};
 pub use goal::{Goal, PlanOptions};
@@ -22,17 +24,21 @@ pub use migrate::{Migration, MigrationAction, MigrationPlan, MigrationStep, plan
 pub use recovery::Recovery;
 pub use retry::should_wait_out;
 use serde::{Deserialize, Serialize};
-pub use step::{Action, Step};
+pub use step::{Action, Condition, StartData, Step};
 
 use self::goal::Target;
+use self::recovery::Remains;
 use self::run::{Ending, run};
 use self::state::{Halt, State};
-use super::advice::lists::TRUSTS_BACKEND;
-use super::advice::picture::Picture;
-use super::advice::words::{count, line};
-use super::{Answer, Disk, Evidence, Finding, Severity, Votes};
-use crate::value::release::Release;
-use crate::{Cluster, Observations, Result, Version};
+use crate::inspect::advise::assumptions::{Assumption, sentences};
+use crate::inspect::advise::codes::CauseCode;
+use crate::inspect::advise::finding::{Answer, Finding};
+use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
+use crate::inspect::assess::assess;
+use crate::inspect::assess::votes::Votes;
+use crate::inspect::read::evidence::Evidence;
+use crate::inspect::words::{Names, count};
+use crate::{Cluster, Observations, Result};
 
 /// The steps to a goal, or why there are none.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,16 +59,25 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Whether any step on the way to the goal is an outage.
     pub outage: bool,
-    /// Why the goal is refused, or what is not known.
+    /// The causes in words.
     pub reasons: Vec<String>,
-    /// What to do instead, or first.
+    /// The remedies in words.
     pub instead: Vec<String>,
-    /// The blocking findings about the cluster, and any alarm.
+    /// The blocking findings about the cluster, any alarm, and others that bear on the goal.
     pub findings: Vec<Finding>,
-    /// The way back, if the quorum is lost.
+    /// The way back, if the quorum is proven to be lost.
     pub recovery: Option<Recovery>,
-    /// What was taken for granted.
+    /// The assumptions in words.
     pub assumptions: Vec<String>,
+    /// Why the answer is blocked or unknown. It is empty if the answer is fine.
+    #[serde(default)]
+    pub causes: Vec<Cause>,
+    /// What to do instead, or first.
+    #[serde(default)]
+    pub remedies: Vec<Remedy>,
+    /// What was taken for granted.
+    #[serde(default)]
+    pub assumed: Vec<Assumption>,
 }
 
 /// Plans the way to a goal for the etcd cluster that the evidence shows.
@@ -82,7 +97,7 @@ pub struct Plan {
 /// # Ok::<(), raft_roster::Error>(())
 /// ```
 pub fn plan(evidence: &Evidence, goal: &Goal, options: &PlanOptions) -> Result<Plan> {
-    setting::plan(&Picture::new(evidence, &options.advice)?, goal, options)
+    from_evidence::plan(&assess(evidence, &options.advice)?, goal, options)
 }
 
 /// Plans the way to a goal for a cluster under either set of rules.
@@ -95,7 +110,7 @@ pub fn plan_cluster(
     let (target, pinned) = goal.pin(cluster, cluster)?;
     let state = State::new(cluster, observations);
     let mut plan = Plan::new(pinned, cluster.rules().is_etcd(), options);
-    plan.conclude(&state, &target, run(&state, &target, options)?, &[]);
+    plan.conclude(&state, &target, run(&state, &target, options)?, Some(&Remains::default()));
     Ok(plan)
 }
 
@@ -131,6 +146,9 @@ impl Plan {
             findings: Vec::new(),
             recovery: None,
             assumptions: Vec::new(),
+            causes: Vec::new(),
+            remedies: Vec::new(),
+            assumed: Vec::new(),
         }
     }
 
@@ -144,17 +162,34 @@ impl Plan {
             true => (Answer::Blocked, "The goal cannot be reached safely from here.".into()),
             false => (Answer::Unknown, "Too little is known to plan this.".into()),
         };
-        (self.reasons, self.instead) = (halt.reasons, halt.instead);
+        (self.reasons, self.instead) = (halt.reasons.why(), halt.reasons.instead());
+        (self.causes, self.remedies) = (halt.reasons.causes, halt.reasons.remedies);
     }
 
-    fn conclude(&mut self, state: &State, target: &Target, ending: Ending, disks: &[&Disk]) {
+    fn assume(&mut self, assumed: impl IntoIterator<Item = Assumption>) {
+        self.assumed.extend(assumed);
+        self.assumptions = sentences(&self.assumed);
+    }
+
+    /// `remains` are given only if too few votes prove the quorum lost. Without them no recovery is offered.
+    fn conclude(&mut self, state: &State, target: &Target, ending: Ending, remains: Option<&Remains>) {
         self.votes = Some(state.votes());
         match ending {
             Ending::Halted(halt) => self.halt(halt),
             Ending::QuorumLost => {
-                (self.answer, self.summary) = (Answer::Blocked, "The quorum is lost; only recovery remains.".into());
-                self.reasons.push(format!("Nothing can commit, with {}.", state.votes().tally()));
-                self.recovery = Some(recovery::recovery(state, disks));
+                let down = state.situation().voters_with_health(Some(false));
+                let cause = Cause::new(
+                    CauseCode::QuorumLost,
+                    &down,
+                    format!("Nothing can commit, with {}.", state.votes().tally()),
+                );
+                let start =
+                    Remedy::new(RemedyCode::StartMember, &down, format!("Start {}.", state.cluster.labels(&down)));
+                self.halt(Halt { is_refusal: true, reasons: Reasons::new(cause, start) });
+                if let Some(remains) = remains {
+                    self.summary = "The quorum is lost. Unless voters come back, only recovery remains.".into();
+                    self.recovery = Some(recovery::recovery(state, remains));
+                }
             }
             Ending::Steps(steps) => {
                 self.answer = Answer::Fine;
@@ -164,64 +199,9 @@ impl Plan {
                     left if self.outage => format!("The goal is {} away, with an outage.", count(left, "step")),
                     left => format!("The goal is {} away.", count(left, "step")),
                 };
+                self.assume(assumptions::of_steps(&steps, state, target));
                 self.steps = steps;
-                self.assume(state, target);
             }
         }
     }
-
-    fn assume(&mut self, state: &State, target: &Target) {
-        let has = |action| self.steps.iter().any(|step| step.action == action);
-        let takes_voter = |step: &Step| {
-            let is_live_voter = step.member_id.is_some_and(|id| state.live_voters().any(|voter| voter == id));
-            is_live_voter && matches!(step.action, Action::Remove | Action::SwapBinary)
-        };
-        let is_version = matches!(target, Target::Version(_));
-        let is_past_v2 = |version: Option<&Version>| version.is_some_and(|version| version.line() >= TRUSTS_BACKEND);
-        let leaves_v2 = |step: &Step| {
-            step.action == Action::SwapBinary
-                && is_past_v2(step.version.as_ref())
-                && !is_past_v2(step.member_id.and_then(|id| state.binary(id)))
-        };
-        let assumed = [
-            (
-                state.seen.leader.is_none() && self.steps.iter().any(takes_voter),
-                "The leader is unknown. Before you remove or stop it, move leadership to a voter that stays.",
-            ),
-            (is_version && has(Action::Start), "A member that is down comes back on the oldest version running."),
-            (has(Action::SwapBinary), "You have a fresh backup."),
-            (
-                state.cluster.rules().is_etcd() && self.steps.iter().any(leaves_v2),
-                "No member's log holds a v2 request since its last snapshot, or 3.6 panics on it. Each /health probe \
-                of 3.4, or of 3.5 with --enable-v2, leaves one. Run `etcdutl check v2store` while the member is \
-                stopped; a spell on 3.5 without v2 and with a low --snapshot-count clears the log.",
-            ),
-            (
-                state.cluster.rules().is_etcd() && (has(Action::EnableDowngrade) || has(Action::CancelDowngrade)),
-                "Your etcdctl is 3.6 or later, which has the downgrade commands.",
-            ),
-        ];
-        self.assumptions.extend(assumed.into_iter().filter(|&(applies, _)| applies).map(|(_, text)| text.into()));
-
-        let newest = Release::last_checked(None).line();
-        match target {
-            Target::Version(goal) if state.cluster.rules().is_etcd() && goal.version.line() > newest => {
-                let (goal, newest) = (line(&goal.version), line(&newest));
-                self.assumptions.push(format!(
-                    "etcd {goal} is newer than any release known here. Each line after {newest} is taken to exist \
-                    and to follow its rules, with no floor; read their upgrade guides."
-                ));
-            }
-            Target::Version(_) => {}
-            Target::Members(goal) => {
-                let absent = goal.outgoing.iter().filter(|&&id| state.cluster.member(id).is_none());
-                self.assumptions
-                    .extend(absent.map(|id| format!("No member has the ID {id}, so it counts as removed.")));
-            }
-        }
-    }
-}
-
-fn is_blocking(finding: &Finding) -> bool {
-    finding.severity == Severity::Blocking
 }

@@ -3,12 +3,14 @@
 use super::goal::{PlanOptions, Target};
 use super::members;
 use super::state::{Awaited, Halt, Move, Next, State};
-use super::step::{Step, Writer};
+use super::step::Step;
 use super::versions::Route;
-use crate::inspect::advice::acceptance::sentence;
-use crate::inspect::advice::words::Names;
+use super::writer::Writer;
+use crate::inspect::advise::codes::CauseCode;
+use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
+use crate::inspect::words::{Names, sentence};
 use crate::value::limits::Limit;
-use crate::{Change, MemberId, Result};
+use crate::{Change, Result};
 
 const MEMBERS: Limit = Limit::new("members in a cluster to plan for", 64);
 const STEPS: Limit = Limit::new("steps in a plan", 1024);
@@ -54,13 +56,11 @@ pub(super) fn run(start: &State, target: &Target, options: &PlanOptions) -> Resu
         let made = state.make(&step).map_err(|error| sentence(&error));
         let stuck = (last.as_ref() == Some(&step)).then(|| "What the plan waits for would never come.".to_owned());
         if let Some(reason) = made.err().or(stuck) {
-            let lowest = state.ids().min_by_key(|&id| state.binary(id)).map(|id| state.cluster.label(id));
-            let instead = lowest.map(|who| format!("Look at the cluster's status, and at what {who} runs."));
-            return Ok(Ending::Halted(Halt {
-                is_refusal: true,
-                reasons: vec![reason],
-                instead: Vec::from_iter(instead),
-            }));
+            let look = |id| format!("Look at the cluster's status, and at what {} runs.", state.cluster.label(id));
+            let lowest = state.ids().min_by_key(|&id| state.binary(id));
+            let remedy = lowest.map(|id| Remedy::new(RemedyCode::ChangeRelease, &[id], look(id)));
+            let reasons = Reasons::new(Cause::new(CauseCode::PlanStuck, &[], reason), remedy);
+            return Ok(Ending::Halted(Halt { is_refusal: true, reasons }));
         }
         steps.push(writer.write(&step, &before, &state)?);
         STEPS.check(steps.len())?;
@@ -70,8 +70,7 @@ pub(super) fn run(start: &State, target: &Target, options: &PlanOptions) -> Resu
 
 /// A quorum that the plan's own work has left wanting: a voter yet to start, or the outage of a swap.
 fn revive(state: &State, target: &Target) -> Option<Move> {
-    let down: Vec<MemberId> =
-        state.cluster.voters().map(|m| m.id).filter(|&id| state.is_up(id) == Some(false)).collect();
+    let down = state.situation().voters_with_health(Some(false));
     match (target, down.as_slice()) {
         (Target::Members(goal), _) => members::rescue(state, goal).filter(|_| state.live_voters().next().is_some()),
         (Target::Version(_), &[id]) if state.cluster.member(id)?.is_started() => Some(state.bring_back(id)),

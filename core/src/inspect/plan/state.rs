@@ -1,13 +1,18 @@
 //! A cluster and what is seen of it, the moves that can be made on it, and what each does.
 
+use crate::guard::leader::next_leader;
 use crate::guard::observations::View;
-use crate::guard::require_caught_up;
-use crate::inspect::Votes;
-use crate::inspect::advice::acceptance::{Reply, explain, replies};
-use crate::inspect::advice::fitness::Unfit;
-use crate::inspect::advice::safety::{Subject, assess};
-use crate::inspect::advice::votes::health;
-use crate::inspect::advice::worlds::World;
+use crate::guard::progress::require_promotable;
+use crate::inspect::advise::acceptance::{Reply, replies};
+use crate::inspect::advise::codes::CauseCode;
+use crate::inspect::advise::question::Subject;
+use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
+use crate::inspect::advise::refusals::explain;
+use crate::inspect::advise::safety::judge;
+use crate::inspect::assess::candidates::Candidate;
+use crate::inspect::assess::flaws::{Flaw, Flaws};
+use crate::inspect::assess::situation::{Situation, is_up};
+use crate::inspect::assess::votes::Votes;
 use crate::{Change, Cluster, Error, MemberId, Observation, Observations, Result, Version};
 
 /// One step, before it is put into words.
@@ -47,17 +52,24 @@ pub(super) type Next = Result<Option<Move>, Halt>;
 pub(super) struct Halt {
     /// Otherwise too little is known.
     pub(super) is_refusal: bool,
-    pub(super) reasons: Vec<String>,
-    pub(super) instead: Vec<String>,
+    pub(super) reasons: Reasons,
 }
 
 impl Halt {
-    pub(super) fn refuse<T>(reason: String, instead: impl Into<String>) -> Result<T, Self> {
-        Err(Self { is_refusal: true, reasons: vec![reason], instead: vec![instead.into()] })
+    /// The remedy is about the same members as the cause.
+    pub(super) fn refuse<T>(
+        members: &[MemberId],
+        (cause, why): (CauseCode, String),
+        (remedy, instead): (RemedyCode, impl Into<String>),
+    ) -> Result<T, Self> {
+        let reasons = Reasons::new(Cause::new(cause, members, why), Remedy::new(remedy, members, instead));
+        Err(Self { is_refusal: true, reasons })
     }
 
-    pub(super) fn unknown<T>(reason: String, instead: impl Into<String>) -> Result<T, Self> {
-        Err(Self { is_refusal: false, reasons: vec![reason], instead: vec![instead.into()] })
+    /// The remedy is to give what is missing.
+    pub(super) fn unknown(members: &[MemberId], cause: CauseCode, why: impl Into<String>, give: &str) -> Self {
+        let remedy = Remedy::new(RemedyCode::GiveSources, members, give);
+        Self { is_refusal: false, reasons: Reasons::new(Cause::new(cause, members, why), remedy) }
     }
 }
 
@@ -72,7 +84,9 @@ pub(super) struct State {
     pub(super) storage_lags: bool,
     /// Members whose process answers, whether or not it is in touch with the rest.
     pub(super) running: Vec<MemberId>,
-    pub(super) unfit: Unfit,
+    pub(super) flaws: Flaws,
+    /// The version from before a downgrade, which a newcomer must run to get through the log.
+    pub(super) newcomer_version: Option<Version>,
 }
 
 impl State {
@@ -80,7 +94,7 @@ impl State {
         let current = |id| {
             let seen = observations.of(id).cloned().unwrap_or_else(|| Observation::new(id));
             let binary_version = View::new(cluster, observations).binary_version(id).ok().cloned();
-            Observation { up: health(cluster, observations, id), age_ms: 0, binary_version, ..seen }
+            Observation { up: is_up(cluster, observations, id), age_ms: 0, binary_version, ..seen }
         };
         let former = observations.members.iter().map(|seen| seen.id).filter(|&id| cluster.is_removed(id));
         let mut seen = Observations::new(cluster.members().iter().map(|member| member.id).chain(former).map(current));
@@ -93,7 +107,8 @@ impl State {
             via,
             storage_lags: false,
             running: Vec::new(),
-            unfit: Unfit::default(),
+            flaws: Flaws::default(),
+            newcomer_version: None,
         }
     }
 
@@ -113,8 +128,16 @@ impl State {
         self.cluster.voters().map(|member| member.id).filter(|&id| self.is_up(id) == Some(true))
     }
 
+    pub(super) fn situation(&self) -> Situation<'_> {
+        Situation { cluster: &self.cluster, seen: &self.seen, flaws: &self.flaws, insight: None }
+    }
+
     pub(super) fn votes(&self) -> Votes {
-        Votes::count(self.cluster.configuration(), |id| self.is_up(id))
+        self.situation().votes()
+    }
+
+    pub(super) fn has_bad_data(&self, id: MemberId) -> bool {
+        self.situation().flaw(id).is_some_and(Flaw::is_bad_data)
     }
 
     /// Who should take a request: the caller's choice, the leader or any voter, but not the member that it is about.
@@ -136,12 +159,12 @@ impl State {
     }
 
     pub(super) fn is_caught_up(&self, id: MemberId) -> bool {
-        let is_promotable = require_caught_up(&View::new(&self.cluster, &self.paced()), id).is_ok();
+        let is_promotable = require_promotable(&View::new(&self.cluster, &self.paced()), id).is_ok();
         self.is_up(id) == Some(true) && is_promotable && !self.is_behind(id)
     }
 
     fn is_behind(&self, id: MemberId) -> bool {
-        self.unfit.is_behind(&self.seen, id)
+        self.situation().is_late(id)
     }
 
     /// A member that has just started answers before it has found the leader.
@@ -153,18 +176,20 @@ impl State {
         self.live_voters().find(|&id| self.is_behind(id)).map(|id| Move::Wait(Awaited::CatchUp(id)))
     }
 
-    /// The move that hands leadership to the candidate with the most log, or waits for it to be fit.
+    /// The move that hands leadership to one of these, or waits for one to be fit.
     pub(super) fn hand_over(&self, candidates: impl Iterator<Item = MemberId>) -> Option<Move> {
-        let heir = candidates.min_by_key(|&id| self.is_behind(id))?;
-        Some(if self.is_behind(heir) { Move::Wait(Awaited::CatchUp(heir)) } else { Move::HandOver(heir) })
+        let (late, ready): (Vec<_>, Vec<_>) = candidates.partition(|&id| self.is_behind(id));
+        let heir = |candidates| next_leader(&View::new(&self.cluster, &self.seen), candidates);
+        heir(ready).map(Move::HandOver).or_else(|| heir(late).map(|id| Move::Wait(Awaited::CatchUp(id))))
     }
 
     /// The change, if it is safe and the real guards accept it; or the wait after which it may be.
     pub(super) fn propose(&self, change: Change) -> Result<Move, Halt> {
-        let world = World { cluster: self.cluster.clone(), askers: Vec::from_iter(self.asker(change.member_id())) };
-        let ask = |seen: &Observations| replies(&world, seen, &change, true);
+        let candidate =
+            Candidate { cluster: self.cluster.clone(), askers: Vec::from_iter(self.asker(change.member_id())) };
+        let ask = |seen: &Observations| replies(&candidate, seen, &change, true);
         let mut seen = self.paced();
-        let safety = assess(&self.cluster, &seen, &self.unfit, &Subject::Change(change.clone()));
+        let safety = judge(Situation { seen: &seen, ..self.situation() }, &Subject::Change(change.clone()));
         let answers = ask(&seen);
         let is_accepted = answers == [Reply::Accepted];
         if is_accepted && safety.safe == Some(true) {
@@ -179,19 +204,18 @@ impl State {
         }
 
         let is_refused = !answers.contains(&Reply::Accepted);
-        let mut halt = Halt { is_refusal: is_refused || safety.safe == Some(false), reasons: vec![], instead: vec![] };
+        let mut reasons = Reasons::default();
         if let Some(Reply::Refused(error)) = answers.iter().find(|reply| matches!(reply, Reply::Refused(_))) {
-            let explanation = explain(error, &self.cluster, &self.seen);
-            let hedge = if is_refused { "" } else { "It may be refused: " };
-            halt.reasons.push(format!("{hedge}{}", explanation.reason));
-            halt.instead.extend(explanation.instead);
+            let explanation = explain(error, &self.cluster, &self.seen, is_refused);
+            reasons = Reasons::new(explanation.cause, explanation.remedy);
         }
-        if safety.safe != Some(true) && (safety.after.is_some() || halt.reasons.is_empty()) {
-            halt.reasons.extend(safety.reasons);
-            halt.instead.extend(safety.instead);
-            halt.instead.dedup();
+        if safety.safe != Some(true) && (safety.after.is_some() || reasons.causes.is_empty()) {
+            reasons.merge(safety.reasons);
         }
-        Err(halt)
+        if reasons.causes.is_empty() {
+            reasons.causes.push(Cause::new(CauseCode::NoReply, &[], "No voter that is up could take the request."));
+        }
+        Err(Halt { is_refusal: is_refused || safety.safe == Some(false), reasons })
     }
 
     /// Makes the move, as the state machine and a willing operator would.
@@ -224,7 +248,7 @@ impl State {
             Move::Wait(Awaited::CatchUp(id)) => {
                 let newest = self.seen.members.iter().filter_map(|seen| seen.match_index).max().unwrap_or(0).max(1);
                 self.observe(id).up = Some(true);
-                self.unfit.backlogged.retain(|&other| other != id);
+                self.flaws.end_backlog(id);
                 for id in self.pacesetter().into_iter().chain([id]) {
                     self.observe(id).match_index = Some(newest);
                 }

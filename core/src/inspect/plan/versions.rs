@@ -4,20 +4,18 @@ use std::cmp::Ordering;
 
 use super::goal::PlanOptions;
 use super::state::{Awaited, Halt, Move, Next, State};
-use crate::inspect::advice::acceptance::sentence;
-use crate::inspect::advice::safety::{Subject, assess};
-use crate::inspect::advice::spelling::{Spelled, plain};
-use crate::inspect::advice::words::{Names, agree, line};
+use crate::inspect::advise::codes::CauseCode as Code;
+use crate::inspect::advise::question::Subject;
+use crate::inspect::advise::reasons::RemedyCode;
+use crate::inspect::advise::safety::judge;
+use crate::inspect::read::stated_version::{StatedVersion, plain};
+use crate::inspect::words::{Names, agree, line, sentence};
 use crate::value::release::{Behaviour, Release};
 use crate::{Change, MemberId, Result, Rules, Version};
 
-/// From etcd's upgrade and downgrade guides, as of August 2026. etcd itself enforces neither.
-const UPGRADE_FLOORS: [Version; 2] = [Version::new(3, 5, 32), Version::new(3, 6, 11)];
-const DOWNGRADE_FLOORS: [Version; 1] = [Version::new(3, 4, 32)];
-
 /// A version to reach, and the floors on the way.
 pub(super) struct Route {
-    goal: Spelled,
+    goal: StatedVersion,
     is_etcd: bool,
     upgrade_floors: Vec<Version>,
     downgrade_floors: Vec<Version>,
@@ -31,18 +29,18 @@ struct Hop {
 }
 
 impl Route {
-    pub(super) fn new(goal: Spelled, rules: &Rules, options: &PlanOptions) -> Result<Self> {
+    pub(super) fn new(goal: StatedVersion, rules: &Rules, options: &PlanOptions) -> Result<Self> {
         let is_etcd = rules.is_etcd();
         let floors = |given: &[String], defaults: &[Version]| -> Result<Vec<Version>> {
-            let given = given.iter().map(|text| Ok(Spelled::read(text)?.version));
+            let given = given.iter().map(|text| Ok(StatedVersion::read(text)?.version));
             given.chain(defaults.iter().filter(|_| is_etcd).cloned().map(Ok)).collect()
         };
-        let upgrade_floors = floors(&options.upgrade_floors, &UPGRADE_FLOORS)?;
+        let upgrade_floors = floors(&options.upgrade_floors, &Release::UPGRADE_FLOORS)?;
         Ok(Self {
             goal,
             is_etcd,
             upgrade_floors,
-            downgrade_floors: floors(&options.downgrade_floors, &DOWNGRADE_FLOORS)?,
+            downgrade_floors: floors(&options.downgrade_floors, &Release::DOWNGRADE_FLOORS)?,
         })
     }
 
@@ -59,15 +57,15 @@ impl Route {
         self.goal.exact().map_or(binary.line() == self.line(), |exact| self.spelled(exact) == self.spelled(binary))
     }
 
-    /// What to run on a line: the goal, or the floor for going on, or else the last release known.
+    /// What to run on a line: the goal, or else the last release known, since a floor may have bugs of its own.
     fn hop(&self, line: &Version) -> Hop {
         if let Some(exact) = self.goal.exact().filter(|exact| exact.line() == *line) {
             return Hop { version: exact.clone(), or_later: false };
         }
         let known = Some(Release::last_checked(Some(line))).filter(|known| self.is_etcd && known.line() == *line);
-        let onward = floor(&self.upgrade_floors, line).filter(|floor| *line < self.line() && floor.patch() > 0);
-        let usual = known.max(floor(&self.downgrade_floors, line).cloned()).unwrap_or_else(|| line.clone());
-        Hop { version: onward.cloned().unwrap_or(usual), or_later: true }
+        let onward = floor(&self.upgrade_floors, line).filter(|_| *line < self.line());
+        let floor = onward.max(floor(&self.downgrade_floors, line)).cloned();
+        Hop { version: known.max(floor).unwrap_or_else(|| line.clone()), or_later: true }
     }
 
     pub(super) fn next(&self, state: &State) -> Next {
@@ -131,18 +129,21 @@ impl Route {
 
     fn check_reach(&self, current: &Version, oldest: &Version) -> Result<(), Halt> {
         let goal = &self.goal.version;
+        let refuse = |why: String, instead: String| {
+            Halt::refuse(&[], (Code::UnsupportedVersion, why), (RemedyCode::CorrectRequest, instead))
+        };
         if let Some(error) = Rules::etcd(goal.clone()).err().filter(|_| self.is_etcd) {
-            return Halt::refuse(sentence(&error), "Choose a release from 3.4 on.");
+            return refuse(sentence(&error), format!("Choose a release from {} on.", line(&Release::OLDEST)));
         }
         if self.is_etcd && goal.major() != oldest.major() {
             let reason = format!("etcd cannot change its major version, from {} to {}.", line(oldest), line(goal));
-            return Halt::refuse(reason, format!("Choose a release of etcd {}.", oldest.major()));
+            return refuse(reason, format!("Choose a release of etcd {}.", oldest.major()));
         }
         let floor = floor(&self.downgrade_floors, goal).filter(|_| goal.line() < *current);
         match floor.filter(|&floor| self.goal.has_patch && plain(goal) < *floor) {
             Some(floor) => {
                 let reason = format!("A downgrade to {} needs {floor} or later.", line(goal));
-                Halt::refuse(reason, format!("Downgrade to {floor} first."))
+                refuse(reason, format!("Downgrade to {floor} first."))
             }
             None => Ok(()),
         }
@@ -155,7 +156,8 @@ impl Route {
         if !old.is_empty() {
             let who = state.cluster.labels(&old);
             let reason = format!("A downgrade is recorded, and the entry that ends it would crash etcd 3.4 on {who}.");
-            return Halt::refuse(reason, "Look again with the running members as the only source.");
+            let instead = "Look again with the running members as the only source.";
+            return Halt::refuse(&old, (Code::DowngradeInProgress, reason), (RemedyCode::GiveSources, instead));
         }
         // A downgrade to 3.4 is cancelled while that is still harmless. 3.5 does not need it.
         if self.line() > *target || lacks_api(target) {
@@ -175,8 +177,12 @@ impl Route {
         if let Some(wait) = state.straggler() {
             return Ok(Some(wait));
         }
+        let stop = judge(state.situation(), &Subject::Stop(vec![id]));
+        if stop.safe.is_none() {
+            return Err(Halt { is_refusal: false, reasons: stop.reasons });
+        }
         // Every member is up, so only a cluster of one or two voters loses its quorum here.
-        let outage = assess(&state.cluster, &state.seen, &state.unfit, &Subject::Stop(vec![id])).safe != Some(true);
+        let outage = stop.safe == Some(false);
         if state.seen.leader == Some(id) && !outage {
             return Ok(state.hand_over(state.live_voters().filter(|&other| other != id)));
         }
@@ -213,13 +219,15 @@ fn gather(state: &State) -> Next {
     if !unstarted.is_empty() {
         let (who, has) = (cluster.labels(&unstarted), agree(&unstarted, "has", "have"));
         let reason = format!("{who} {has} never started, and the cluster version waits for every member.");
-        return Halt::refuse(reason, format!("Start or remove {who} first."));
+        let instead = format!("Start or remove {who} first.");
+        return Halt::refuse(&unstarted, (Code::UnstartedMember, reason), (RemedyCode::StartMember, instead));
     }
     let unseen =
         select(&|id| state.is_up(id).is_none() || (state.is_up(id) == Some(true) && state.binary(id).is_none()));
     if !unseen.is_empty() {
         let reason = format!("The health or the version of {} is unknown.", cluster.labels(&unseen));
-        return Halt::unknown(reason, "Add fresh output of `etcdctl endpoint status --cluster`, or say what is so.");
+        let give = "Add fresh output of `etcdctl endpoint status --cluster`, or say what is so.";
+        return Err(Halt::unknown(&unseen, Code::HealthUnknown, reason, give));
     }
     Ok(select(&|id| state.is_up(id) == Some(false)).first().map(|&id| state.bring_back(id)))
 }

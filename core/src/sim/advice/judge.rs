@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::inspect::{Question, Verdict, check_cluster, sentence};
+use crate::inspect::advise::check::check_with_insight;
+use crate::inspect::words::sentence;
+use crate::inspect::{Question, Verdict};
 use crate::sim::{Action, Simulation};
 use crate::{Error, MemberId, Result, Version};
 
@@ -45,9 +47,8 @@ impl Simulation {
         if let Err(error) = self.check_possible(action) {
             return Judgement::new(Outlook::Impossible, plainly(&error));
         }
-        let verdict = self
-            .question(action)
-            .and_then(|question| check_cluster(self.cluster(), &self.observations(), &question).ok());
+        let ask = |question| check_with_insight(self.cluster(), &self.vantage(), Some(&self.insight()), &question).ok();
+        let verdict = self.question(action).and_then(ask);
         let is_explained = verdict.as_ref().is_some_and(|verdict| verdict.etcd_accepts == Some(false));
         let mut judgement = verdict.map_or_else(|| self.judge_unasked(action), Judgement::of_verdict);
 

@@ -2,6 +2,7 @@
 //! real clusters to rehearse on.
 
 mod follow;
+mod insight;
 mod judge;
 mod rehearse;
 

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::inspect::{AdviceOptions, Evidence, MemberStatus, Names, Picture};
+use crate::inspect::assess::{assess, candidates};
+use crate::inspect::words::Names;
+use crate::inspect::{AdviceOptions, Evidence, MemberStatus};
 use crate::sim::run::{MEMBERS, invalid};
 use crate::sim::{GivenMember, Setup};
 use crate::{MemberId, Result};
@@ -22,42 +24,43 @@ pub struct Rehearsal {
 ///
 /// It fails if no source lists the members and their roles, or if there are more than 9.
 pub fn rehearse(evidence: &Evidence, options: &AdviceOptions) -> Result<Rehearsal> {
-    let picture = Picture::new(evidence, options)?;
-    let members = picture.members_with_known_roles()?;
+    let assessment = assess(evidence, options)?;
+    let (statuses, cluster_version) = (&assessment.members, assessment.versions.cluster.as_ref());
+    let members = candidates::with_known_roles(statuses)?;
     MEMBERS.check(members.len())?;
 
-    let mut fitting = picture.releases_of(None);
-    fitting.retain(|release| picture.cluster_version.as_ref().is_none_or(|version| version.line() == release.line()));
-    let Some(release) = picture.release().or(fitting.pop()).or(picture.cluster_version.clone()) else {
+    let mut fitting = candidates::releases_of(&assessment, None);
+    fitting.retain(|release| cluster_version.is_none_or(|version| version.line() == release.line()));
+    let Some(release) = candidates::release(&assessment).or(fitting.pop()).or(cluster_version.cloned()) else {
         return invalid("no source gives the etcd release");
     };
-    let cluster = picture.cluster(members, release.clone())?;
+    let cluster = candidates::cluster(&assessment, members, release.clone())?;
 
     let is_up = |status: &MemberStatus| status.up.unwrap_or(!status.is_nameless());
     let given = cluster.members().iter().map(|member| {
-        let status = picture.member(member.id);
+        let status = statuses.get(member.id);
         let binary_version = status.and_then(|status| status.binary_version.clone());
         GivenMember { member: member.clone(), up: status.is_some_and(is_up), binary_version }
     });
     let learners = cluster.learners().count() as u32;
     let rules = cluster.rules().clone().with_max_learners(learners.max(cluster.rules().max_learners()));
-    let can_lead = |id: &MemberId| cluster.configuration().is_voter(*id) && picture.member(*id).is_some_and(is_up);
+    let can_lead = |id: &MemberId| cluster.configuration().is_voter(*id) && statuses.get(*id).is_some_and(is_up);
     let setup = Setup {
         cluster_id: cluster.id(),
         cluster_version: cluster.version().cloned(),
         downgrade_target: cluster.downgrade_target().cloned(),
         removed_ids: cluster.removed_ids().collect(),
-        leader: picture.leader.filter(can_lead),
+        leader: assessment.leadership.leader().filter(can_lead),
         ..Setup::of_members(rules, given)
     };
 
     let gaps = [
-        (picture.select(|status| status.up.is_none() && is_up(status)), "health", "up".to_owned()),
-        (picture.select(|status| status.up.is_none() && !is_up(status)), "health", "never started".to_owned()),
-        (picture.select(|status| status.binary_version.is_none()), "release", format!("etcd {release}")),
+        (statuses.select(|status| status.up.is_none() && is_up(status)), "health", "up".to_owned()),
+        (statuses.select(|status| status.up.is_none() && !is_up(status)), "health", "never started".to_owned()),
+        (statuses.select(|status| status.binary_version.is_none()), "release", format!("etcd {release}")),
     ];
     let assume = |(ids, what, taken): (Vec<MemberId>, &str, String)| {
-        (!ids.is_empty()).then(|| format!("No source gives the {what} of {}: taken as {taken}.", picture.labels(&ids)))
+        (!ids.is_empty()).then(|| format!("No source gives the {what} of {}: taken as {taken}.", statuses.labels(&ids)))
     };
     Ok(Rehearsal { setup, assumptions: gaps.into_iter().filter_map(assume).collect() })
 }

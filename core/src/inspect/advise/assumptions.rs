@@ -1,0 +1,173 @@
+//! What an answer takes for granted.
+
+use serde::{Deserialize, Serialize};
+
+use crate::inspect::assess::Assessment;
+use crate::inspect::assess::members::MemberStatus;
+use crate::inspect::assess::proof::{Basis, Proof};
+use crate::inspect::words::{Names, agree, line};
+use crate::{MemberId, Version};
+
+/// Something that an answer takes for granted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Assumption {
+    /// What kind of assumption it is. Codes are stable; sentences are not.
+    pub code: AssumptionCode,
+    /// The members that it is about.
+    pub members: Vec<MemberId>,
+    /// The assumption in words.
+    pub message: String,
+}
+
+/// The kinds of assumption, spelled in JSON like `no-change-pending`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum AssumptionCode {
+    /// No member has failed since it was asked, or so shortly before that etcd had not noticed.
+    HealthIsCurrent,
+    /// These members are up, as the options say.
+    MembersUp,
+    /// These members are down, as the options say or because they did not answer.
+    MembersDown,
+    /// The followers reach each other, and so can elect a leader.
+    PeersConnected,
+    /// The members have been connected for long enough to pass etcd's health check.
+    ConnectionsAreOld,
+    /// A learner that names the leader is still in touch with it.
+    LearnerInTouch,
+    /// No other change of members is under way.
+    NoChangePending,
+    /// The cluster has a quorum.
+    HasQuorum,
+    /// The member list is the cluster's present one.
+    ListIsCurrent,
+    /// The member that is to leave or stop does not lead.
+    NotLeader,
+    /// An ID that is not listed was removed.
+    AlreadyRemoved,
+    /// etcd runs with `--strict-reconfig-check`.
+    StrictReconfigCheck,
+    /// The learner limit is the default, or is not passed.
+    LearnerLimit,
+    /// The cluster version is the one that the members' releases lead to.
+    ClusterVersion,
+    /// No downgrade is enabled.
+    NoDowngrade,
+    /// These members, or the joiner, run a release that no source gives.
+    Release,
+    /// A release that is newer than any known here follows the newest known rules.
+    NewerRelease,
+    /// A newcomer starts on the release from before a downgrade.
+    NewcomerRelease,
+    /// There is a fresh backup.
+    BackupExists,
+    /// No member has v2 keys or a v2 request in its log.
+    NoV2Content,
+    /// Authentication is off.
+    AuthIsOff,
+    /// etcdctl has the commands that the plan uses.
+    EtcdctlRelease,
+    /// The joiner's data directory is empty.
+    EmptyDataDirectory,
+    /// The joiner has no settings besides those that were read.
+    SettingsComplete,
+    /// Host names resolve for the joiner as the options say.
+    SameResolver,
+}
+
+impl Assumption {
+    pub(crate) fn new(code: AssumptionCode, message: impl Into<String>) -> Self {
+        Self { code, members: Vec::new(), message: message.into() }
+    }
+
+    pub(crate) fn about(self, members: &[MemberId]) -> Self {
+        Self { members: members.into(), ..self }
+    }
+
+    pub(crate) fn no_downgrade() -> Self {
+        Self::new(AssumptionCode::NoDowngrade, "No downgrade is enabled.")
+    }
+
+    /// The log still holds the entry that set the higher version, and a lower release exits when it replays that.
+    pub(crate) fn newcomer_release(before_downgrade: &Version) -> Self {
+        let newer = line(before_downgrade);
+        let message = format!(
+            "A member that joins after the downgrade starts on etcd {newer}, and is swapped once it has caught up. An \
+            older release exits when it replays the log entry that set version {newer}, until the leader has compacted \
+            that entry away."
+        );
+        Self::new(AssumptionCode::NewcomerRelease, message)
+    }
+}
+
+pub(crate) fn sentences(assumed: &[Assumption]) -> Vec<String> {
+    assumed.iter().map(|assumption| assumption.message.clone()).collect()
+}
+
+/// Those of the assumptions that apply.
+pub(crate) fn those_that_apply<const N: usize>(all: [(bool, AssumptionCode, &str); N]) -> Vec<Assumption> {
+    all.into_iter().filter(|&(applies, ..)| applies).map(|(_, code, message)| Assumption::new(code, message)).collect()
+}
+
+/// What is taken for granted about who is up.
+pub(crate) fn about_health(assessment: &Assessment) -> Vec<Assumption> {
+    let Assessment { members, heard, .. } = assessment;
+    let is_from_file = heard.iter().any(|heard| heard.member.is_some() && heard.report.age_ms.is_none());
+    let mut assumed = those_that_apply([(
+        is_from_file,
+        AssumptionCode::HealthIsCurrent,
+        "Health read from a file counts as current.",
+    )]);
+    let mut count = |code, ids: Vec<MemberId>, how: &str| {
+        let message = format!("{} {} as {how}.", members.labels(&ids), agree(&ids, "counts", "count"));
+        assumed.extend((!ids.is_empty()).then(|| Assumption::new(code, message).about(&ids)));
+    };
+    let told_up = members.select(|member| member.in_touch == Proof::yes(Basis::AsTold));
+    count(AssumptionCode::MembersUp, told_up, "up, as asked, though no source shows it");
+    count(AssumptionCode::MembersDown, members.select(MemberStatus::is_told_down), "down, as asked");
+    if assessment.votes().is_some_and(|votes| votes.has_quorum == Some(false)) {
+        let silent = members.select(|member| member.may_vote() && member.in_touch.basis == Basis::NoAnswer);
+        count(AssumptionCode::MembersDown, silent, "down for want of an answer, and not as running out of reach");
+    }
+    assumed
+}
+
+/// What a live look cannot show, and a yes rests on.
+pub(crate) fn about_timing(assessment: &Assessment) -> Vec<Assumption> {
+    let is_live = assessment.heard.iter().all(|heard| heard.report.age_ms.is_some()) && !assessment.heard.is_empty();
+    those_that_apply([
+        (
+            is_live,
+            AssumptionCode::HealthIsCurrent,
+            "No member was cut off in the last few seconds, which etcd would not have noticed yet.",
+        ),
+        (true, AssumptionCode::NoChangePending, "No other change of members is under way."),
+    ])
+}
+
+/// What the flags are taken to be, since etcd does not show them.
+pub(crate) fn about_flags(Assessment { options, members, .. }: &Assessment, adds_learner: bool) -> Vec<Assumption> {
+    those_that_apply([
+        (
+            !options.no_strict_reconfig_check,
+            AssumptionCode::StrictReconfigCheck,
+            "etcd runs with --strict-reconfig-check, as it does by default.",
+        ),
+        (
+            options.max_learners.is_none() && (adds_learner || !members.knows_roles()),
+            AssumptionCode::LearnerLimit,
+            "The learner limit is 1, as it is by default.",
+        ),
+    ])
+}
+
+/// What is taken for granted about the cluster version and a downgrade.
+pub(crate) fn about_versions(Assessment { versions, .. }: &Assessment) -> Vec<Assumption> {
+    let message = "The cluster version is that of the oldest release running.";
+    let version = versions.cluster.is_none().then(|| Assumption::new(AssumptionCode::ClusterVersion, message));
+    version.into_iter().chain(versions.downgrade_enabled.is_none().then(Assumption::no_downgrade)).collect()
+}

@@ -1,0 +1,284 @@
+//! Will etcd accept it, and is it safe: two questions, answered apart.
+
+use serde::Serialize;
+
+use super::acceptance::{Acceptance, weigh_replies};
+use super::assumptions::{self, Assumption, AssumptionCode};
+use super::codes::{CauseCode, FindingCode};
+use super::finding::Answer;
+use super::findings::findings;
+use super::obstacles::{Kind, Work, blind_spots, obstacles};
+use super::question::{Question, Subject};
+use super::reasons::{Cause, Reasons, Remedy, RemedyCode};
+use super::safety::{Safety, judge};
+use crate::inspect::assess::candidates::{self, Candidate};
+use crate::inspect::assess::flaws::Flaws;
+use crate::inspect::assess::options::AdviceOptions;
+use crate::inspect::assess::proof::unanimous;
+use crate::inspect::assess::situation::{Insight, Situation, is_up};
+use crate::inspect::assess::votes::Votes;
+use crate::inspect::assess::{Assessment, assess};
+use crate::inspect::read::evidence::Evidence;
+use crate::{Change, Cluster, Error, MemberId, Observations, Result};
+
+/// The answer to a [`Question`]. Whatever depends on something unknown is `None`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Fine only if it would be accepted and is safe.
+    pub answer: Answer,
+    /// Both answers in a sentence.
+    pub summary: String,
+    /// Whether the request would succeed under the cluster's rules. A stop is no request, and has `None`.
+    pub etcd_accepts: Option<bool>,
+    /// etcd's own text for its refusal.
+    pub etcd_error: Option<String>,
+    /// The refusal as this library's error.
+    pub refusal: Option<Error>,
+    /// Whether waiting may be all that a refused request needs.
+    pub retryable: bool,
+    /// Whether the reliable voters are a quorum before and after, and nothing else is harmed.
+    pub safe: Option<bool>,
+    /// The votes now.
+    pub before: Option<Votes>,
+    /// The votes afterwards.
+    pub after: Option<Votes>,
+    /// The causes in words, and what else bears on the answer.
+    pub reasons: Vec<String>,
+    /// The remedies in words.
+    pub instead: Vec<String>,
+    /// The assumptions in words.
+    pub assumptions: Vec<String>,
+    /// Why the answer is blocked or unknown. It is empty if the answer is fine.
+    pub causes: Vec<Cause>,
+    /// What to do instead, or first.
+    pub remedies: Vec<Remedy>,
+    /// What was taken for granted.
+    pub assumed: Vec<Assumption>,
+}
+
+/// Judges a question about the etcd cluster that the evidence shows.
+///
+/// Where the release, a role or the member asked is unknown, each possibility is tried, and an
+/// answer is given only if all agree. It fails if a member in the question or the options does not
+/// fit exactly one.
+pub fn check(evidence: &Evidence, question: &Question, options: &AdviceOptions) -> Result<Verdict> {
+    let assessment = assess(evidence, options)?;
+    let mut draft = Draft::default();
+    if assessment.members.list.is_none() {
+        draft.heed_obstacles(&assessment, &Work::default());
+        draft.safe = None;
+        return Ok(draft.conclude(question, true));
+    }
+    let subject = match question.subject(&assessment.members) {
+        Err(refusal @ Error::WrongDowngradeFormat { .. }) => {
+            return Ok(Draft::refused(refusal, true).conclude(question, true));
+        }
+        subject => subject?,
+    };
+
+    let seen = assessment.observations();
+    match candidates::all(&assessment)? {
+        Some(candidates) => {
+            let situation = |cluster| Situation { cluster, seen: &seen, flaws: &assessment.flaws, insight: None };
+            if let Subject::Change(change) = &subject {
+                draft.accept(weigh_replies(&candidates, &seen, change, true));
+            }
+            draft.weigh(candidates.iter().map(|candidate| judge(situation(&candidate.cluster), &subject)).collect());
+        }
+        None => {
+            let cause = Cause::new(CauseCode::TooManyCases, &[], "Too much is unknown to try every case.");
+            let remedy = Remedy::new(RemedyCode::GiveSources, &[], "Give the members' roles and their release.");
+            draft.reasons = Reasons::new(cause, remedy);
+        }
+    }
+
+    let mut work = Work { named: question.targets(), ..Work::default() };
+    match &subject {
+        Subject::Stop(ids) => work.stopped.clone_from(ids),
+        Subject::Change(Change::Remove { id }) => work.removed.push(*id),
+        Subject::Change(_) => {}
+    }
+    draft.heed_obstacles(&assessment, &work);
+    draft.assume(&assessment, &subject);
+    Ok(draft.conclude(question, true))
+}
+
+/// Judges a question about a cluster under either set of rules, as [`check`] does.
+///
+/// If the observations name no member as asked and the cluster has no local one, any voter might be.
+pub fn check_cluster(cluster: &Cluster, observations: &Observations, question: &Question) -> Result<Verdict> {
+    check_with_insight(cluster, observations, None, question)
+}
+
+pub(crate) fn check_with_insight(
+    cluster: &Cluster,
+    seen: &Observations,
+    insight: Option<&Insight>,
+    question: &Question,
+) -> Result<Verdict> {
+    let is_etcd = cluster.rules().is_etcd();
+    let subject = match question.subject(cluster) {
+        Err(refusal @ Error::WrongDowngradeFormat { .. }) => {
+            return Ok(Draft::refused(refusal, is_etcd).conclude(question, is_etcd));
+        }
+        subject => subject?,
+    };
+    let mut draft = Draft::default();
+    if let Subject::Change(change) = &subject {
+        let may_answer = |id: &MemberId| is_up(cluster, seen, *id) != Some(false);
+        let askers = match seen.asked.or(cluster.local_id()) {
+            Some(asked) => vec![asked],
+            None => cluster.voters().map(|member| member.id).filter(may_answer).collect(),
+        };
+        draft.accept(weigh_replies(&[Candidate { cluster: cluster.clone(), askers }], seen, change, false));
+    }
+    draft.weigh(vec![judge(Situation { cluster, seen, flaws: &Flaws::default(), insight }, &subject)]);
+    Ok(draft.conclude(question, is_etcd))
+}
+
+/// A verdict before it is put into words.
+#[derive(Default)]
+struct Draft {
+    acceptance: Acceptance,
+    safe: Option<bool>,
+    before: Option<Votes>,
+    after: Option<Votes>,
+    reasons: Reasons,
+    assumed: Vec<Assumption>,
+    /// What only a yes rests on.
+    assumed_if_safe: Vec<Assumption>,
+}
+
+impl Draft {
+    fn refused(refusal: Error, is_etcd: bool) -> Self {
+        let mut draft = Self { safe: Some(false), ..Self::default() };
+        draft.accept(Acceptance::refused(refusal, is_etcd));
+        draft
+    }
+
+    fn accept(&mut self, mut acceptance: Acceptance) {
+        self.reasons.merge(std::mem::take(&mut acceptance.reasons));
+        self.assumed.append(&mut acceptance.assumed);
+        self.acceptance = acceptance;
+    }
+
+    /// Answers as far as every case agrees, with the reasons of the worst.
+    fn weigh(&mut self, cases: Vec<Safety>) {
+        self.safe = unanimous(cases.iter().map(|case| case.safe)).flatten();
+        self.before = unanimous(cases.iter().map(|case| case.before));
+        self.after = unanimous(cases.iter().map(|case| case.after)).flatten();
+
+        let Some(worst) = cases.iter().max_by_key(|case| (case.safe == Some(false), case.safe.is_none())) else {
+            return;
+        };
+        let mut reasons = worst.reasons.clone();
+        let messages = reasons.causes.iter_mut().map(|cause| &mut cause.message).chain(&mut reasons.remarks);
+        for message in messages.filter(|message| !cases.iter().all(|case| case.reasons.why().contains(message))) {
+            message.insert_str(0, "In one possible case: ");
+        }
+        if cases.iter().any(|case| case.safe != worst.safe) {
+            let by_role = cases.iter().any(|case| case.before.voters != worst.before.voters);
+            let (code, what) =
+                if by_role { (CauseCode::RolesUnknown, "a role") } else { (CauseCode::ReleaseUnknown, "a release") };
+            reasons.causes.push(Cause::new(
+                code,
+                &[],
+                format!("Whether it is safe depends on {what} that no source gives."),
+            ));
+        }
+        self.reasons.merge(reasons);
+        self.assumed_if_safe.clone_from(&worst.assumed);
+    }
+
+    fn heed_obstacles(&mut self, assessment: &Assessment, work: &Work) {
+        let findings = findings(assessment);
+        let mut first = Reasons::default();
+        for obstacle in obstacles(assessment, &findings, work) {
+            let accepts = &mut self.acceptance.accepts;
+            match obstacle.kind {
+                Kind::Outage => *accepts = accepts.map(|_| false),
+                Kind::OtherCluster => *accepts = accepts.filter(|&accepts| !accepts),
+                Kind::Doubt | Kind::Damage | Kind::Danger => {}
+            }
+            let is_unsafe = matches!(obstacle.kind, Kind::Outage | Kind::Danger);
+            self.safe = if is_unsafe { Some(false) } else { self.safe.filter(|&safe| !safe) };
+            first.merge(obstacle.reasons);
+        }
+        if self.safe.is_none() {
+            first.merge(blind_spots(&findings));
+        }
+        // What held only without the obstacles is no longer worth saying.
+        if self.safe != Some(true) && !first.causes.is_empty() {
+            self.reasons.remarks.clear();
+        }
+        let is_alarm = |code| matches!(code, FindingCode::CorruptAlarm | FindingCode::NospaceAlarm);
+        let is_cause = |code: FindingCode| first.causes.iter().any(|cause| cause.code == code.into());
+        let alarms = findings.iter().filter(|finding| is_alarm(finding.code) && !is_cause(finding.code));
+        self.reasons.remarks.extend(alarms.map(|alarm| alarm.message.clone()));
+        first.merge(std::mem::take(&mut self.reasons));
+        self.reasons = first;
+    }
+
+    fn assume(&mut self, assessment: &Assessment, subject: &Subject) {
+        self.assumed.splice(0..0, assumptions::about_health(assessment));
+        self.assumed_if_safe.extend(assumptions::about_timing(assessment));
+        self.assumed.extend(match subject {
+            Subject::Change(Change::Add { member }) => assumptions::about_flags(assessment, member.is_learner),
+            Subject::Change(Change::EnableDowngrade { .. }) => assumptions::about_versions(assessment),
+            Subject::Change(Change::UpdatePeerUrls { .. }) | Subject::Stop(_) => Vec::new(),
+            Subject::Change(_) => assumptions::about_flags(assessment, false),
+        });
+        if let Subject::Change(Change::Promote { id }) = *subject {
+            let message = "The learner is still in touch. Its status names the last leader even when it is cut off.";
+            self.assumed_if_safe.push(Assumption::new(AssumptionCode::LearnerInTouch, message).about(&[id]));
+        }
+    }
+
+    fn conclude(mut self, question: &Question, is_etcd: bool) -> Verdict {
+        let Acceptance { accepts, etcd_error, refusal, retryable, .. } = self.acceptance;
+        let is_request = !matches!(question, Question::Stop { .. });
+        let answer = match (if is_request { accepts } else { Some(true) }, self.safe) {
+            (Some(false), _) | (_, Some(false)) => Answer::Blocked,
+            (Some(true), Some(true)) => Answer::Fine,
+            _ => Answer::Unknown,
+        };
+        let who = if is_etcd { "etcd" } else { "The cluster" };
+        let reply = match accepts {
+            Some(true) => format!("{who} accepts this"),
+            Some(false) => format!("{who} refuses this"),
+            None => format!("{who} may or may not accept this"),
+        };
+        let summary = match self.safe {
+            Some(true) if !is_request => "It is safe.".into(),
+            Some(false) if !is_request => "It is unsafe.".into(),
+            None if !is_request => "Too little is known to call it safe.".into(),
+            Some(true) if accepts == Some(false) => format!("{reply}, though it would be safe."),
+            Some(true) => format!("{reply}, and it is safe."),
+            Some(false) if accepts == Some(false) && self.after.is_none() => format!("{reply}."),
+            Some(false) => format!("{reply}, and it is unsafe."),
+            None => format!("{reply}, and too little is known to call it safe."),
+        };
+        if self.safe == Some(true) {
+            self.assumed.append(&mut self.assumed_if_safe);
+        }
+        Verdict {
+            answer,
+            summary,
+            etcd_accepts: accepts,
+            etcd_error,
+            refusal,
+            retryable,
+            safe: self.safe,
+            before: self.before,
+            after: self.after,
+            reasons: self.reasons.why(),
+            instead: self.reasons.instead(),
+            assumptions: assumptions::sentences(&self.assumed),
+            causes: self.reasons.causes,
+            remedies: self.reasons.remedies,
+            assumed: self.assumed,
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! What is wrong or notable in an assessment, in words.
+
+mod data;
+mod gaps;
+mod members;
+pub(super) mod quorum;
+mod releases;
+mod sources;
+mod stores;
+
+use std::cmp::Reverse;
+
+use super::finding::Finding;
+use crate::inspect::assess::Assessment;
+
+/// Every finding, the most severe first.
+pub(crate) fn findings(assessment: &Assessment) -> Vec<Finding> {
+    let topics = [quorum::find, data::find, sources::find, stores::find, members::find, releases::find, gaps::find];
+    let mut findings: Vec<Finding> = topics.iter().flat_map(|find| find(assessment)).collect();
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings
+}

@@ -1,0 +1,157 @@
+//! From settings to the values that etcd runs with: its flag syntax, precedence and defaults.
+
+use std::collections::BTreeMap;
+
+use super::obstacle::{Obstacle, Step};
+use crate::inspect::advise::codes::FindingCode;
+use crate::inspect::read::settings::JoinSettings;
+use crate::inspect::read::settings::flags::{is_switch, variable_of};
+
+const DEFAULT_NAME: &str = "default";
+const DEFAULT_PEER_URL: &str = "http://localhost:2380";
+const DEFAULT_CLUSTER: &str = "default=http://localhost:2380";
+
+/// The settings that etcd heeds.
+pub(super) struct Startup<'a> {
+    settings: &'a JoinSettings,
+    flags: BTreeMap<String, String>,
+    environment: BTreeMap<String, String>,
+    /// Variables that stand where flags would.
+    pub(super) unknown_args: Vec<String>,
+}
+
+impl<'a> Startup<'a> {
+    pub(super) fn new(
+        settings: &'a JoinSettings,
+        args: &[String],
+        environment: BTreeMap<String, String>,
+    ) -> Step<Self> {
+        let mut startup = Self { settings, flags: BTreeMap::new(), environment, unknown_args: Vec::new() };
+        startup.parse(args)?;
+        if settings.config_file.is_some() {
+            return Ok(startup);
+        }
+        if let Some(path) = startup.raw("config-file").filter(|path| !path.is_empty()) {
+            let message = format!("etcd reads {path}, and then ignores every other flag and variable.");
+            return Err(Obstacle::new(FindingCode::SettingsUnknown, message, "Give that file too."));
+        }
+        if let Some(flag) = startup.flags.keys().find(|flag| startup.environment.contains_key(&variable_of(flag))) {
+            let message =
+                format!("Both --{flag} and {} are set, which etcd refuses even if they agree.", variable_of(flag));
+            let error = "is shadowed by corresponding command-line flag".to_string();
+            return Err(Obstacle::new(FindingCode::InvalidSetting, message, "Remove one of them.").quoting(error));
+        }
+        Ok(startup)
+    }
+
+    /// Go's syntax: one dash or two, `=` or a space, and the last value wins.
+    fn parse(&mut self, args: &[String]) -> Step {
+        let mut words = args.iter();
+        while let Some(word) = words.next() {
+            let Some(flag) = word.strip_prefix("--").or_else(|| word.strip_prefix('-')) else {
+                if let Some(name) = self.settings.unknown_in(word) {
+                    self.unknown_args.push(name.into());
+                    continue;
+                }
+                let message = format!("{word:?} is neither a flag nor a flag's value.");
+                let advice = "Write a switch as --flag=false, and a list without spaces after its commas.";
+                return Err(Obstacle::new(FindingCode::InvalidSetting, message, advice)
+                    .quoting("is not a valid flag".to_string()));
+            };
+            let (flag, value) = match flag.split_once('=') {
+                Some(pair) => pair,
+                None if flag.is_empty() => continue,
+                None if is_switch(flag) => (flag, "true"),
+                None => {
+                    let missing =
+                        Obstacle::new(FindingCode::InvalidSetting, format!("--{flag} has no value."), "Give it one.");
+                    (flag, words.next().ok_or(missing.quoting(format!("flag needs an argument: -{flag}")))?.as_str())
+                }
+            };
+            self.flags.insert(flag.into(), value.into());
+        }
+        Ok(())
+    }
+
+    fn raw(&self, flag: &str) -> Option<&str> {
+        let variable = || self.environment.get(&variable_of(flag)).filter(|value| !value.is_empty());
+        match &self.settings.config_file {
+            // In the file, an empty value of these means the default.
+            Some(file) => file
+                .get(flag)
+                .filter(|value| !(value.is_empty() && (flag.ends_with("-urls") || flag.ends_with("-state")))),
+            None => self.flags.get(flag).or_else(variable),
+        }
+        .map(String::as_str)
+    }
+
+    /// `None` if the setting is left to its default.
+    pub(super) fn get(&self, flag: &str) -> Step<Option<&str>> {
+        let value = self.raw(flag);
+        match value.and_then(|value| self.settings.unknown_in(value)) {
+            Some(name) => {
+                let message = format!("--{flag} depends on {name}, whose value the settings do not give.");
+                Err(Obstacle::new(FindingCode::SettingsUnknown, message, "Put the value in its place."))
+            }
+            None => Ok(value),
+        }
+    }
+
+    pub(super) fn is_set(&self, flag: &str) -> bool {
+        self.raw(flag).is_some_and(|value| !value.is_empty())
+    }
+
+    /// An unknown flag is fatal, where an unknown variable or key is ignored.
+    pub(super) fn is_argument(&self, flag: &str) -> bool {
+        self.flags.contains_key(flag)
+    }
+
+    pub(super) fn is_from_file(&self) -> bool {
+        self.settings.config_file.is_some()
+    }
+
+    /// A flag or a variable about membership that the configuration file silences.
+    pub(super) fn ignored(&self) -> Option<&'static str> {
+        let flags = [
+            "name",
+            "initial-cluster",
+            "initial-cluster-state",
+            "initial-cluster-token",
+            "initial-advertise-peer-urls",
+        ];
+        let is_given = |flag: &&str| self.is_argument(flag) || self.environment.contains_key(&variable_of(flag));
+        flags.into_iter().find(is_given).filter(|_| self.is_from_file())
+    }
+
+    pub(super) fn is_on(&self, switch: &str) -> bool {
+        matches!(self.raw(switch), Some("1" | "t" | "T" | "true" | "True" | "TRUE" | "yes" | "on"))
+    }
+
+    pub(super) fn name(&self) -> Step<&str> {
+        Ok(self.get("name")?.unwrap_or(DEFAULT_NAME))
+    }
+
+    pub(super) fn token(&self) -> Step<&str> {
+        Ok(self.get("initial-cluster-token")?.unwrap_or("etcd-cluster"))
+    }
+
+    pub(super) fn peer_urls(&self) -> Step<&str> {
+        let urls = self.get("initial-advertise-peer-urls")?.unwrap_or(DEFAULT_PEER_URL);
+        if urls == DEFAULT_PEER_URL && self.raw("listen-peer-urls").is_some_and(|urls| urls.contains("//0.0.0.0:")) {
+            let message =
+                "Listening on 0.0.0.0 with no peer URL to advertise, etcd picks the address of its default route.";
+            return Err(Obstacle::new(FindingCode::SettingsUnknown, message, "Set --initial-advertise-peer-urls."));
+        }
+        Ok(urls)
+    }
+
+    /// By default a member lists only itself.
+    pub(super) fn initial_cluster(&self) -> Step<String> {
+        let (name, listed) = (self.name()?, self.get("initial-cluster")?.unwrap_or(DEFAULT_CLUSTER));
+        if name == DEFAULT_NAME || listed != DEFAULT_CLUSTER {
+            return Ok(listed.into());
+        }
+        // More URLs than a member may have are refused later, and need not all be spelled out.
+        Ok(self.peer_urls()?.split(',').take(65).map(|url| format!("{name}={url}")).collect::<Vec<_>>().join(","))
+    }
+}

@@ -1,0 +1,66 @@
+//! Why the believed member list may not be the cluster's. While there is a doubt, nothing is called safe.
+
+use super::attribution::{Heard, current};
+use super::directory::Directory;
+use super::leadership::Leadership;
+use super::members::Members;
+use super::sources::{Sources, differences};
+use super::versions::Versions;
+use crate::inspect::read::evidence::{MemberList, Origin};
+use crate::inspect::read::stated_version::plain;
+use crate::value::release::Behaviour;
+use crate::{MemberId, Version};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ListDoubt {
+    /// No source lists the members.
+    NoList,
+    /// Another running member's list differs about these members, and may be the newer one.
+    Disputed { members: Vec<MemberId>, by: Option<MemberId> },
+    /// These are running, and not listed.
+    Unlisted(Vec<MemberId>),
+    /// The list and their own status disagree about whether these are learners.
+    Roles(Vec<MemberId>),
+    /// The list comes from a backend, which a cluster of this version does not go by.
+    UnusedBackend(Version),
+}
+
+pub(super) fn find(
+    sources: Sources,
+    members: &Members,
+    heard: &[Heard],
+    leadership: &Leadership,
+    versions: &Versions,
+) -> Vec<ListDoubt> {
+    let Some(list) = members.list else { return vec![ListDoubt::NoList] };
+    let leader = leadership.leader();
+    let is_leaders = leader.is_some() && list.reported_by == leader && list.origin == Origin::Live;
+    let mut doubts = Vec::new();
+
+    // The leader's list overrules one from a former member, or from a member that is out of touch.
+    let is_overruled = |other: &MemberList| {
+        let is_out = |id| members.get(id).is_none_or(|member| member.in_touch.holds == Some(false));
+        is_leaders && other.reported_by.is_some_and(is_out)
+    };
+    for other in sources.live_lists().filter(|other| !is_overruled(other)) {
+        let members = differences(list, other);
+        doubts.extend((!members.is_empty()).then_some(ListDoubt::Disputed { members, by: other.reported_by }));
+    }
+
+    let mut unlisted = members.strangers.clone();
+    unlisted.extend(leader.filter(|&id| members.get(id).is_none()));
+    // It does not overrule a stranger that leads too, as a member of another cluster would.
+    let leads = |id| current(heard).any(|heard| heard.report.leader == Some(id));
+    unlisted.retain(|&id| !members.is_retired(id) && (!is_leaders || leads(id)));
+    doubts.extend((!unlisted.is_empty()).then(|| ListDoubt::Unlisted(unlisted.into_iter().collect())));
+
+    let says = |id, role| current(heard).any(|heard| heard.member == Some(id) && heard.report.is_learner == Some(role));
+    let conflicts = members.select(|member| member.is_learner.is_some_and(|is_learner| says(member.id, !is_learner)));
+    doubts.extend((!conflicts.is_empty()).then_some(ListDoubt::Roles(conflicts)));
+
+    let release = members.releases().min().or(versions.stated.as_ref().map(|stated| &stated.version));
+    let is_repaired = release.is_some_and(|release| Behaviour::RepairsBackend.is_in(&plain(release)));
+    let old = versions.cluster.clone().filter(|version| !Behaviour::LoadsBackend.is_in(version));
+    doubts.extend(old.filter(|_| list.origin == Origin::Backend && !is_repaired).map(ListDoubt::UnusedBackend));
+    doubts
+}

@@ -1,0 +1,68 @@
+//! One definite cluster with all that is known of its members. Verdicts, plans and the simulator all judge this.
+
+use super::flaws::{Flaw, Flaws};
+use super::votes::Votes;
+use crate::{Cluster, Configuration, MemberId, Observations};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Situation<'a> {
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) seen: &'a Observations,
+    pub(crate) flaws: &'a Flaws,
+    pub(crate) insight: Option<&'a Insight>,
+}
+
+/// What a simulator knows, and a real cluster does not show.
+pub(crate) struct Insight {
+    /// The pairs of members that reach each other.
+    pub(crate) links: Vec<(MemberId, MemberId)>,
+    /// The configurations that changes under way may still bring about.
+    pub(crate) pending: Vec<Configuration>,
+}
+
+impl Situation<'_> {
+    pub(crate) fn is_up(self, id: MemberId) -> Option<bool> {
+        is_up(self.cluster, self.seen, id)
+    }
+
+    /// A member's worst flaw.
+    pub(crate) fn flaw(self, id: MemberId) -> Option<Flaw> {
+        self.flaws.of(id, self.seen).min()
+    }
+
+    pub(crate) fn is_late(self, id: MemberId) -> bool {
+        self.flaws.of(id, self.seen).any(Flaw::is_lateness)
+    }
+
+    pub(crate) fn is_reliable(self, id: MemberId) -> Option<bool> {
+        match (self.is_up(id), self.flaw(id)) {
+            (Some(false), _) => Some(false),
+            (_, Some(flaw)) => flaw.reliability().holds,
+            (is_up, None) => is_up,
+        }
+    }
+
+    pub(crate) fn votes(self) -> Votes {
+        self.votes_in(self.cluster.configuration(), &[])
+    }
+
+    /// The votes in a configuration, with these members out of action.
+    pub(crate) fn votes_in(self, configuration: &Configuration, silent: &[MemberId]) -> Votes {
+        let unless_silent = |id, health| if silent.contains(&id) { Some(false) } else { health };
+        Votes::count(
+            configuration,
+            |id| unless_silent(id, self.is_up(id)),
+            |id| unless_silent(id, self.is_reliable(id)),
+        )
+    }
+
+    pub(crate) fn voters_with_health(self, health: Option<bool>) -> Vec<MemberId> {
+        self.cluster.voters().map(|voter| voter.id).filter(|&id| self.is_up(id) == health).collect()
+    }
+}
+
+/// A member's fresh health. The member whose observations these are is up, unless they say otherwise.
+pub(crate) fn is_up(cluster: &Cluster, seen: &Observations, id: MemberId) -> Option<bool> {
+    let is_observer = seen.asked.or(cluster.local_id()) == Some(id);
+    seen.of(id).and_then(|member| member.up).or(is_observer.then_some(true))
+}

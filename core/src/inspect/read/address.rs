@@ -1,0 +1,18 @@
+//! The parts of a URL or an endpoint, as people and etcdctl write them.
+
+/// A URL without its scheme and trailing slash, which is how etcdctl may be given an endpoint.
+pub(crate) fn address(url: &str) -> &str {
+    url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/')
+}
+
+/// The host of a URL, without brackets.
+pub(crate) fn host(url: &str) -> &str {
+    let address = address(url);
+    address.rsplit_once(':').map_or(address, |(host, _)| host).trim_matches(['[', ']'])
+}
+
+/// Whether two URLs name one host and port, on which only one process can listen, whatever their schemes.
+pub(crate) fn is_same_socket(a: &str, b: &str) -> bool {
+    let socket = |url| address(url).to_ascii_lowercase().replacen("localhost:", "127.0.0.1:", 1);
+    socket(a) == socket(b)
+}

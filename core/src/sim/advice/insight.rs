@@ -1,0 +1,60 @@
+//! What a simulation knows of its cluster beyond what the leader sees.
+
+use raft::Storage;
+use raft::eraftpb::MessageType;
+
+use crate::inspect::assess::situation::Insight;
+use crate::sim::Simulation;
+use crate::sim::node::Node;
+use crate::{Configuration, Dialect, Entry, MemberId, Observations};
+
+impl Simulation {
+    /// What the leader sees or, if it is cut off, what the voter sees that is best placed to follow it.
+    pub(super) fn vantage(&self) -> Observations {
+        let configuration = self.cluster().configuration();
+        let spare =
+            |node: &Node| configuration.failure_tolerance(|id| self.peers_of(node.id()).any(|peer| peer.id() == id));
+        let voters = self.nodes.iter().filter(|node| node.process().is_some() && configuration.is_voter(node.id()));
+        match voters.filter(|node| spare(node).is_some()).max_by_key(|node| spare(node)) {
+            Some(best) if self.leader().is_none_or(|leader| spare(leader).is_none()) => {
+                Observations { leader: None, ..self.observed_by(best) }
+            }
+            _ => self.observations(),
+        }
+    }
+
+    pub(super) fn insight(&self) -> Insight {
+        let links = |id: MemberId| self.peers_of(id).map(move |peer| (id, peer.id()));
+        Insight {
+            links: self.nodes.iter().map(Node::id).flat_map(links).collect(),
+            pending: self.pending_configurations(),
+        }
+    }
+
+    /// A change may still commit if it is on its way to the leader, or in a log that could win an election.
+    fn pending_configurations(&self) -> Vec<Configuration> {
+        let (latest, applied) = &self.latest;
+        let disks = || self.nodes.iter().map(Node::disk);
+        // An entry of an older term than a committed one can only be overwritten.
+        let committed_term = disks().filter_map(|disk| disk.term(disk.hard_state.commit).ok()).max();
+        let logged = disks()
+            .flat_map(|disk| &disk.log)
+            .filter(|entry| entry.index > *applied && Some(entry.term) >= committed_term);
+        let sent = self.network.in_flight.values().map(|(_, message)| message);
+        let proposed = sent
+            .filter(|message| message.get_msg_type() == MessageType::MsgPropose)
+            .flat_map(|message| message.get_entries());
+
+        let mut pending = vec![latest.configuration().clone()];
+        for entry in logged.chain(proposed).map(Entry::from) {
+            let decoded = latest.decode(entry.kind, &entry.data, Dialect::RaftRs).ok().flatten();
+            let Some(change) = decoded.and_then(|decoded| decoded.change.ok()?.raft_change()) else { continue };
+            for at in 0..pending.len() {
+                let next = pending[at].after(&change).ok().filter(|next| !pending.contains(next));
+                pending.extend(next);
+            }
+        }
+        pending.retain(|configuration| configuration != self.cluster().configuration());
+        pending
+    }
+}

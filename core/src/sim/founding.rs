@@ -1,0 +1,111 @@
+//! From a setup to a cluster that has been running for a while.
+
+use super::disk::Disk;
+use super::network::Network;
+use super::node::{self, Node, Stop};
+use super::process::{self, Service};
+use super::randomness::Randomness;
+use super::run::invalid;
+use super::timeline::Timeline;
+use super::{EventKind, GivenMember, Run, Setup, Simulation};
+use crate::cluster::Downgrade;
+use crate::codec::snapshot;
+use crate::codec::stored::{Progress, Stored};
+use crate::{Cluster, ClusterId, Dialect, Error, MemberId, Result};
+
+/// Time enough to elect a leader, publish attributes and decide the version.
+const WARM_UP_MS: u32 = 2500;
+
+impl Simulation {
+    pub(super) fn found(run: Run) -> Result<Self> {
+        let Setup { seed, faults, leader, .. } = run.setup;
+        let members = run.setup.listed();
+        let cluster = run.setup.cluster(&members)?;
+        let disk = if run.setup.founders > 0 { bootstrapped(&cluster)? } else { restored(&cluster) };
+        let mut sim = Self {
+            run,
+            taken: 0,
+            now_ms: 0,
+            nodes: Vec::new(),
+            network: Network::default(),
+            randomness: Randomness::new(seed),
+            latest: (cluster, disk.last()),
+            timeline: Timeline::default(),
+        };
+
+        for GivenMember { member, up, binary_version } in members {
+            let mut rules = sim.run.setup.rules.clone();
+            if let Some(version) = binary_version {
+                rules = rules.with_binary_version(version)?;
+            }
+            sim.timeline.meet(&member);
+            let has_run = up || member.is_started();
+            let disk = if has_run { disk.clone() } else { Disk::default() };
+            sim.nodes.push(Node::new(member, rules, disk, has_run.then_some(Stop::Crashed)));
+            if up {
+                sim.start(sim.nodes.len() - 1);
+            }
+        }
+
+        let can_stand = |node: &Node| node.process().is_some() && sim.latest.0.configuration().is_voter(node.id());
+        let first = sim.nodes.iter().position(|node| can_stand(node) && leader.is_none_or(|id| id == node.id()));
+        match (first, leader) {
+            (Some(at), _) => sim.drive(at, |process| Ok(process.raft.campaign()?)),
+            (None, Some(id)) => return invalid(format!("the leader {id} is not a voter that is running")),
+            (None, None) => {}
+        }
+        while sim.now_ms < WARM_UP_MS {
+            sim.step();
+        }
+
+        sim.now_ms = 0;
+        sim.network.restart_clock();
+        sim.randomness.faults = faults;
+        sim.timeline.events.clear();
+        match sim.leader().map(Node::id) {
+            Some(id) => sim.tell(EventKind::Elected, id, "leads the cluster"),
+            None => sim.tell_all(EventKind::QuorumLost, "The cluster has no quorum"),
+        }
+        Ok(sim)
+    }
+}
+
+impl Setup {
+    fn listed(&self) -> Vec<GivenMember> {
+        let founder = |id: u32| GivenMember::new(node::numbered(MemberId(id.into())), true);
+        (1..=self.founders).map(founder).chain(self.members.iter().cloned()).collect()
+    }
+
+    fn cluster(&self, members: &[GivenMember]) -> Result<Cluster> {
+        let members = members.iter().map(|given| given.member.clone());
+        let mut cluster =
+            Cluster::from_members(self.rules.clone(), members)?.with_removed_ids(self.removed_ids.clone());
+        cluster.voters().next().ok_or(Error::NoVoters {})?;
+        cluster.members().iter().try_for_each(|member| cluster.require_not_removed(member.id))?;
+        cluster.id = self.cluster_id.or_else(|| Some(ClusterId::derive(cluster.configuration().ids())));
+        cluster.version = self.cluster_version.as_ref().map(|version| version.line());
+        cluster.downgrade = self.downgrade_target.as_ref().map_or(Downgrade::Never, |to| Downgrade::Enabled(to.line()));
+        Ok(cluster)
+    }
+}
+
+fn bootstrapped(founders: &Cluster) -> Result<Disk> {
+    let mut disk = Disk::default();
+    disk.log = founders.bootstrap_entries(Dialect::RaftRs)?.into_iter().map(Into::into).collect();
+    (disk.hard_state.term, disk.hard_state.commit) = (1, disk.last());
+    Ok(disk)
+}
+
+/// A given cluster may be in a state that no valid changes lead to, so it comes as a snapshot.
+fn restored(cluster: &Cluster) -> Disk {
+    // Far enough along that a learner with no log has clearly not caught up.
+    let (index, term) = (100, 1);
+    let progress = Progress { index, term, ..Progress::default() };
+    let state = Stored { cluster: cluster.clone(), progress, storage_version: None, dialect: Dialect::RaftRs };
+    let mut disk = Disk::default();
+    disk.records = state.records().into_iter().collect();
+    let roster = snapshot::encode(&state.replicated_records());
+    disk.install(process::join(Service::default(), &roster, cluster, (index, term)));
+    (disk.hard_state.term, disk.hard_state.commit) = (term, index);
+    disk
+}
