@@ -202,7 +202,8 @@ func TestHavingNoLeaderIsNotUnknown(t *testing.T) {
 	reply := Reply{Endpoint: "http://127.36.5.1:2379", Request: RequestStatus, Response: ResponseHTTP{Status: 200, Body: body}}
 	ok(evidence.Merge(must(ReadReply(reply))))
 	equal(t, evidence.Endpoints[0].Leader, new(MemberID(0)))
-	equal(t, hasFinding(must(evidence.Status(AdviceOptions{})).Findings, FindingCodeNoLeader), true)
+	saysSo := func(member MemberStatus) bool { return member.InTouch.Basis == BasisNoLeader }
+	equal(t, slices.ContainsFunc(must(evidence.Status(AdviceOptions{})).Members, saysSo), true)
 }
 
 func TestJoin(t *testing.T) {
