@@ -168,7 +168,8 @@ static void call(int function, uint64_t *slots) {
   case 153: SLOT(0, const void *) = roster_replay_feed(SLOT(0, void *), *SLOT(1, roster_bytes *)); break;
   case 154: SLOT(0, const void *) = roster_replay_finish(SLOT(0, void *), SLOT(1, void *), SLOT(2, void *)); break;
   case 155: SLOT(0, const void *) = roster_advice_answer(*SLOT(0, roster_json *), SLOT(1, void *)); break;
-  case 156: SLOT(0, const void *) = roster_plan_steps(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 156: SLOT(0, const void *) = roster_advice_causes(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 157: SLOT(0, const void *) = roster_plan_steps(*SLOT(0, roster_json *), SLOT(1, void *)); break;
   }
 }
 */
@@ -337,6 +338,11 @@ const (
 	toSettingsDialect   = address(unsafe.Offsetof(C.roster_settings{}.dialect))
 	toSettingsLocalID   = address(unsafe.Offsetof(C.roster_settings{}.local_id))
 	toSettingsClusterID = address(unsafe.Offsetof(C.roster_settings{}.cluster_id))
+
+	sizeofCause    = address(C.sizeof_roster_cause)
+	toCauseCode    = address(unsafe.Offsetof(C.roster_cause{}.code))
+	toCauseMembers = address(unsafe.Offsetof(C.roster_cause{}.members))
+	toCauseMessage = address(unsafe.Offsetof(C.roster_cause{}.message))
 
 	sizeofStep         = address(C.sizeof_roster_step)
 	toStepAction       = address(unsafe.Offsetof(C.roster_step{}.action))

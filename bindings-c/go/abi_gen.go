@@ -161,7 +161,8 @@ const (
 	fnReplayFeed                      function = 153
 	fnReplayFinish                    function = 154
 	fnAdviceAnswer                    function = 155
-	fnPlanSteps                       function = 156
+	fnAdviceCauses                    function = 156
+	fnPlanSteps                       function = 157
 )
 
 // slots is the most arguments that a function takes.

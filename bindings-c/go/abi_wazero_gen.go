@@ -163,6 +163,7 @@ var exports = [...]string{
 	"roster_replay_feed",
 	"roster_replay_finish",
 	"roster_advice_answer",
+	"roster_advice_causes",
 	"roster_plan_steps",
 }
 
@@ -325,6 +326,11 @@ const (
 	toSettingsDialect   = address(24)
 	toSettingsLocalID   = address(32)
 	toSettingsClusterID = address(40)
+
+	sizeofCause    = address(28)
+	toCauseCode    = address(0)
+	toCauseMembers = address(8)
+	toCauseMessage = address(16)
 
 	sizeofStep         = address(96)
 	toStepAction       = address(0)

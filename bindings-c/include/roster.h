@@ -584,6 +584,23 @@ typedef struct roster_files {
 // The answer of a verdict or a plan.
 typedef uint32_t roster_answer;
 
+// One reason why an answer is blocked or unknown.
+typedef struct roster_cause {
+  // A value of `CauseCode`, as JSON spells it, such as "quorum-lost". Later releases add to them.
+  struct roster_str code;
+  // The members that it is about.
+  struct roster_id_list members;
+  // The reason, for people. Its wording may change.
+  struct roster_str message;
+  const void *reserved;
+} roster_cause;
+
+// An array. `items` may be NULL if there are none.
+typedef struct roster_cause_list {
+  const struct roster_cause *items;
+  size_t len;
+} roster_cause_list;
+
 // What a step of a plan does.
 typedef uint32_t roster_action;
 
@@ -1704,8 +1721,11 @@ struct roster_error *roster_replay_finish(struct roster_replay *replay,
                                           struct roster_json **history,
                                           struct roster_cluster **cluster);
 
-// The answer of a `Verdict`, a `JoinVerdict`, a `Plan` or a `MigrationPlan`.
+// The answer of a `Verdict`, a `JoinVerdict`, a `StatusReport`, a `Plan` or a `MigrationPlan`.
 struct roster_error *roster_advice_answer(struct roster_json advice, roster_answer *out);
+
+// Why that answer is blocked or unknown.
+struct roster_error *roster_advice_causes(struct roster_json advice, struct roster_cause_list **out);
 
 // The steps of a `Plan`, in order.
 struct roster_error *roster_plan_steps(struct roster_json plan, struct roster_step_list **out);

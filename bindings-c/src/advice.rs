@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use raft_roster::inspect::{Action, Answer};
+use raft_roster::inspect::{Action, Answer, Cause};
 use raft_roster::{Change, MemberId, Version};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::convert::{Export, Numbered, Word, export};
 use crate::error::answer;
-use crate::layout::{roster_answer, roster_error, roster_json, roster_step};
+use crate::layout::{roster_answer, roster_cause, roster_error, roster_json, roster_step};
 use crate::pointer::{Arena, List, Out, Owned, Ref};
 use crate::values::export_fields;
 
@@ -18,6 +18,11 @@ use crate::values::export_fields;
 struct Advice {
     #[serde(deserialize_with = "number::<Answer, _>")]
     answer: u32,
+}
+
+#[derive(Deserialize)]
+struct Causes {
+    causes: Vec<Cause>,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +55,13 @@ export_fields! {
     }
 }
 
+export! {
+    |cause: Cause, arena| -> roster_cause {
+        let (code, members) = (Word(cause.code).export(arena), cause.members.export(arena));
+        roster_cause { code, members, message: cause.message.export(arena), reserved: Ref::NULL }
+    }
+}
+
 /// Reads a word of an enumeration as its constant.
 fn number<'de, T: Numbered + Serialize, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
     let word = String::deserialize(input)?;
@@ -57,10 +69,19 @@ fn number<'de, T: Numbered + Serialize, D: Deserializer<'de>>(input: D) -> Resul
     row.map(|row| row.0).ok_or_else(|| D::Error::custom(format!("{word:?} is not a known value")))
 }
 
-/// The answer of a `Verdict`, a `JoinVerdict`, a `Plan` or a `MigrationPlan`.
+/// The answer of a `Verdict`, a `JoinVerdict`, a `StatusReport`, a `Plan` or a `MigrationPlan`.
 #[unsafe(no_mangle)]
 pub extern "C" fn roster_advice_answer(advice: roster_json, out: Out<roster_answer>) -> Owned<roster_error> {
     answer(out, || Ok(advice.read::<Advice>("advice")?.answer))
+}
+
+/// Why that answer is blocked or unknown.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_advice_causes(
+    advice: roster_json,
+    out: Out<Owned<List<roster_cause>>>,
+) -> Owned<roster_error> {
+    answer(out, || Ok(advice.read::<Causes>("advice")?.causes.owned()))
 }
 
 /// The steps of a `Plan`, in order.

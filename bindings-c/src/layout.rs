@@ -418,6 +418,18 @@ pub const ROSTER_ANSWER_BLOCKED: roster_answer = 2;
 /// Too little is known to say.
 pub const ROSTER_ANSWER_UNKNOWN: roster_answer = 3;
 
+/// One reason why an answer is blocked or unknown.
+#[repr(C)]
+pub struct roster_cause {
+    /// A value of `CauseCode`, as JSON spells it, such as "quorum-lost". Later releases add to them.
+    pub code: roster_str,
+    /// The members that it is about.
+    pub members: List<roster_id>,
+    /// The reason, for people. Its wording may change.
+    pub message: roster_str,
+    pub reserved: Ref<c_void>,
+}
+
 /// What a step of a plan does.
 pub type roster_action = u32;
 /// Adds the member as a learner.

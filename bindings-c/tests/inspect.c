@@ -225,6 +225,28 @@ static void the_dead_go_before_anything_is_added(void) {
   CHECK(unhealthy && !denied);
 }
 
+static void a_verdicts_causes_are_structs(void) {
+  roster_json evidence = degraded();
+  roster_json verdict = GET(roster_inspect_check, evidence, J("{\"kind\":\"remove\",\"member\":\"m2\"}"), DEFAULTS);
+  roster_cause_list *causes;
+  OK(roster_advice_causes(verdict, &causes));
+  keep(causes);
+  bool is_refused = false, is_unsafe = false, names_m3 = false;
+  for (const roster_cause *cause = causes->items; cause != causes->items + causes->len; cause++) {
+    CHECK(cause->message.len);
+    is_refused |= str_is(cause->code, "unhealthy-cluster");
+    is_unsafe |= str_is(cause->code, "would-lose-quorum");
+    for (size_t at = 0; at < cause->members.len; at++) names_m3 |= cause->members.items[at] == 0xf7e26d37f07a96ad;
+  }
+  CHECK(is_refused && is_unsafe && names_m3);
+
+  verdict = GET(roster_inspect_check, evidence, J("{\"kind\":\"remove\",\"member\":\"m3\"}"), DEFAULTS);
+  OK(roster_advice_causes(verdict, &causes));
+  keep(causes);
+  CHECK(causes->len == 0);
+  FAILS(roster_advice_causes(evidence, &causes), INVALID_ARGUMENT);
+}
+
 static void a_plans_steps_are_structs(void) {
   roster_json goal = J("{\"kind\":\"members\",\"members\":\"m1=http://127.36.5.1:2380,m2=http://127.36.5.2:2380,"
                        "m5=http://127.36.5.5:2380\"}");
@@ -270,6 +292,7 @@ int main(void) {
   RUN(only_the_dead_voter_may_go);
   RUN(a_joiner_needs_every_member);
   RUN(the_dead_go_before_anything_is_added);
+  RUN(a_verdicts_causes_are_structs);
   RUN(a_plans_steps_are_structs);
   RUN(a_migration_needs_the_version_file);
   RUN(a_stored_version_must_be_readable);
