@@ -47,15 +47,27 @@ export class Writer {
 
   /** A kind of item, with its value or its length. */
   head(kind: number, number: number): void {
-    const width = number < 24 ? 0 : number < 2 ** 8 ? 1 : number < 2 ** 16 ? 2 : number < 2 ** 32 ? 4 : 8;
+    if (number < 24) {
+      this.byte(kind | number);
+      return;
+    }
+    const width = number < 2 ** 8 ? 1 : number < 2 ** 16 ? 2 : number < 2 ** 32 ? 4 : 8;
     const buffer = this.#reserve(1 + width);
-    buffer[this.#length] = kind | (width === 0 ? number : 55 - Math.clz32(width));
+    buffer[this.#length] = kind | (55 - Math.clz32(width));
     for (let at = width, rest = number; at > 0; at--, rest = Math.floor(rest / 256)) buffer[this.#length + at] = rest;
     this.#length += 1 + width;
   }
 
   integer(number: number): void {
     this.head(number < 0 ? NEGATIVE : UNSIGNED, number < 0 ? -1 - number : number);
+  }
+
+  /** A few bytes that are encoded already. */
+  encoded(bytes: Uint8Array): void {
+    const buffer = this.#reserve(bytes.length);
+    const start = this.#length;
+    for (let at = 0; at < bytes.length; at++) buffer[start + at] = bytes[at] as number;
+    this.#length = start + bytes.length;
   }
 
   bytes(bytes: Uint8Array, kind = BYTES): void {
@@ -69,7 +81,8 @@ export class Writer {
     if (text.length <= SHORT_TEXT) {
       this.head(TEXT, text.length);
       const buffer = this.#reserve(text.length);
-      let [end, bits] = [this.#length, 0];
+      let end = this.#length;
+      let bits = 0;
       for (let at = 0; at < text.length; at++) {
         const code = text.charCodeAt(at);
         buffer[end++] = code;
@@ -99,10 +112,11 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 /** Reads what a module wrote, which is trusted. */
 export class Reader {
   readonly #buffer: Uint8Array;
-  #at = 0;
+  #at: number;
 
-  constructor(buffer: Uint8Array) {
+  constructor(buffer: Uint8Array, start = 0) {
     this.#buffer = buffer;
+    this.#at = start;
   }
 
   /** Steps over the next byte if it is this one. */

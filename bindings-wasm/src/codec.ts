@@ -171,23 +171,36 @@ export function row<T>(fields: { readonly [Name in keyof T]: Codec<T[Name]> }): 
   };
 }
 
+const keys = new Writer();
+
+function encoded(key: string): Uint8Array {
+  keys.clear();
+  keys.text(key);
+  return keys.written.slice();
+}
+
 export function struct<T>(fields: Fields): Codec<T> {
-  const all = Object.entries(fields).map(([name, [key, codec, isOptional]]) => ({ name, key, codec, isOptional }));
+  const all = Object.entries(fields).map(([name, [key, codec, isOptional]]) => ({
+    name,
+    key: encoded(key),
+    codec,
+    isOptional,
+  }));
   const names = new Set(Object.keys(fields));
   // A copy of this has every property from the start, which is faster than adding each.
   const blank: { [name: string]: unknown } = Object.fromEntries(all.map(({ name }) => [name, null]));
   return {
     write(out, value) {
       const given = check.object(value, out);
-      for (const name of Object.keys(given)) {
-        if (names.has(name)) continue;
+      for (const name in given) {
+        if (names.has(name) || !Object.hasOwn(given, name)) continue;
         throw invalidArgument(`${out} has no field ${check.describe(name)}, only ${[...names].join(", ")}`);
       }
       out.byte(MAP | UNCOUNTED);
       for (const { name, key, codec, isOptional } of all) {
         const field = given[name];
         if (field === undefined && isOptional) continue;
-        out.text(key);
+        out.encoded(key);
         out.part(name, codec, field);
       }
       out.byte(END);

@@ -9,11 +9,11 @@ export function isAppliedIndex({ bucket, key }: Write): boolean {
   return key === APPLIED_INDEX.key && bucket === APPLIED_INDEX.bucket;
 }
 
-const preparedAt = new WeakMap<readonly Write[], number>();
+const PREPARED_AT = Symbol("preparedAt");
 
 /** Says that a batch holds only what has changed since this applied index. */
 export function notePreparedAt(batch: readonly Write[], index: number): void {
-  preparedAt.set(batch, index);
+  Object.defineProperty(batch, PREPARED_AT, { value: index });
 }
 
 /** The record's value, if the store has it. */
@@ -37,7 +37,7 @@ export class Fence {
   /** Throws if the batch is stale, for a store that holds this record. */
   admit(batch: readonly Write[], record: Stored): void {
     const stored = indexIn(record);
-    const basis = preparedAt.get(batch);
+    const basis = (batch as { [PREPARED_AT]?: number })[PREPARED_AT];
     if (basis === undefined ? this.#follows(batch, stored) : stored <= basis) return;
     const message = `another writer has brought the store to index ${stored}, so this write is stale and was not stored`;
     throw new RosterError("StalePrepared", `${message}; only one machine may write to a store`, {});

@@ -25,7 +25,7 @@ export class MemoryStorage implements Storage {
     this.#fence.admit(batch, this.#appliedIndex());
     for (const { bucket, key, value } of batch) {
       const values = this.#buckets.get(bucket) ?? new Map<string, Uint8Array>();
-      this.#buckets.set(bucket, values);
+      if (values.size === 0) this.#buckets.set(bucket, values);
       if (value === null) values.delete(key);
       else values.set(key, new Uint8Array(value));
     }

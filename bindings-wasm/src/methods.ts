@@ -4,8 +4,7 @@ import { object, text } from "./checks.js";
 import * as calls from "./generated/core-calls.js";
 import * as codecs from "./generated/core-codecs.js";
 import type { ClusterId, MemberId, Rules, RulesInput, RulesKind, Version } from "./generated/core-types.js";
-import { call, complete_rules } from "./library.js";
-import { read } from "./native.js";
+import { call, complete_rules, read } from "./library.js";
 
 export const MemberIdMethods = {
   /** Checks an ID, and spells it as results do: lower-case hex without padding. */

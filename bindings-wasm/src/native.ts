@@ -9,19 +9,36 @@ interface NodeGlobals {
   process?: { getBuiltinModule?(name: "node:fs/promises"): { readFile(url: URL): Promise<BufferSource> } };
 }
 
-/** Starts a module. Bundlers find the file if `url` is written as `new URL("…", import.meta.url)`. */
-export async function load(
-  init: (from: { module_or_path: BufferSource | URL }) => Promise<unknown>,
-  url: URL,
-): Promise<void> {
-  const files = (globalThis as NodeGlobals).process?.getBuiltinModule?.("node:fs/promises");
-  await init({ module_or_path: files && url.protocol === "file:" ? await files.readFile(url) : url });
-}
-
 export type Argument = readonly [name: string, codec: Codec<unknown>, value: unknown];
 
-/** Calls into a module with some arguments, and makes what it throws a `RosterError`. */
-export type Call = <T>(operation: (written: Uint8Array) => T, ...given: Argument[]) => T;
+/** A module that has started. */
+export interface Module {
+  /** Calls into it with some arguments, and makes what it throws a `RosterError`. */
+  call<T>(operation: (written: Uint8Array) => T, ...given: Argument[]): T;
+  /** The result of the last call, which gave this address. */
+  read<T>(codec: Pick<Codec<T>, "read">, address: number): T;
+}
+
+/** Starts a module. Bundlers find the file if `url` is written as `new URL("…", import.meta.url)`. */
+export async function load(
+  init: (from: { module_or_path: BufferSource | URL }) => Promise<{ memory: WebAssembly.Memory }>,
+  url: URL,
+  vet: Output["vet"],
+): Promise<Module> {
+  const files = (globalThis as NodeGlobals).process?.getBuiltinModule?.("node:fs/promises");
+  const { memory } = await init({
+    module_or_path: files && url.protocol === "file:" ? await files.readFile(url) : url,
+  });
+  let heap = new Uint8Array();
+  return {
+    call: caller(vet),
+    read(codec, address) {
+      // A view is emptied when the memory grows.
+      if (heap.length === 0) heap = new Uint8Array(memory.buffer);
+      return codec.read(new Reader(heap, address));
+    },
+  };
+}
 
 /** A buffer that is larger than this is left to the garbage collector. */
 const MOST_KEPT_BYTES = 2 ** 16;
@@ -32,13 +49,13 @@ const MOST_KEPT_BYTES = 2 ** 16;
  * serde keeps only the words of an error, so when the module refuses an argument, each ID, version and release in it
  * is put to `vet`, which throws the core's own error for the one that is wrong.
  */
-export function caller(vet: NonNullable<Output["vet"]>): Call {
+function caller(vet: Output["vet"]): Module["call"] {
   // A call has the buffer to itself, since a getter of the user's may make another call meanwhile.
   let spare: Output | undefined;
   return (operation, ...given) => {
     const out = spare ?? new Output();
     spare = undefined;
-    for (const [name, codec, value] of given) out.part(name, codec, value);
+    for (const argument of given) out.part(...argument);
     try {
       return operation(out.written);
     } catch (thrown) {
@@ -56,7 +73,7 @@ function vetAll(given: Argument[], vet: Output["vet"]): void {
   const out = new Output();
   out.vet = vet;
   try {
-    for (const [name, codec, value] of given) out.part(name, codec, value);
+    for (const argument of given) out.part(...argument);
   } catch (thrown) {
     throw errorOf(thrown);
   }
@@ -64,14 +81,9 @@ function vetAll(given: Argument[], vet: Output["vet"]): void {
 
 /** What a module threw, as a `RosterError`. Anything else is left as it is. */
 export function errorOf(thrown: unknown): unknown {
-  if (thrown instanceof Uint8Array) return read(error, thrown);
+  if (thrown instanceof Uint8Array) return error.read(new Reader(thrown));
   if (!(thrown instanceof WebAssembly.RuntimeError)) return thrown;
   return internalError(`the WebAssembly module trapped: ${thrown.message}`, { cause: thrown });
-}
-
-/** The value in a module's result. */
-export function read<T>(codec: Pick<Codec<T>, "read">, result: Uint8Array): T {
-  return codec.read(new Reader(result));
 }
 
 /** One value in the form that a module reads. */

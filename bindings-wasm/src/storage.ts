@@ -8,8 +8,7 @@ import * as binary from "./binary.js";
 import { mismatch } from "./checks.js";
 import { list, nullable } from "./codec.js";
 import { RosterError } from "./error.js";
-import { call, StorageCheck } from "./library.js";
-import { read } from "./native.js";
+import { call, read, StorageCheck } from "./library.js";
 
 /** Where a {@link Machine} keeps its records. Test yours with {@link checkStorage}. */
 export interface Storage {

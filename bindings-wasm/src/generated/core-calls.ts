@@ -6,7 +6,6 @@ import * as checks from "../checks.js";
 import * as c from "../codec.js";
 import type { Handle } from "../library.js";
 import * as wasm from "../library.js";
-import { read } from "../native.js";
 import * as codecs from "./core-codecs.js";
 import type {
   Change,
@@ -31,21 +30,21 @@ import type {
 } from "./core-types.js";
 
 export function quorum(voters: number): number {
-  return read(
+  return wasm.read(
     c.u32,
     wasm.call((written) => wasm.quorum(written), ["voters", c.u32, voters]),
   );
 }
 
 export function memberIdParse(text: string): MemberId {
-  return read(
+  return wasm.read(
     c.id,
     wasm.call((written) => wasm.member_id_parse(written), ["text", c.string, text]),
   );
 }
 
 export function memberIdDerive(peerUrls: readonly string[], token: string, unixSeconds: number | null): MemberId {
-  return read(
+  return wasm.read(
     c.id,
     wasm.call(
       (written) => wasm.member_id_derive(written),
@@ -57,49 +56,49 @@ export function memberIdDerive(peerUrls: readonly string[], token: string, unixS
 }
 
 export function clusterIdDerive(founders: readonly MemberId[]): ClusterId {
-  return read(
+  return wasm.read(
     c.id,
     wasm.call((written) => wasm.cluster_id_derive(written), ["founders", c.list(c.id), founders]),
   );
 }
 
 export function versionParse(version: string): Version {
-  return read(
+  return wasm.read(
     c.version,
     wasm.call((written) => wasm.version_parse(written), ["version", c.string, version]),
   );
 }
 
 export function versionParseDowngradeTarget(target: string): Version {
-  return read(
+  return wasm.read(
     c.version,
     wasm.call((written) => wasm.version_parse_downgrade_target(written), ["target", c.string, target]),
   );
 }
 
 export function versionLine(version: Version): Version {
-  return read(
+  return wasm.read(
     c.version,
     wasm.call((written) => wasm.version_line(written), ["version", c.version, version]),
   );
 }
 
 export function versionNumbers(version: Version): number[] {
-  return read(
+  return wasm.read(
     c.list(c.u64),
     wasm.call((written) => wasm.version_numbers(written), ["version", c.version, version]),
   );
 }
 
 export function versionCompare(a: Version, b: Version): number {
-  return read(
+  return wasm.read(
     c.i64,
     wasm.call((written) => wasm.version_compare(written), ["a", c.version, a], ["b", c.version, b]),
   );
 }
 
 export function rulesMaxLearnersInForce(rules: RulesInput): number {
-  return read(
+  return wasm.read(
     c.u32,
     wasm.call((written) => wasm.rules_max_learners_in_force(written), ["rules", codecs.Rules, rules]),
   );
@@ -119,7 +118,7 @@ export function rulesIsValidVersionChange(rules: RulesInput, current: Version, t
 }
 
 export function rulesParsePeerUrls(rules: RulesInput, peerUrls: readonly string[]): string[] {
-  return read(
+  return wasm.read(
     c.list(c.string),
     wasm.call(
       (written) => wasm.rules_parse_peer_urls(written),
@@ -134,7 +133,7 @@ export function memberIsStarted(member: MemberInput): boolean {
 }
 
 export function changeMemberId(change: ChangeInput): MemberId | null {
-  return read(
+  return wasm.read(
     c.nullable(c.id),
     wasm.call((written) => wasm.change_member_id(written), ["change", codecs.Change, change]),
   );
@@ -164,7 +163,7 @@ export function configurationContains(configuration: Configuration, id: MemberId
 }
 
 export function configurationFailureTolerance(configuration: Configuration, up: readonly MemberId[]): number | null {
-  return read(
+  return wasm.read(
     c.nullable(c.u32),
     wasm.call(
       (written) => wasm.configuration_failure_tolerance(written),
@@ -175,7 +174,7 @@ export function configurationFailureTolerance(configuration: Configuration, up: 
 }
 
 export function raftChangeEncode(change: RaftChange, dialect: Dialect): Uint8Array {
-  return read(
+  return wasm.read(
     c.bytes,
     wasm.call(
       (written) => wasm.raft_change_encode(written),
@@ -186,7 +185,7 @@ export function raftChangeEncode(change: RaftChange, dialect: Dialect): Uint8Arr
 }
 
 export function observationsOf(observations: ObservationsInput, id: MemberId): Observation | null {
-  return read(
+  return wasm.read(
     c.nullable(codecs.Observation),
     wasm.call(
       (written) => wasm.observations_of(written),
@@ -258,133 +257,133 @@ export function clusterEqual(cluster: Handle, other: Handle): boolean {
 }
 
 export function clusterToString(cluster: Handle): string {
-  return read(
+  return wasm.read(
     c.string,
     wasm.call(() => wasm.cluster_to_string(cluster)),
   );
 }
 
 export function clusterRules(cluster: Handle): Rules {
-  return read(
+  return wasm.read(
     codecs.Rules,
     wasm.call(() => wasm.cluster_rules(cluster)),
   );
 }
 
 export function clusterId(cluster: Handle): ClusterId | null {
-  return read(
+  return wasm.read(
     c.nullable(c.id),
     wasm.call(() => wasm.cluster_id(cluster)),
   );
 }
 
 export function clusterLocalId(cluster: Handle): MemberId | null {
-  return read(
+  return wasm.read(
     c.nullable(c.id),
     wasm.call(() => wasm.cluster_local_id(cluster)),
   );
 }
 
 export function clusterMembers(cluster: Handle): Member[] {
-  return read(
+  return wasm.read(
     c.list(codecs.Member),
     wasm.call(() => wasm.cluster_members(cluster)),
   );
 }
 
 export function clusterVoters(cluster: Handle): Member[] {
-  return read(
+  return wasm.read(
     c.list(codecs.Member),
     wasm.call(() => wasm.cluster_voters(cluster)),
   );
 }
 
 export function clusterLearners(cluster: Handle): Member[] {
-  return read(
+  return wasm.read(
     c.list(codecs.Member),
     wasm.call(() => wasm.cluster_learners(cluster)),
   );
 }
 
 export function clusterRemovedIds(cluster: Handle): MemberId[] {
-  return read(
+  return wasm.read(
     c.list(c.id),
     wasm.call(() => wasm.cluster_removed_ids(cluster)),
   );
 }
 
 export function clusterPeerUrls(cluster: Handle): string[] {
-  return read(
+  return wasm.read(
     c.list(c.string),
     wasm.call(() => wasm.cluster_peer_urls(cluster)),
   );
 }
 
 export function clusterClientUrls(cluster: Handle): string[] {
-  return read(
+  return wasm.read(
     c.list(c.string),
     wasm.call(() => wasm.cluster_client_urls(cluster)),
   );
 }
 
 export function clusterInitialCluster(cluster: Handle): string {
-  return read(
+  return wasm.read(
     c.string,
     wasm.call(() => wasm.cluster_initial_cluster(cluster)),
   );
 }
 
 export function clusterConfiguration(cluster: Handle): Configuration {
-  return read(
+  return wasm.read(
     codecs.Configuration,
     wasm.call(() => wasm.cluster_configuration(cluster)),
   );
 }
 
 export function clusterRoleConflicts(cluster: Handle): MemberId[] {
-  return read(
+  return wasm.read(
     c.list(c.id),
     wasm.call(() => wasm.cluster_role_conflicts(cluster)),
   );
 }
 
 export function clusterVersion(cluster: Handle): Version | null {
-  return read(
+  return wasm.read(
     c.nullable(c.version),
     wasm.call(() => wasm.cluster_version(cluster)),
   );
 }
 
 export function clusterDowngradeTarget(cluster: Handle): Version | null {
-  return read(
+  return wasm.read(
     c.nullable(c.version),
     wasm.call(() => wasm.cluster_downgrade_target(cluster)),
   );
 }
 
 export function clusterEtcdCapabilities(cluster: Handle): string[] {
-  return read(
+  return wasm.read(
     c.list(c.string),
     wasm.call(() => wasm.cluster_etcd_capabilities(cluster)),
   );
 }
 
 export function clusterMember(cluster: Handle, id: MemberId): Member | null {
-  return read(
+  return wasm.read(
     c.nullable(codecs.Member),
     wasm.call((written) => wasm.cluster_member(cluster, written), ["id", c.id, id]),
   );
 }
 
 export function clusterMemberByName(cluster: Handle, name: string): Member | null {
-  return read(
+  return wasm.read(
     c.nullable(codecs.Member),
     wasm.call((written) => wasm.cluster_member_by_name(cluster, written), ["name", c.string, name]),
   );
 }
 
 export function clusterLocalMember(cluster: Handle): Member {
-  return read(
+  return wasm.read(
     codecs.Member,
     wasm.call(() => wasm.cluster_local_member(cluster)),
   );
@@ -395,21 +394,21 @@ export function clusterIsRemoved(cluster: Handle, id: MemberId): boolean {
 }
 
 export function clusterRecords(cluster: Handle): StoredRecord[] {
-  return read(
+  return wasm.read(
     c.list(binary.record),
     wasm.call(() => wasm.cluster_records(cluster)),
   );
 }
 
 export function clusterBootstrapEntries(cluster: Handle, dialect: Dialect): Entry[] {
-  return read(
+  return wasm.read(
     c.list(binary.entry),
     wasm.call((written) => wasm.cluster_bootstrap_entries(cluster, written), ["dialect", codecs.Dialect, dialect]),
   );
 }
 
 export function clusterNewMember(cluster: Handle, peerUrls: readonly string[], unixSeconds: number): Member {
-  return read(
+  return wasm.read(
     codecs.Member,
     wasm.call(
       (written) => wasm.cluster_new_member(cluster, written),
@@ -432,7 +431,7 @@ export function clusterCheck(cluster: Handle, change: ChangeInput, observations:
 }
 
 export function clusterDueChange(cluster: Handle, observations: ObservationsInput): Change | null {
-  return read(
+  return wasm.read(
     c.nullable(codecs.Change),
     wasm.call(
       (written) => wasm.cluster_due_change(cluster, written),
@@ -454,7 +453,7 @@ export function clusterIsReadyToPromote(cluster: Handle): boolean {
 }
 
 export function clusterLeaderTransferee(cluster: Handle, observations: ObservationsInput): MemberId | null {
-  return read(
+  return wasm.read(
     c.nullable(c.id),
     wasm.call(
       (written) => wasm.cluster_leader_transferee(cluster, written),
@@ -472,7 +471,7 @@ export function clusterCheckMoveLeader(cluster: Handle, id: MemberId, observatio
 }
 
 export function clusterDecideVersion(cluster: Handle, observations: ObservationsInput): Version | null {
-  return read(
+  return wasm.read(
     c.nullable(c.version),
     wasm.call(
       (written) => wasm.cluster_decide_version(cluster, written),
@@ -508,7 +507,7 @@ export function clusterNextStorageVersion(
   current: Version | null,
   logNeeds: Version | null,
 ): Version | null {
-  return read(
+  return wasm.read(
     c.nullable(c.version),
     wasm.call(
       (written) => wasm.cluster_next_storage_version(cluster, written),
@@ -531,21 +530,21 @@ export function machineFromRecords(settings: SettingsInput, records: readonly St
 }
 
 export function machineSettings(machine: Handle): Settings {
-  return read(
+  return wasm.read(
     codecs.Settings,
     wasm.call(() => wasm.machine_settings(machine)),
   );
 }
 
 export function machineAppliedIndex(machine: Handle): number {
-  return read(
+  return wasm.read(
     c.u64,
     wasm.call(() => wasm.machine_applied_index(machine)),
   );
 }
 
 export function machineAppliedTerm(machine: Handle): number {
-  return read(
+  return wasm.read(
     c.u64,
     wasm.call(() => wasm.machine_applied_term(machine)),
   );
@@ -556,14 +555,14 @@ export function machineNeedsReload(machine: Handle): boolean {
 }
 
 export function machineStorageVersion(machine: Handle): Version | null {
-  return read(
+  return wasm.read(
     c.nullable(c.version),
     wasm.call(() => wasm.machine_storage_version(machine)),
   );
 }
 
 export function machineRecovered(machine: Handle): Outcome {
-  return read(
+  return wasm.read(
     codecs.Outcome,
     wasm.call(() => wasm.machine_recovered(machine)),
   );
@@ -575,7 +574,7 @@ export function machinePropose(
   observations: ObservationsInput,
   requestId: RequestId,
 ): Proposal {
-  return read(
+  return wasm.read(
     binary.proposal,
     wasm.call(
       (written) => wasm.machine_propose(machine, written),
@@ -596,14 +595,14 @@ export function machineAppended(machine: Handle, requestId: RequestId, term: num
 }
 
 export function machineFate(machine: Handle, requestId: RequestId): Fate {
-  return read(
+  return wasm.read(
     codecs.Fate,
     wasm.call((written) => wasm.machine_fate(machine, written), ["requestId", c.id, requestId]),
   );
 }
 
 export function machineForceNewCluster(machine: Handle, term: number, nextIndex: number): Entry[] {
-  return read(
+  return wasm.read(
     c.list(binary.entry),
     wasm.call(
       (written) => wasm.machine_force_new_cluster(machine, written),
@@ -626,7 +625,7 @@ export function machineCheckPrepared(machine: Handle, prepared: Handle): void {
 }
 
 export function machineCommit(machine: Handle, prepared: Handle): Outcome {
-  return read(
+  return wasm.read(
     codecs.Outcome,
     wasm.call(() => wasm.machine_commit(machine, prepared)),
   );
@@ -637,7 +636,7 @@ export function machineWriteFailed(machine: Handle, prepared: Handle): void {
 }
 
 export function machineReloadFromRecords(machine: Handle, records: readonly StoredRecord[]): Outcome {
-  return read(
+  return wasm.read(
     codecs.Outcome,
     wasm.call(
       (written) => wasm.machine_reload_from_records(machine, written),
@@ -647,7 +646,7 @@ export function machineReloadFromRecords(machine: Handle, records: readonly Stor
 }
 
 export function machineSnapshot(machine: Handle): Uint8Array {
-  return read(
+  return wasm.read(
     c.bytes,
     wasm.call(() => wasm.machine_snapshot(machine)),
   );
@@ -658,7 +657,7 @@ export function machinePrepareRestore(machine: Handle, snapshot: Uint8Array): Ha
 }
 
 export function machineWritesOver(machine: Handle, records: readonly StoredRecord[]): Write[] {
-  return read(
+  return wasm.read(
     c.list(binary.write),
     wasm.call((written) => wasm.machine_writes_over(machine, written), ["records", c.list(binary.record), records]),
   );
@@ -672,21 +671,21 @@ export function machinePrepareStorageVersion(machine: Handle, logNeeds: Version 
 }
 
 export function preparedBatch(prepared: Handle): Write[] {
-  return read(
+  return wasm.read(
     c.list(binary.write),
     wasm.call(() => wasm.prepared_batch(prepared)),
   );
 }
 
 export function preparedOutcome(prepared: Handle): Outcome {
-  return read(
+  return wasm.read(
     codecs.Outcome,
     wasm.call(() => wasm.prepared_outcome(prepared)),
   );
 }
 
 export function preparedStorageVersion(prepared: Handle): Version | null {
-  return read(
+  return wasm.read(
     c.nullable(c.version),
     wasm.call(() => wasm.prepared_storage_version(prepared)),
   );

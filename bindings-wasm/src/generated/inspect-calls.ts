@@ -6,7 +6,6 @@ import * as c from "../codec.js";
 import { copiedCluster } from "../inspect/copied-cluster.js";
 import type { Handle, HostFiles } from "../inspect/module.js";
 import * as wasm from "../inspect/module.js";
-import { read } from "../native.js";
 import * as core from "./core-codecs.js";
 import type { MemberId, Observations, ObservationsInput, RulesInput } from "./core-types.js";
 import * as codecs from "./inspect-codecs.js";
@@ -37,21 +36,21 @@ import type {
 } from "./inspect-types.js";
 
 export function readText(source: string, content: string | Uint8Array): Evidence {
-  return read(
+  return wasm.read(
     codecs.Evidence,
     wasm.call((written) => wasm.read_text(checks.content(content, "content"), written), ["source", c.string, source]),
   );
 }
 
 export function readReply(reply: ReplyInput): Evidence {
-  return read(
+  return wasm.read(
     codecs.Evidence,
     wasm.call((written) => wasm.read_reply(written), ["reply", codecs.Reply, reply]),
   );
 }
 
 export function readSettings(source: string, content: string | Uint8Array): JoinSettings {
-  return read(
+  return wasm.read(
     codecs.JoinSettings,
     wasm.call(
       (written) => wasm.read_settings(checks.content(content, "content"), written),
@@ -65,14 +64,14 @@ export function isEtcdFile(leading: Uint8Array): boolean {
 }
 
 export function readFiles(source: string, files: HostFiles): Evidence {
-  return read(
+  return wasm.read(
     codecs.Evidence,
     wasm.call((written) => wasm.read_files(files, written), ["source", c.string, source]),
   );
 }
 
 export function readHistory(source: string, files: HostFiles, rules: RulesInput | null): [History, Cluster | null] {
-  return read(
+  return wasm.read(
     c.tuple(codecs.History, c.nullable(copiedCluster)),
     wasm.call(
       (written) => wasm.read_history(files, written),
@@ -83,7 +82,7 @@ export function readHistory(source: string, files: HostFiles, rules: RulesInput 
 }
 
 export function status(evidence: EvidenceInput, options: AdviceOptionsInput): StatusReport {
-  return read(
+  return wasm.read(
     codecs.StatusReport,
     wasm.call(
       (written) => wasm.status(written),
@@ -94,7 +93,7 @@ export function status(evidence: EvidenceInput, options: AdviceOptionsInput): St
 }
 
 export function observe(evidence: EvidenceInput, options: AdviceOptionsInput): [Cluster, Observations] {
-  return read(
+  return wasm.read(
     c.tuple(copiedCluster, core.Observations),
     wasm.call(
       (written) => wasm.observe(written),
@@ -105,7 +104,7 @@ export function observe(evidence: EvidenceInput, options: AdviceOptionsInput): [
 }
 
 export function check(evidence: EvidenceInput, question: QuestionInput, options: AdviceOptionsInput): Verdict {
-  return read(
+  return wasm.read(
     codecs.Verdict,
     wasm.call(
       (written) => wasm.check(written),
@@ -117,7 +116,7 @@ export function check(evidence: EvidenceInput, question: QuestionInput, options:
 }
 
 export function checkCluster(cluster: ClusterView, observations: ObservationsInput, question: QuestionInput): Verdict {
-  return read(
+  return wasm.read(
     codecs.Verdict,
     wasm.call(
       (written) => wasm.check_cluster(written),
@@ -133,7 +132,7 @@ export function checkJoin(
   settings: JoinSettingsInput,
   options: JoinOptionsInput,
 ): JoinVerdict {
-  return read(
+  return wasm.read(
     codecs.JoinVerdict,
     wasm.call(
       (written) => wasm.check_join(written),
@@ -145,7 +144,7 @@ export function checkJoin(
 }
 
 export function joinerFlags(cluster: ClusterView, id: MemberId, name: string): { [key: string]: string } {
-  return read(
+  return wasm.read(
     c.map(c.string),
     wasm.call(
       (written) => wasm.joiner_flags(written),
@@ -157,7 +156,7 @@ export function joinerFlags(cluster: ClusterView, id: MemberId, name: string): {
 }
 
 export function renderFlags(flags: { readonly [key: string]: string }, format: FlagFormat): string {
-  return read(
+  return wasm.read(
     c.string,
     wasm.call(
       (written) => wasm.render_flags(written),
@@ -168,7 +167,7 @@ export function renderFlags(flags: { readonly [key: string]: string }, format: F
 }
 
 export function plan(evidence: EvidenceInput, goal: GoalInput, options: PlanOptionsInput): Plan {
-  return read(
+  return wasm.read(
     codecs.Plan,
     wasm.call(
       (written) => wasm.plan(written),
@@ -180,7 +179,7 @@ export function plan(evidence: EvidenceInput, goal: GoalInput, options: PlanOpti
 }
 
 export function nextStep(evidence: EvidenceInput, goal: GoalInput, options: PlanOptionsInput): Plan {
-  return read(
+  return wasm.read(
     codecs.Plan,
     wasm.call(
       (written) => wasm.next_step(written),
@@ -197,7 +196,7 @@ export function planCluster(
   goal: GoalInput,
   options: PlanOptionsInput,
 ): Plan {
-  return read(
+  return wasm.read(
     codecs.Plan,
     wasm.call(
       (written) => wasm.plan_cluster(written),
@@ -215,7 +214,7 @@ export function nextClusterStep(
   goal: GoalInput,
   options: PlanOptionsInput,
 ): Plan {
-  return read(
+  return wasm.read(
     codecs.Plan,
     wasm.call(
       (written) => wasm.next_cluster_step(written),
@@ -232,7 +231,7 @@ export function shouldWaitOut(etcdError: string): boolean {
 }
 
 export function planMigration(migration: MigrationInput): MigrationPlan {
-  return read(
+  return wasm.read(
     codecs.MigrationPlan,
     wasm.call((written) => wasm.plan_migration(written), ["migration", codecs.Migration, migration]),
   );
@@ -242,7 +241,7 @@ export function checkEncodings(
   reports: readonly EncodingsInput[],
   storedVersions: readonly string[],
 ): EncodingAgreement {
-  return read(
+  return wasm.read(
     codecs.EncodingAgreement,
     wasm.call(
       (written) => wasm.check_encodings(written),
@@ -253,49 +252,49 @@ export function checkEncodings(
 }
 
 export function evidenceMerge(parts: readonly EvidenceInput[]): Evidence {
-  return read(
+  return wasm.read(
     codecs.Evidence,
     wasm.call((written) => wasm.evidence_merge(written), ["parts", c.list(codecs.Evidence), parts]),
   );
 }
 
 export function joinSettingsFromArgs(args: readonly string[]): JoinSettings {
-  return read(
+  return wasm.read(
     codecs.JoinSettings,
     wasm.call((written) => wasm.join_settings_from_args(written), ["args", c.list(c.string), args]),
   );
 }
 
 export function joinSettingsMerge(parts: readonly JoinSettingsInput[]): JoinSettings {
-  return read(
+  return wasm.read(
     codecs.JoinSettings,
     wasm.call((written) => wasm.join_settings_merge(written), ["parts", c.list(codecs.JoinSettings), parts]),
   );
 }
 
 export function requestPath(request: Request): string {
-  return read(
+  return wasm.read(
     c.string,
     wasm.call((written) => wasm.request_path(written), ["request", codecs.Request, request]),
   );
 }
 
 export function requestBody(request: Request): string | null {
-  return read(
+  return wasm.read(
     c.nullable(c.string),
     wasm.call((written) => wasm.request_body(written), ["request", codecs.Request, request]),
   );
 }
 
 export function findingCodeAll(): FindingCode[] {
-  return read(
+  return wasm.read(
     c.list(codecs.FindingCode),
     wasm.call(() => wasm.finding_code_all()),
   );
 }
 
 export function findingCodeSeverity(code: FindingCode): Severity {
-  return read(
+  return wasm.read(
     codecs.Severity,
     wasm.call((written) => wasm.finding_code_severity(written), ["code", codecs.FindingCode, code]),
   );
@@ -329,7 +328,7 @@ export function replayFeed(replay: Handle, piece: Uint8Array): void {
 }
 
 export function replayFinish(replay: Handle): [History, Cluster | null] {
-  return read(
+  return wasm.read(
     c.tuple(codecs.History, c.nullable(copiedCluster)),
     wasm.call(() => wasm.replay_finish(replay)),
   );

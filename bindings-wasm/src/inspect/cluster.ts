@@ -7,7 +7,6 @@ import { Rules } from "../generated/core-codecs.js";
 import type { Observations, RulesInput } from "../generated/core-types.js";
 import * as calls from "../generated/inspect-calls.js";
 import type { AdviceOptionsInput, EvidenceInput } from "../generated/inspect-types.js";
-import { read } from "../native.js";
 import { copiedCluster } from "./copied-cluster.js";
 import * as wasm from "./module.js";
 
@@ -40,13 +39,13 @@ export function assignIds(listed: ClusterView, existing: ClusterView, addresses:
     ["existing", copiedCluster, existing],
     ["addresses", map(nullable(string)), addresses],
   );
-  return read(copiedCluster, result);
+  return wasm.read(copiedCluster, result);
 }
 
 /** Reads the members, removed IDs and version from the JSON of etcd's v2 store, which has no cluster ID. */
 export function fromV2Store(rules: RulesInput, store: Uint8Array): Cluster {
   const result = wasm.call((written) => wasm.from_v2_store(bytes(store, "store"), written), ["rules", Rules, rules]);
-  return read(copiedCluster, result);
+  return wasm.read(copiedCluster, result);
 }
 
 /** The members, removed IDs and version as the JSON of a v2 store without users' data. */

@@ -9,6 +9,8 @@ mod handle;
 #[cfg(feature = "json")]
 pub mod json;
 
+use std::cell::Cell;
+
 use raft_roster::{Error, MemberId, Rules, Version};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -20,8 +22,8 @@ pub use crate::handle::Handle;
 /// An error of the core. It is thrown as CBOR, which `src/native.ts` makes a `RosterError`.
 pub struct Thrown(JsValue);
 
-/// What an exported function returns. By default it is CBOR.
-pub type Result<T = Vec<u8>> = std::result::Result<T, Thrown>;
+/// What an exported function returns. By default it is the address that [`give`] gives.
+pub type Result<T = usize> = std::result::Result<T, Thrown>;
 
 impl From<Error> for Thrown {
     #[inline(never)]
@@ -36,9 +38,23 @@ impl From<Thrown> for JsValue {
     }
 }
 
-/// Writes a result.
+/// Writes a result where JavaScript reads it in place, and gives its address. It stays there until the next one.
+///
+/// Returning the bytes would make an `ArrayBuffer`, which costs more than most calls do.
+pub fn give<T: Serialize + ?Sized>(value: &T) -> Result {
+    encode(value).map(keep)
+}
+
+fn keep(result: Vec<u8>) -> usize {
+    thread_local!(static LATEST: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+    let address = result.as_ptr().expose_provenance();
+    LATEST.set(result);
+    address
+}
+
+/// A value as CBOR.
 #[inline(never)]
-pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result {
+pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
     let mut out = minicbor_serde::Serializer::new(Vec::with_capacity(256));
     match value.serialize(&mut out) {
         Ok(()) => Ok(out.into_encoder().into_writer()),

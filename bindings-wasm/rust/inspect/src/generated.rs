@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use raft_roster::inspect::*;
 use raft_roster::*;
-use roster_wasm_convert::{Arguments, FromWire, Handle, Result, ToWire, encode};
+use roster_wasm_convert::{Arguments, FromWire, Handle, Result, ToWire, give};
 use wasm_bindgen::prelude::*;
 
 use crate::files::HostFiles;
@@ -16,7 +16,7 @@ pub fn read_text(text: &[u8], written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let source: String = arguments.read()?;
     let result = inspect::read_text(&source, &text)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -24,7 +24,7 @@ pub fn read_reply(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let reply: Reply = arguments.read()?;
     let result = Ok::<_, Error>(inspect::read_reply(&reply))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -32,7 +32,7 @@ pub fn read_settings(text: &[u8], written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let source: String = arguments.read()?;
     let result = inspect::read_settings(&source, &text)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -46,7 +46,7 @@ pub fn read_files(mut files: HostFiles, written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let source: String = arguments.read()?;
     let result = inspect::read_files(&source, &mut files)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -58,7 +58,7 @@ pub fn read_history(mut files: HostFiles, written: &[u8]) -> Result {
         let cluster = history.cluster.take();
         (history, cluster)
     })?;
-    encode(&(result.0, result.1.wire()))
+    give(&(result.0, result.1.wire()))
 }
 
 #[wasm_bindgen]
@@ -67,7 +67,7 @@ pub fn status(written: &[u8]) -> Result {
     let evidence: Evidence = arguments.read()?;
     let options: AdviceOptions = arguments.read()?;
     let result = inspect::status(&evidence, &options)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -76,7 +76,7 @@ pub fn observe(written: &[u8]) -> Result {
     let evidence: Evidence = arguments.read()?;
     let options: AdviceOptions = arguments.read()?;
     let result = inspect::observe(&evidence, &options)?;
-    encode(&(result.0.wire(), result.1))
+    give(&(result.0.wire(), result.1))
 }
 
 #[wasm_bindgen]
@@ -86,7 +86,7 @@ pub fn check(written: &[u8]) -> Result {
     let question: Question = arguments.read()?;
     let options: AdviceOptions = arguments.read()?;
     let result = inspect::check(&evidence, &question, &options)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -96,7 +96,7 @@ pub fn check_cluster(written: &[u8]) -> Result {
     let observations: Observations = arguments.read()?;
     let question: Question = arguments.read()?;
     let result = inspect::check_cluster(&cluster, &observations, &question)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -106,7 +106,7 @@ pub fn check_join(written: &[u8]) -> Result {
     let settings: JoinSettings = arguments.read()?;
     let options: JoinOptions = arguments.read()?;
     let result = inspect::check_join(&evidence, &settings, &options)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -116,7 +116,7 @@ pub fn joiner_flags(written: &[u8]) -> Result {
     let id: MemberId = arguments.read()?;
     let name: String = arguments.read()?;
     let result = inspect::joiner_flags(&cluster, id, &name)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -125,7 +125,7 @@ pub fn render_flags(written: &[u8]) -> Result {
     let flags: BTreeMap<String, String> = arguments.read()?;
     let format: FlagFormat = arguments.read()?;
     let result = inspect::render_flags(&flags, format)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -135,7 +135,7 @@ pub fn plan(written: &[u8]) -> Result {
     let goal: Goal = arguments.read()?;
     let options: PlanOptions = arguments.read()?;
     let result = inspect::plan(&evidence, &goal, &options)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -145,7 +145,7 @@ pub fn next_step(written: &[u8]) -> Result {
     let goal: Goal = arguments.read()?;
     let options: PlanOptions = arguments.read()?;
     let result = inspect::next_step(&evidence, &goal, &options)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -156,7 +156,7 @@ pub fn plan_cluster(written: &[u8]) -> Result {
     let goal: Goal = arguments.read()?;
     let options: PlanOptions = arguments.read()?;
     let result = inspect::plan_cluster(&cluster, &observations, &goal, &options)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -167,7 +167,7 @@ pub fn next_cluster_step(written: &[u8]) -> Result {
     let goal: Goal = arguments.read()?;
     let options: PlanOptions = arguments.read()?;
     let result = inspect::next_cluster_step(&cluster, &observations, &goal, &options)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -183,7 +183,7 @@ pub fn plan_migration(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let migration: Migration = arguments.read()?;
     let result = inspect::plan_migration(&migration)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -192,7 +192,7 @@ pub fn check_encodings(written: &[u8]) -> Result {
     let reports: Vec<Encodings> = arguments.read()?;
     let stored_versions: Vec<String> = arguments.read()?;
     let result = inspect::check_encodings(&reports, &stored_versions)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -208,7 +208,7 @@ pub fn evidence_merge(written: &[u8]) -> Result {
         }
         .map(|()| this)
     })?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -216,7 +216,7 @@ pub fn join_settings_from_args(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let args: Vec<String> = arguments.read()?;
     let result = Ok::<_, Error>(JoinSettings::from_args(args))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -232,7 +232,7 @@ pub fn join_settings_merge(written: &[u8]) -> Result {
         }
         .map(|()| this)
     })?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -240,7 +240,7 @@ pub fn request_path(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let this: Request = arguments.read()?;
     let result = Ok::<_, Error>(this.path())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -248,13 +248,13 @@ pub fn request_body(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let this: Request = arguments.read()?;
     let result = Ok::<_, Error>(this.body())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn finding_code_all() -> Result {
     let result = Ok::<_, Error>(FindingCode::ALL)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -262,7 +262,7 @@ pub fn finding_code_severity(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let this: FindingCode = arguments.read()?;
     let result = Ok::<_, Error>(this.severity())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -318,5 +318,5 @@ pub fn replay_finish(this: Handle) -> Result {
         let cluster = history.cluster.take();
         (history, cluster)
     })?;
-    encode(&(result.0, result.1.wire()))
+    give(&(result.0, result.1.wire()))
 }

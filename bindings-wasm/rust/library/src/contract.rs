@@ -4,7 +4,7 @@
 //! first write that the real store has not had yet.
 
 use raft_roster::{Record, Storage, StorageError, Write, check_storage};
-use roster_wasm_convert::{Arguments, FromWire, Result, ToWire, encode};
+use roster_wasm_convert::{Arguments, FromWire, Result, ToWire, give};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -28,7 +28,7 @@ impl StorageCheck {
         if replay.unwritten.is_none() {
             verdict?;
         }
-        encode(&replay.unwritten.as_ref().map(|batch| batch.wire()))
+        give(&replay.unwritten.as_ref().map(|batch| batch.wire()))
     }
 }
 

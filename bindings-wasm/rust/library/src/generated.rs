@@ -3,7 +3,7 @@
 #![allow(clippy::needless_borrow, clippy::needless_question_mark, clippy::let_unit_value)]
 
 use raft_roster::*;
-use roster_wasm_convert::{Arguments, FromWire, Handle, Result, ToWire, encode};
+use roster_wasm_convert::{Arguments, FromWire, Handle, Result, ToWire, give};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -11,7 +11,7 @@ pub fn quorum(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let voters: usize = arguments.read()?;
     let result = Ok::<_, Error>(raft_roster::quorum(voters))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -19,7 +19,7 @@ pub fn member_id_parse(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let text: String = arguments.read()?;
     let result = text.parse::<MemberId>()?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -29,7 +29,7 @@ pub fn member_id_derive(written: &[u8]) -> Result {
     let token: String = arguments.read()?;
     let unix_seconds: Option<i64> = arguments.read()?;
     let result = Ok::<_, Error>(MemberId::derive(&peer_urls, &token, unix_seconds))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -37,7 +37,7 @@ pub fn cluster_id_derive(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let founders: Vec<MemberId> = arguments.read()?;
     let result = Ok::<_, Error>(ClusterId::derive(founders))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -45,7 +45,7 @@ pub fn version_parse(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let text: String = arguments.read()?;
     let result = text.parse::<Version>()?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -53,7 +53,7 @@ pub fn version_parse_downgrade_target(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let text: String = arguments.read()?;
     let result = Version::parse_downgrade_target(&text)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -61,7 +61,7 @@ pub fn version_line(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let this: Version = arguments.read()?;
     let result = Ok::<_, Error>(this.line())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -69,7 +69,7 @@ pub fn version_numbers(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let this: Version = arguments.read()?;
     let result = Ok::<_, Error>(vec![this.major(), this.minor(), this.patch()])?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -78,7 +78,7 @@ pub fn version_compare(written: &[u8]) -> Result {
     let this: Version = arguments.read()?;
     let other: Version = arguments.read()?;
     let result = Ok::<_, Error>(Version::cmp(&this, &other) as i32)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -86,7 +86,7 @@ pub fn rules_max_learners_in_force(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let this: Rules = arguments.read()?;
     let result = Ok::<_, Error>(this.max_learners())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -113,7 +113,7 @@ pub fn rules_parse_peer_urls(written: &[u8]) -> Result {
     let this: Rules = arguments.read()?;
     let urls: Vec<String> = arguments.read()?;
     let result = this.parse_peer_urls(urls)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -129,7 +129,7 @@ pub fn change_member_id(written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let this: Change = arguments.read()?;
     let result = Ok::<_, Error>(this.member_id())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -164,7 +164,7 @@ pub fn configuration_failure_tolerance(written: &[u8]) -> Result {
     let this: Configuration = arguments.read()?;
     let up: Vec<MemberId> = arguments.read()?;
     let result = Ok::<_, Error>(this.failure_tolerance(|id| up.contains(&id)))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -173,7 +173,7 @@ pub fn raft_change_encode(written: &[u8]) -> Result {
     let this: RaftChange = arguments.read()?;
     let dialect: Dialect = arguments.read()?;
     let result = Ok::<_, Error>(this.encode(dialect))?;
-    encode(&result.wire())
+    give(&result.wire())
 }
 
 #[wasm_bindgen]
@@ -182,7 +182,7 @@ pub fn observations_of(written: &[u8]) -> Result {
     let this: Observations = arguments.read()?;
     let id: MemberId = arguments.read()?;
     let result = Ok::<_, Error>(this.of(id))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -294,112 +294,112 @@ pub fn cluster_equal(this: &Handle, other: &Handle) -> Result<bool> {
 pub fn cluster_to_string(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.to_string())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_rules(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.rules())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_id(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.id())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_local_id(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.local_id())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_members(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.members())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_voters(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.voters().collect::<Vec<_>>())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_learners(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.learners().collect::<Vec<_>>())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_removed_ids(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.removed_ids().collect::<Vec<_>>())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_peer_urls(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.peer_urls())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_client_urls(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.client_urls())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_initial_cluster(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.initial_cluster())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_configuration(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.configuration())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_role_conflicts(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.role_conflicts())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_version(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.version())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_downgrade_target(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.downgrade_target())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_etcd_capabilities(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.etcd_capabilities())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -408,7 +408,7 @@ pub fn cluster_member(this: &Handle, written: &[u8]) -> Result {
     let this: &Cluster = this.get()?;
     let id: MemberId = arguments.read()?;
     let result = Ok::<_, Error>(this.member(id))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -417,14 +417,14 @@ pub fn cluster_member_by_name(this: &Handle, written: &[u8]) -> Result {
     let this: &Cluster = this.get()?;
     let name: String = arguments.read()?;
     let result = this.member_by_name(&name)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn cluster_local_member(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = this.local_member()?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -440,7 +440,7 @@ pub fn cluster_is_removed(this: &Handle, written: &[u8]) -> Result<bool> {
 pub fn cluster_records(this: &Handle) -> Result {
     let this: &Cluster = this.get()?;
     let result = Ok::<_, Error>(this.records())?;
-    encode(&result.wire())
+    give(&result.wire())
 }
 
 #[wasm_bindgen]
@@ -449,7 +449,7 @@ pub fn cluster_bootstrap_entries(this: &Handle, written: &[u8]) -> Result {
     let this: &Cluster = this.get()?;
     let dialect: Dialect = arguments.read()?;
     let result = this.bootstrap_entries(dialect)?;
-    encode(&result.wire())
+    give(&result.wire())
 }
 
 #[wasm_bindgen]
@@ -459,7 +459,7 @@ pub fn cluster_new_member(this: &Handle, written: &[u8]) -> Result {
     let peer_urls: Vec<String> = arguments.read()?;
     let unix_seconds: i64 = arguments.read()?;
     let result = this.new_member(peer_urls, unix_seconds)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -487,7 +487,7 @@ pub fn cluster_due_change(this: &Handle, written: &[u8]) -> Result {
     let this: &Cluster = this.get()?;
     let observations: Observations = arguments.read()?;
     let result = Ok::<_, Error>(this.due_change(&observations))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -519,7 +519,7 @@ pub fn cluster_leader_transferee(this: &Handle, written: &[u8]) -> Result {
     let this: &Cluster = this.get()?;
     let observations: Observations = arguments.read()?;
     let result = this.leader_transferee(&observations)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -538,7 +538,7 @@ pub fn cluster_decide_version(this: &Handle, written: &[u8]) -> Result {
     let this: &Cluster = this.get()?;
     let observations: Observations = arguments.read()?;
     let result = Ok::<_, Error>(this.decide_version(&observations))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -582,7 +582,7 @@ pub fn cluster_next_storage_version(this: &Handle, written: &[u8]) -> Result {
     let current: Option<Version> = arguments.read()?;
     let log_needs: Option<Version> = arguments.read()?;
     let result = this.next_storage_version(current.as_ref(), log_needs.as_ref())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -607,21 +607,21 @@ pub fn machine_from_records(written: &[u8]) -> Result<Handle> {
 pub fn machine_settings(this: &Handle) -> Result {
     let this: &Machine = this.get()?;
     let result = Ok::<_, Error>(this.settings())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn machine_applied_index(this: &Handle) -> Result {
     let this: &Machine = this.get()?;
     let result = Ok::<_, Error>(this.applied_index())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn machine_applied_term(this: &Handle) -> Result {
     let this: &Machine = this.get()?;
     let result = Ok::<_, Error>(this.applied_term())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -635,14 +635,14 @@ pub fn machine_needs_reload(this: &Handle) -> Result<bool> {
 pub fn machine_storage_version(this: &Handle) -> Result {
     let this: &Machine = this.get()?;
     let result = Ok::<_, Error>(this.storage_version())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn machine_recovered(this: &Handle) -> Result {
     let this: &Machine = this.get()?;
     let result = Ok::<_, Error>(this.recovered())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -653,7 +653,7 @@ pub fn machine_propose(this: &mut Handle, written: &[u8]) -> Result {
     let observations: Observations = arguments.read()?;
     let request_id: RequestId = arguments.read()?;
     let result = this.propose(change, &observations, request_id)?;
-    encode(&result.wire())
+    give(&result.wire())
 }
 
 #[wasm_bindgen]
@@ -676,7 +676,7 @@ pub fn machine_fate(this: &Handle, written: &[u8]) -> Result {
     let this: &Machine = this.get()?;
     let request_id: RequestId = arguments.read()?;
     let result = Ok::<_, Error>(this.fate(request_id))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -686,7 +686,7 @@ pub fn machine_force_new_cluster(this: &Handle, written: &[u8]) -> Result {
     let term: u64 = arguments.read()?;
     let next_index: u64 = arguments.read()?;
     let result = this.force_new_cluster(term, next_index)?;
-    encode(&result.wire())
+    give(&result.wire())
 }
 
 #[wasm_bindgen]
@@ -720,7 +720,7 @@ pub fn machine_commit(this: &mut Handle, prepared: Handle) -> Result {
     let this: &mut Machine = this.get_mut()?;
     let prepared: Prepared = prepared.take()?;
     let result = this.commit(prepared)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -740,14 +740,14 @@ pub fn machine_reload_from_records(this: &mut Handle, written: &[u8]) -> Result 
     let this: &mut Machine = this.get_mut()?;
     let records: Vec<Record> = FromWire::read(&mut arguments)?;
     let result = this.reload_from_records(&records)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn machine_snapshot(this: &Handle) -> Result {
     let this: &Machine = this.get()?;
     let result = this.snapshot()?;
-    encode(&result.wire())
+    give(&result.wire())
 }
 
 #[wasm_bindgen]
@@ -763,7 +763,7 @@ pub fn machine_writes_over(this: &Handle, written: &[u8]) -> Result {
     let this: &Machine = this.get()?;
     let records: Vec<Record> = FromWire::read(&mut arguments)?;
     let result = this.writes_over(&records)?;
-    encode(&result.wire())
+    give(&result.wire())
 }
 
 #[wasm_bindgen]
@@ -779,19 +779,19 @@ pub fn machine_prepare_storage_version(this: &Handle, written: &[u8]) -> Result<
 pub fn prepared_batch(this: &Handle) -> Result {
     let this: &Prepared = this.get()?;
     let result = Ok::<_, Error>(this.batch())?;
-    encode(&result.wire())
+    give(&result.wire())
 }
 
 #[wasm_bindgen]
 pub fn prepared_outcome(this: &Handle) -> Result {
     let this: &Prepared = this.get()?;
     let result = Ok::<_, Error>(this.outcome())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn prepared_storage_version(this: &Handle) -> Result {
     let this: &Prepared = this.get()?;
     let result = Ok::<_, Error>(this.storage_version())?;
-    encode(&result)
+    give(&result)
 }

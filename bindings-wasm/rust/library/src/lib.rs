@@ -5,7 +5,7 @@ pub mod contract;
 pub mod generated;
 
 use raft_roster::Rules;
-use roster_wasm_convert::{Arguments, Result, encode};
+use roster_wasm_convert::{Arguments, Result, give};
 use wasm_bindgen::prelude::*;
 
 /// It is both smaller and faster than the standard one.
@@ -16,5 +16,5 @@ static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_all
 /// Checks rules, and fills in their defaults.
 #[wasm_bindgen]
 pub fn complete_rules(written: &[u8]) -> Result {
-    encode(&Arguments::new(written).read::<Rules>()?)
+    give(&Arguments::new(written).read::<Rules>()?)
 }

@@ -50,7 +50,7 @@ impl Simulation {
     }
 
     /// The cluster, for the advisor's module.
-    pub fn cluster(&self) -> Result {
+    pub fn cluster(&self) -> Result<Vec<u8>> {
         encode(&self.0.cluster().wire())
     }
 

@@ -2,7 +2,7 @@
 
 import { ARRAY, FALSE, type Json, MAP, NULL, Reader, TRUE, Writer } from "../../../src/cbor.js";
 import type { Codec } from "../../../src/codec.js";
-import { encode, read } from "../../../src/native.js";
+import { encode } from "../../../src/native.js";
 
 /** Checks a value, and gives the core's JSON of it. */
 export function json(codec: Codec<unknown>, value: unknown, name: string): string {
@@ -13,7 +13,7 @@ export function json(codec: Codec<unknown>, value: unknown, name: string): strin
 export function decode<T>(codec: Pick<Codec<T>, "read">, text: string): T {
   const out = new Writer();
   write(out, JSON.parse(text));
-  return read(codec, out.written);
+  return codec.read(new Reader(out.written));
 }
 
 function write(out: Writer, value: Json): void {

@@ -59,7 +59,6 @@ pub fn module(api: &Api, module: &Module) -> Result<File> {
         ("* as {} from \"../codec.js\"", names("c")),
         ("type { {} } from \"../cluster.js\"", names("Cluster ClusterView")),
         ("{ {} } from \"../inspect/copied-cluster.js\"", names("copiedCluster")),
-        ("{ {} } from \"../native.js\"", names("read")),
     ];
     imports.extend(type_imports(api, module));
     source(format!("{GENERATED}/{}-calls.ts", module.name), &imports, &body)
@@ -100,7 +99,7 @@ fn call(types: &Scope, codecs: &Scope, operation: &Operation) -> String {
         Type::Bool => ("boolean".into(), format!("return {call}")),
         Type::Option(_) if is_direct(result, module) => ("Handle | undefined".into(), format!("return {call}")),
         _ if is_direct(result, module) => ("Handle".into(), format!("return {call}")),
-        _ => (types.output(result), format!("return read({}, {call})", codecs.codec(result))),
+        _ => (types.output(result), format!("return wasm.read({}, {call})", codecs.codec(result))),
     };
     format!("export function {}({}): {ty} {{\n{body};\n}}\n\n", name.to_lower_camel_case(), parameters.join(", "))
 }

@@ -16,7 +16,7 @@ pub fn module(api: &Api, module: &Module) -> Result<File> {
         text += "use std::collections::BTreeMap;\n\n";
     }
     text += "use raft_roster::*; use wasm_bindgen::prelude::*;";
-    text += "use roster_wasm_convert::{Arguments, FromWire, Handle, Result, ToWire, encode};";
+    text += "use roster_wasm_convert::{Arguments, FromWire, Handle, Result, ToWire, give};";
     if module.name != "core" {
         text += "use raft_roster::inspect::*;\n\nuse crate::files::HostFiles;";
     }
@@ -74,7 +74,7 @@ fn export(operation: &Operation) -> String {
         Type::Unit | Type::Bool => (if *result == Type::Unit { "<()>" } else { "<bool>" }, "Ok(result)".into()),
         Type::Option(_) if is_direct(result, module) => ("<Option<Handle>>", "Ok(result.map(Handle::new))".into()),
         _ if is_direct(result, module) => ("<Handle>", "Ok(Handle::new(result))".into()),
-        _ => ("", format!("encode(&{})", wire(result, "result"))),
+        _ => ("", format!("give(&{})", wire(result, "result"))),
     };
     let name = operation.flat_name();
     format!(
