@@ -178,7 +178,7 @@ test("a stored version must be readable by all", () => {
 test("the addresses in a joiner's options are read as text", () => {
   const evidence = inspect.readText("paste", "a1, started, a, http://10.0.0.1:2380, http://10.0.0.1:2379, false");
   const join = (address) => inspect.checkJoin(evidence, { args: ["--name=b"] }, { addresses: { host: address } });
-  assert.deepEqual(join("10.0.0.2"), join("fe80::1"));
+  for (const address of ["10.0.0.2", "fe80::1"]) assert.ok(join(address).assumptions.join().includes(address));
   assert.throws(() => join("ten"), coded("InvalidArgument", /IP address/));
 });
 
