@@ -150,11 +150,10 @@ impl Cluster {
 
     /// Both Raft libraries give up when a configuration has no voter.
     fn keep_a_voter(&self, command: Command) -> Result<()> {
-        let adds_voter = command.raft_step().is_some_and(|step| step.action == RaftAction::AddVoter);
-        match command.raft_change() {
-            Some(change) if !adds_voter => self.configuration.after(&change).map(drop),
-            _ => Ok(()),
+        if command.raft_step().is_some_and(|step| step.action == RaftAction::AddVoter) {
+            return Ok(());
         }
+        command.raft_change().map_or(Ok(()), |change| self.configuration.after(&change).map(drop))
     }
 
     /// Whether the cluster version may move to `target`, whatever the members run.
@@ -191,16 +190,16 @@ impl Cluster {
 /// URLs are compared as exact text, as in etcd.
 fn require_free<'a>(id: MemberId, urls: &[String], members: impl IntoIterator<Item = &'a Member>) -> Result<()> {
     limits::PEER_URLS.check(urls.len())?;
-    // Long lists are searched, or a joint change of many would compare each pair of URLs.
-    let long = (urls.len() > 4).then(|| sorted(urls.iter().map(String::as_str)));
-    let may_own = |member: &&Member| {
-        let shares = |long: &Vec<&str>| member.peer_urls.iter().any(|url| long.binary_search(&url.as_str()).is_ok());
-        member.id != id && long.as_ref().is_none_or(shares)
-    };
-    for owner in members.into_iter().filter(may_own) {
-        if let Some(url) = urls.iter().find(|url| owner.peer_urls.contains(url)) {
-            return Err(Error::PeerUrlExists { url: url.clone(), owner: owner.id });
+    let mut others = members.into_iter().filter(|member| member.id != id);
+    let owner = match urls {
+        [only] => others.find(|member| member.peer_urls.iter().any(|url| url == only)),
+        // A list is searched, or a joint change of many would compare each pair of URLs.
+        several => {
+            let several = sorted(several.iter().map(String::as_str));
+            others.find(|member| member.peer_urls.iter().any(|url| several.binary_search(&url.as_str()).is_ok()))
         }
-    }
-    Ok(())
+    };
+    let Some(owner) = owner else { return Ok(()) };
+    let url = urls.iter().find(|url| owner.peer_urls.contains(url));
+    Err(Error::PeerUrlExists { url: url.cloned().unwrap_or_default(), owner: owner.id })
 }

@@ -159,15 +159,24 @@ fn take<'a>(rest: &mut &'a [u8], length: u64) -> Read<&'a [u8]> {
 }
 
 /// Takes a varint off the front.
-#[inline]
+#[inline(always)]
 pub(crate) fn varint(rest: &mut &[u8]) -> Read<u64> {
-    let (bytes, mut number) = (*rest, 0);
+    let number;
+    (number, *rest) = match **rest {
+        [byte @ ..0x80, ref after @ ..] => (byte.into(), after),
+        _ => long_varint(rest)?,
+    };
+    Ok(number)
+}
+
+#[inline]
+fn long_varint(bytes: &[u8]) -> Read<(u64, &[u8])> {
+    let mut number = 0;
     for at in 0..10 {
         let Some(&byte) = bytes.get(at) else { return Err(CUT_SHORT) };
         number |= u64::from(byte & 0x7f) << (7 * at);
         if byte < if at == 9 { 2 } else { 0x80 } {
-            *rest = &bytes[at + 1..];
-            return Ok(number);
+            return Ok((number, &bytes[at + 1..]));
         }
     }
     Err("a number has more than 64 bits")

@@ -375,7 +375,7 @@ fn read_dialect(value: &[u8]) -> Result<Dialect, &'static str> {
 
 fn read_downgrade(value: &[u8]) -> Result<Downgrade> {
     let (mut target, mut enabled) = (String::new(), false);
-    read_struct("downgrade", value, &["target-version", "enabled"], &mut |key, input| match key {
+    read_struct("downgrade", value, &["target-version", "enabled"], |key, input| match key {
         "enabled" => input.bool(&mut enabled),
         _ => input.string(&mut target),
     })?;
@@ -384,7 +384,7 @@ fn read_downgrade(value: &[u8]) -> Result<Downgrade> {
 
 fn read_configuration(value: &[u8]) -> Result<Configuration> {
     let mut lists: [Vec<u64>; 4] = Default::default();
-    read_struct("configuration", value, &CONFIGURATION_KEYS, &mut |key, input| {
+    read_struct("configuration", value, &CONFIGURATION_KEYS, |key, input| {
         let mut named = CONFIGURATION_KEYS.into_iter().zip(&mut lists).filter(|&(name, _)| name == key);
         named.try_for_each(|(_, list)| input.list(list, Reader::u64))
     })?;

@@ -88,9 +88,9 @@ impl MemberId {
 
     /// `to_string`, at a third of the cost.
     pub(crate) fn hex(self) -> String {
-        let digits = self.0.max(1).ilog2() / 4 + 1;
-        let digit = |at: u32| b"0123456789abcdef"[(self.0 >> (4 * at)) as usize & 0xf];
-        String::from_utf8((0..digits).rev().map(digit).collect()).unwrap_or_default()
+        let digits: [u8; 16] = core::array::from_fn(|at| b"0123456789abcdef"[(self.0 >> (60 - 4 * at)) as usize & 0xf]);
+        let zeros = self.0.max(1).leading_zeros() as usize / 4;
+        str::from_utf8(&digits[zeros..]).unwrap_or_default().into()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Plain values, from which every other layer is built.
 
+pub(crate) mod bytes;
 pub(crate) mod change;
 mod change_json;
 pub(crate) mod configuration;

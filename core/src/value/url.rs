@@ -7,6 +7,7 @@ use alloc::borrow::Cow;
 use core::fmt::{self, Write};
 use core::net::Ipv6Addr;
 
+use super::bytes::split_run;
 use crate::prelude::*;
 
 /// Why a URL is refused, in etcd's or Go's words.
@@ -125,9 +126,8 @@ fn is_plain(text: &str) -> bool {
     let Some(address) = text.strip_prefix("http://").or_else(|| text.strip_prefix("https://")) else {
         return false;
     };
-    let mut bytes = address.bytes();
-    bytes.find(|byte| !(byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-'))) == Some(b':')
-        && bytes.all(|byte| byte.is_ascii_digit())
+    let (_name, rest) = split_run!(address.as_bytes(), b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'.' | b'-');
+    rest.strip_prefix(b":").is_some_and(|port| port.iter().all(u8::is_ascii_digit))
 }
 
 fn split_scheme(text: &str) -> Result<(&str, &str), Reason> {

@@ -28,7 +28,7 @@ impl MemberJson {
     /// `id` stands unless the JSON has one.
     pub(crate) fn parse(what: &str, json: &[u8], keys: Keys, id: MemberId) -> Result<Self> {
         let (mut member, mut is_promote) = (Member::new(id, [""; 0]), false);
-        read_struct(what, json, keys, &mut |key, input| match key {
+        read_struct(what, json, keys, |key, input| match key {
             "id" => input.u64(&mut member.id.0),
             "peerURLs" => input.list(&mut member.peer_urls, Reader::string),
             "isLearner" => input.bool(&mut member.is_learner),

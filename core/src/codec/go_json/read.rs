@@ -5,6 +5,7 @@ use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 
 use crate::prelude::*;
+use crate::value::bytes::split_run;
 use crate::{Error, Result};
 
 /// Go's limit.
@@ -18,10 +19,10 @@ pub(crate) fn read_struct(
     what: &str,
     json: &[u8],
     keys: &[&str],
-    field: &mut dyn FnMut(&str, &mut Reader) -> Read,
+    mut field: impl FnMut(&str, &mut Reader) -> Read,
 ) -> Result<()> {
     let mut input = Reader { rest: json };
-    let read = input.object(&mut |key, input| match find(keys, key) {
+    let read = input.object(|key, input| match find(keys, key) {
         Some(key) => field(key, input),
         None => input.skip(),
     });
@@ -40,9 +41,6 @@ fn find<'a>(keys: &[&'a str], key: &[u8]) -> Option<&'a str> {
 
 /// Text from a Go string, which need not be UTF-8. Go replaces each stray byte, where Rust replaces a run.
 pub(crate) fn lossy(bytes: &[u8]) -> String {
-    if let Ok(text) = str::from_utf8(bytes) {
-        return text.into();
-    }
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
@@ -78,15 +76,15 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn string(&mut self, place: &mut String) -> Read {
         if !self.eat("null") {
-            *place = lossy(&self.quoted()?);
+            *place = String::from_utf8(self.quoted()?.into()).unwrap_or_else(|error| lossy(error.as_bytes()));
         }
         Ok(())
     }
 
     /// Items are read over those of an earlier duplicate of the key.
-    pub(crate) fn list<T: Default>(&mut self, place: &mut Vec<T>, item: fn(&mut Self, &mut T) -> Read) -> Read {
+    pub(crate) fn list<T: Default>(&mut self, place: &mut Vec<T>, item: impl Fn(&mut Self, &mut T) -> Read) -> Read {
         let mut length = 0;
-        self.items("[", "]", "a list", &mut |input| {
+        self.items("[", "]", "a list", |input| {
             length += 1;
             if place.len() < length {
                 place.push(T::default());
@@ -98,7 +96,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn map(&mut self, place: &mut BTreeMap<String, String>) -> Read {
-        self.object(&mut |key, input| {
+        self.object(|key, input| {
             let mut value = String::new();
             input.string(&mut value)?;
             place.insert(lossy(key), value);
@@ -106,11 +104,12 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn object(&mut self, value: &mut dyn FnMut(&[u8], &mut Self) -> Read) -> Read {
-        self.items("{", "}", "an object", &mut |input| value(&input.key()?, input))
+    fn object(&mut self, mut value: impl FnMut(&[u8], &mut Self) -> Read) -> Read {
+        self.items("{", "}", "an object", |input| value(&input.key()?, input))
     }
 
-    fn items(&mut self, open: &str, close: &str, name: &'static str, item: &mut dyn FnMut(&mut Self) -> Read) -> Read {
+    #[inline]
+    fn items(&mut self, open: &str, close: &str, name: &'static str, mut item: impl FnMut(&mut Self) -> Read) -> Read {
         if self.eat("null") || self.expect(open, name).map(|()| self.eat(close))? {
             return Ok(());
         }
@@ -179,14 +178,22 @@ impl<'a> Reader<'a> {
     }
 
     fn digits(&mut self) -> Read<&'a [u8]> {
-        Some(self.take_run(|byte| byte.is_ascii_digit())).filter(|digits| !digits.is_empty()).ok_or("a digit")
+        let digits;
+        (digits, self.rest) = split_run!(self.rest, b'0'..=b'9');
+        if digits.is_empty() { Err("a digit") } else { Ok(digits) }
     }
 
+    #[inline(always)]
     fn quoted(&mut self) -> Read<Cow<'a, [u8]>> {
         self.expect("\"", "a string")?;
-        let mut text = Cow::Borrowed(self.plain());
+        let start = self.plain();
+        if self.take("\"") { Ok(start.into()) } else { self.escaped(start.into()).map(Cow::Owned) }
+    }
+
+    /// Reads the rest of a string, from its first escape.
+    #[cold]
+    fn escaped(&mut self, mut text: Vec<u8>) -> Read<Vec<u8>> {
         while !self.take("\"") {
-            let text = text.to_mut();
             text.extend_from_slice(self.escape()?.encode_utf8(&mut [0; 4]).as_bytes());
             text.extend_from_slice(self.plain());
         }
@@ -195,7 +202,9 @@ impl<'a> Reader<'a> {
 
     /// Takes what stands for itself in a string.
     fn plain(&mut self) -> &'a [u8] {
-        self.take_run(|byte| (byte >= b' ') & (byte != b'"') & (byte != b'\\'))
+        let plain;
+        (plain, self.rest) = split_run!(self.rest, b' '..=b'!' | b'#'..=b'[' | b']'..);
+        plain
     }
 
     fn escape(&mut self) -> Read<char> {
@@ -231,16 +240,6 @@ impl<'a> Reader<'a> {
 
     fn take(&mut self, token: &str) -> bool {
         self.rest.strip_prefix(token.as_bytes()).map(|rest| self.rest = rest).is_some()
-    }
-
-    /// Takes the wanted bytes at the front, sixteen at a time while it can.
-    fn take_run(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
-        let is_whole = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & wanted(byte));
-        let whole = 16 * self.rest.as_chunks().0.iter().take_while(is_whole).count();
-        let length = whole + self.rest[whole..].iter().take_while(|&&byte| wanted(byte)).count();
-        let (taken, rest) = self.rest.split_at(length);
-        self.rest = rest;
-        taken
     }
 }
 

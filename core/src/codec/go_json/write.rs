@@ -4,6 +4,7 @@ use alloc::collections::BTreeMap;
 
 use crate::MemberId;
 use crate::prelude::*;
+use crate::value::bytes::split_run;
 
 /// Writes an object field by field, in the order given.
 pub(crate) struct Object(Vec<u8>);
@@ -14,7 +15,8 @@ impl Object {
     }
 
     /// The key is ours, and needs no escapes.
-    pub(crate) fn field(mut self, key: &str, value: &dyn Json) -> Self {
+    #[inline(always)]
+    pub(crate) fn field(mut self, key: &str, value: &impl Json) -> Self {
         self.0.extend_from_slice(if self.0.is_empty() { b"{\"" } else { b",\"" });
         self.0.extend_from_slice(key.as_bytes());
         self.0.extend_from_slice(b"\":");
@@ -22,7 +24,8 @@ impl Object {
         self
     }
 
-    pub(crate) fn field_if(self, present: bool, key: &str, value: &dyn Json) -> Self {
+    #[inline(always)]
+    pub(crate) fn field_if(self, present: bool, key: &str, value: &impl Json) -> Self {
         if present { self.field(key, value) } else { self }
     }
 
@@ -31,7 +34,10 @@ impl Object {
     }
 
     pub(crate) fn finish(mut self) -> Vec<u8> {
-        self.0.extend_from_slice(if self.0.is_empty() { b"{}" } else { b"}" });
+        if self.0.is_empty() {
+            self.0.push(b'{');
+        }
+        self.0.push(b'}');
         self.0
     }
 }
@@ -61,19 +67,26 @@ impl Json for MemberId {
 impl Json for &str {
     fn write(&self, out: &mut Vec<u8>) {
         out.push(b'"');
-        let mut written = 0;
-        // Go also escapes what could end an HTML script.
-        let is_special = |c: char| matches!(c, ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
-        for (at, special) in self.char_indices().filter(|&(_, c)| is_special(c)) {
-            out.extend_from_slice(&self.as_bytes()[written..at]);
-            match b"\"\\\x08\x0c\n\r\t".iter().position(|&short| char::from(short) == special) {
-                Some(short) => out.extend_from_slice(&[b'\\', b"\"\\bfnrt"[short]]),
-                None => out.extend_from_slice(format!("\\u{:04x}", u32::from(special)).as_bytes()),
-            }
-            written = at + special.len_utf8();
-        }
-        out.extend_from_slice(&self.as_bytes()[written..]);
+        let (ordinary, _) = split_run!(self.as_bytes(), b'-'..=b':' | b'A'..=b'Z' | b'a'..=b'z');
+        out.extend_from_slice(ordinary);
+        self[ordinary.len()..].chars().for_each(|character| write_character(character, out));
         out.push(b'"');
+    }
+}
+
+fn write_character(character: char, out: &mut Vec<u8>) {
+    match character {
+        '"' | '\\' => out.extend([b'\\', character as u8]),
+        '\x08' => out.extend(b"\\b"),
+        '\x0c' => out.extend(b"\\f"),
+        '\n' => out.extend(b"\\n"),
+        '\r' => out.extend(b"\\r"),
+        '\t' => out.extend(b"\\t"),
+        // Go also escapes what could end an HTML script.
+        ..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {
+            out.extend(format!("\\u{:04x}", u32::from(character)).as_bytes())
+        }
+        _ => out.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
     }
 }
 
@@ -108,7 +121,12 @@ impl<K: Json, V: Json> Json for BTreeMap<K, V> {
     }
 }
 
-fn enclose<T>(out: &mut Vec<u8>, [open, close]: [u8; 2], items: impl Iterator<Item = T>, write: fn(T, &mut Vec<u8>)) {
+fn enclose<T>(
+    out: &mut Vec<u8>,
+    [open, close]: [u8; 2],
+    items: impl Iterator<Item = T>,
+    write: impl Fn(T, &mut Vec<u8>),
+) {
     out.push(open);
     for (at, item) in items.enumerate() {
         if at > 0 {
