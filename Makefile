@@ -25,8 +25,11 @@ lint-rust:
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked -p raft-roster --all-features --no-deps
 
 # The long runs.
-.PHONY: soak soak-faults
-soak: soak-faults
+.PHONY: soak soak-faults soak-applier
+soak: soak-faults soak-applier
+
+soak-applier:
+	LIVE_SEEDS=$${LIVE_SEEDS:-2000} cargo test --locked --release -p raft-roster --features sim --test live
 
 soak-faults:
 	FAULT_SEEDS=$${FAULT_SEEDS:-100000} cargo test --locked --release -p raft-roster --features sim --test faults
@@ -54,6 +57,7 @@ clean:
 include tests/etcd/etcd.mk
 include tests/etcd/oracle.mk
 include tests/scenarios/scenarios.mk
+include cli/cli.mk
 include bindings-py/python.mk
 include bindings-wasm/javascript.mk
 include bindings-c/c.mk

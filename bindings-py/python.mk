@@ -3,8 +3,8 @@
 PYTHON ?= python3
 PY_OUT := $(CURDIR)/target/python
 PY_BIN := $(PY_OUT)/venv/bin
-PY_SOURCES := Cargo.toml Cargo.lock $(shell find core/Cargo.toml core/src bindings-py/*.toml bindings-py/src \
-	bindings-py/python -name __pycache__ -prune -o -print)
+PY_SOURCES := Cargo.toml Cargo.lock $(shell find core/Cargo.toml core/src cli/Cargo.toml cli/src \
+	bindings-py/*.toml bindings-py/src bindings-py/python -name __pycache__ -prune -o -print)
 PY_MYPY := --config-file bindings-py/pyproject.toml
 MATURIN = $(PY_BIN)/maturin
 PYTEST = $(PY_BIN)/python -B -m pytest -q
@@ -27,7 +27,6 @@ $(PY_OUT)/.installed: $(PY_OUT)/venv/.ready $(PY_SOURCES)
 	rm -rf $(PY_OUT)/dist
 	$(MATURIN) build -q --locked -m bindings-py/Cargo.toml -i $(PY_BIN)/python -o $(PY_OUT)/dist
 	$(PY_BIN)/pip install -q --force-reinstall --no-deps $(PY_OUT)/dist/*.whl
-	$(PY_BIN)/pip install -q $(PY_OUT)/dist/*.whl
 	touch $@
 
 lint-python: $(PY_OUT)/.installed
@@ -38,16 +37,16 @@ lint-python: $(PY_OUT)/.installed
 	$(PY_BIN)/mypy $(PY_MYPY) tests/etcd/record.py tests/scenarios/source
 	cd $(PY_OUT) && $(PY_BIN)/python -m mypy.stubtest raft_roster._native
 
-test-python: $(PY_OUT)/.installed fixtures
+test-python: $(PY_OUT)/.installed command fixtures
 	$(PYTEST) bindings-py/tests --ignore bindings-py/tests/test_install.py --ignore bindings-py/tests/live
 
 # Against real etcd on loopback. The tests mostly wait, so there are more workers than cores.
-test-live: $(PY_OUT)/.installed etcd-servers
+test-live: $(PY_OUT)/.installed command etcd-servers
 	$(PYTEST) -n 6 bindings-py/tests/live -m "not soak"
 
 # The same changes on every line of etcd, and the longest routes between them.
-soak-live: $(PY_OUT)/.installed etcd-servers
-	$(PYTEST) -n 4 bindings-py/tests/live -m soak
+soak-live: $(PY_OUT)/.installed command etcd-servers
+	$(PYTEST) -n 4 -rs bindings-py/tests/live -m soak
 
 # PY_ARTEFACTS=dist tests those of `make dist`.
 PY_ARTEFACTS ?= $(PY_OUT)/dist

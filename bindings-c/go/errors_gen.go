@@ -142,6 +142,9 @@ const (
 	// The text fits several members.
 	// Fields: text, members.
 	ErrAmbiguousMember ErrorCode = 76
+	// A running cluster refused the user name or the password.
+	// Fields: endpoint.
+	ErrLoginRefused ErrorCode = 77
 	// The input cannot be decoded.
 	// Fields: what, reason.
 	ErrMalformed ErrorCode = 80
@@ -225,6 +228,7 @@ var errorTable = map[ErrorCode]errorRow{
 	ErrRulesMismatch:             {"RulesMismatch", "The data was written under the other set of rules.", "", false, map[string]string{"found": "text"}},
 	ErrNoSuchMember:              {"NoSuchMember", "No member has this name, ID, URL or host.", "", false, map[string]string{"text": "text", "hint": "text"}},
 	ErrAmbiguousMember:           {"AmbiguousMember", "The text fits several members.", "", false, map[string]string{"text": "text", "members": "ids"}},
+	ErrLoginRefused:              {"LoginRefused", "A running cluster refused the user name or the password.", "", false, map[string]string{"endpoint": "text"}},
 	ErrMalformed:                 {"Malformed", "The input cannot be decoded.", "", false, map[string]string{"what": "text", "reason": "text"}},
 	ErrNewerFormat:               {"NewerFormat", "The input was written by a newer release of this library.", "", false, map[string]string{"what": "text", "found": "number", "supported": "number"}},
 	ErrLimitExceeded:             {"LimitExceeded", "The input is larger than a stated limit.", "", false, map[string]string{"what": "text", "limit": "number"}},

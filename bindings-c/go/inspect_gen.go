@@ -1161,6 +1161,9 @@ type PlanOptions struct {
 	DowngradeFloors []string `json:"downgrade_floors,omitzero"`
 	// Arguments for every etcdctl command, such as --cacert=ca.pem. They are quoted here.
 	EtcdctlArgs []string `json:"etcdctl_args,omitzero"`
+	// Variables to unset for every etcdctl command. etcdctl refuses a flag whose variable is set, such as
+	// ETCDCTL_ENDPOINTS.
+	EtcdctlUnset []string `json:"etcdctl_unset,omitzero"`
 	// Arguments for the command that resumes, such as --endpoints and its value. They are quoted here.
 	ResumeArgs []string `json:"resume_args,omitzero"`
 	// Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support.
@@ -1934,3 +1937,272 @@ type TornTail struct {
 	// The first byte after its last whole record.
 	Offset uint64 `json:"offset"`
 }
+
+// ObserverOptions: Which cluster to look at, and as whom.
+type ObserverOptions struct {
+	// From 1 to 48 endpoints, as etcdctl takes them. They say which cluster is meant.
+	Endpoints []string `json:"endpoints,omitzero"`
+	// Whether a Unix socket, and an endpoint without a scheme, are reached over TLS.
+	UseTLS bool `json:"use_tls,omitzero"`
+	// The user to log in as. Without one, etcd takes the common name of the host's certificate.
+	User *string `json:"user,omitzero"`
+	// That user's password.
+	Password *string `json:"password,omitzero"`
+	// How long each request may take. It is 5 seconds by default, and at most an hour.
+	TimeoutMs *uint64 `json:"timeout_ms,omitzero"`
+	// Whether to ask only the endpoints given, and not the client URLs that their cluster lists.
+	NoDiscovery bool `json:"no_discovery,omitzero"`
+}
+
+// ObserverTurn: What an observer wants of its host now.
+type ObserverTurn struct {
+	// The calls to send, side by side.
+	Calls []Call `json:"calls"`
+	// When to advance again if no reply has come by then.
+	WakeAtMs uint64 `json:"wake_at_ms"`
+	// What the look found, once it is over. An endpoint that did not answer is part of it.
+	Evidence *Evidence `json:"evidence,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v ObserverTurn) MarshalJSON() ([]byte, error) {
+	type plain ObserverTurn
+	if v.Calls == nil {
+		v.Calls = []Call{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// Call: One request for the host to send, once. The host must follow no redirect and use no proxy.
+type Call struct {
+	// The number to give its reply.
+	ID uint32 `json:"id"`
+	// Where to send it: http:// or https:// with a host and port, or unix:// or unixs:// with a socket's path.
+	Endpoint string `json:"endpoint"`
+	// How to send it.
+	Method CallMethod `json:"method"`
+	// The HTTP path, which for gRPC is the method's full name.
+	Path string `json:"path"`
+	// The body, which may hold a password. For gRPC it is the message without its frame. Outside Rust it is in base64.
+	Body string `json:"body"`
+	// The value of the authorization header or metadata, if there is one.
+	Token *string `json:"token,omitzero"`
+	// How long a reply is of use. The host need not report that this time has run out.
+	TimeoutMs uint64 `json:"timeout_ms"`
+}
+
+// CallMethod: How a call is sent.
+type CallMethod string
+
+// The values of [CallMethod].
+const (
+	// A unary gRPC call. A host that cannot make one reports that it failed, and is then asked to use the gateway.
+	CallMethodGRPC CallMethod = "grpc"
+	// An HTTP GET.
+	CallMethodGet CallMethod = "get"
+	// An HTTP POST.
+	CallMethodPost CallMethod = "post"
+)
+
+// CallReply: The end of one call. One that comes late, twice or not at all does no harm.
+type CallReply struct {
+	// The call's number.
+	ID uint32 `json:"id"`
+	// How it ended.
+	Result CallResult `json:"result"`
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *CallReply) UnmarshalJSON(data []byte) error {
+	type plain CallReply
+	raw := struct {
+		*plain
+		Result json.RawMessage `json:"result"`
+	}{plain: (*plain)(v)}
+	err := json.Unmarshal(data, &raw)
+	decodeField(&err, &v.Result, raw.Result, UnmarshalCallResult)
+	return err
+}
+
+// CallResult: How a call ended.
+//
+// It is one of:
+//   - [CallResultGRPC]
+//   - [CallResultHTTP]
+//   - [CallResultFailed]
+type CallResult interface{ isCallResult() }
+
+// UnmarshalCallResult reads a [CallResult] from JSON.
+func UnmarshalCallResult(data []byte) (CallResult, error) {
+	return unmarshalUnion(data, map[string]decoder[CallResult]{
+		"grpc":   variant[CallResult, CallResultGRPC],
+		"http":   variant[CallResult, CallResultHTTP],
+		"failed": variant[CallResult, CallResultFailed],
+	})
+}
+
+// CallResultGRPC: A gRPC status came.
+type CallResultGRPC struct {
+	// Its code, which is 0 for success.
+	Code uint32 `json:"code"`
+	// Its message.
+	Message string `json:"message"`
+	// The reply's message without its frame. Outside Rust it is in base64.
+	Body string `json:"body"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v CallResultGRPC) MarshalJSON() ([]byte, error) {
+	type plain CallResultGRPC
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"grpc", plain(v)})
+}
+
+func (CallResultGRPC) isCallResult() {}
+
+// CallResultHTTP: An HTTP response came that holds no gRPC status.
+type CallResultHTTP struct {
+	// Its status code.
+	Status uint16 `json:"status"`
+	// Its body, unparsed.
+	Body string `json:"body"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v CallResultHTTP) MarshalJSON() ([]byte, error) {
+	type plain CallResultHTTP
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"http", plain(v)})
+}
+
+func (CallResultHTTP) isCallResult() {}
+
+// CallResultFailed: Nothing came.
+type CallResultFailed struct {
+	// The cause, in the words of the host's client. A fault of TLS should start with tls:.
+	Error string `json:"error"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v CallResultFailed) MarshalJSON() ([]byte, error) {
+	type plain CallResultFailed
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"failed", plain(v)})
+}
+
+func (CallResultFailed) isCallResult() {}
+
+// ApplierOptions: How to carry out a plan.
+type ApplierOptions struct {
+	// How to plan. A run goes by what the members report, so it refuses assume_up and etcd_version.
+	Plan PlanOptions `json:"plan,omitzero"`
+	// Evidence from members' disks, such as shows zombies.
+	Stored Evidence `json:"stored,omitzero"`
+	// Whether a step may interrupt the quorum.
+	AllowDowntime bool `json:"allow_downtime,omitzero"`
+	// How long any one step may take. It is 10 minutes by default.
+	TimeoutMs *uint64 `json:"timeout_ms,omitzero"`
+	// Whether the host is asked again when a removal, a stop or an outage comes due that the confirmed plan lacked.
+	// Otherwise that ends the run.
+	AskAgain bool `json:"ask_again,omitzero"`
+}
+
+// ApplierTurn: What an applier wants of its host now.
+type ApplierTurn struct {
+	// The calls to send, side by side.
+	Calls []Call `json:"calls"`
+	// When to advance again if no reply has come by then.
+	WakeAtMs uint64 `json:"wake_at_ms"`
+	// The cluster, if a look has just ended.
+	Status *StatusReport `json:"status,omitzero"`
+	// The news, in order. No call is under way while there is any, so the host may take its time over it.
+	Progress []Progress `json:"progress"`
+	// A plan that the host must confirm or decline before the run goes on.
+	ToConfirm *Plan `json:"to_confirm,omitzero"`
+	// How the run has ended, if it has.
+	Ending *Ending `json:"ending,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v ApplierTurn) MarshalJSON() ([]byte, error) {
+	type plain ApplierTurn
+	if v.Calls == nil {
+		v.Calls = []Call{}
+	}
+	if v.Progress == nil {
+		v.Progress = []Progress{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// Progress: One piece of news from a run.
+type Progress struct {
+	// What it is about.
+	Stage Stage `json:"stage"`
+	// The step that it is about, if one is due.
+	Step *Step `json:"step,omitzero"`
+	// The way from here, as last seen.
+	Plan Plan `json:"plan"`
+	// etcd's error, or what is not known.
+	Detail string `json:"detail,omitzero"`
+}
+
+// Stage: What a piece of news is about.
+type Stage string
+
+// The values of [Stage].
+const (
+	// A step's request is about to be sent, or its wait begins.
+	StageDue Stage = "due"
+	// A process must be started, stopped or swapped, which is the caller's work.
+	StageYours Stage = "yours"
+	// That work is no longer due, and must not be begun.
+	StageWithdrawn Stage = "withdrawn"
+	// A look has shown that the step's request took effect.
+	StageAccepted Stage = "accepted"
+	// Nothing can be done just now, and detail says why.
+	StageWaiting Stage = "waiting"
+)
+
+// Ending: How a run has ended.
+type Ending struct {
+	// Why it has ended.
+	Code EndingCode `json:"code"`
+	// Fine if the goal is met. Otherwise it is blocked, or too little is known.
+	Answer Answer `json:"answer"`
+	// Why it has ended, in a sentence or two.
+	Summary string `json:"summary"`
+	// The last plan, which has the goal to resume with.
+	Plan Plan `json:"plan"`
+}
+
+// EndingCode: Why a run has ended.
+type EndingCode string
+
+// The values of [EndingCode].
+const (
+	// A look has shown that the goal is met.
+	EndingCodeGoalMet EndingCode = "goal-met"
+	// The first plan is blocked or unknown, and nothing was changed.
+	EndingCodeNoPlan EndingCode = "no-plan"
+	// The host did not confirm a plan.
+	EndingCodeNotConfirmed EndingCode = "not-confirmed"
+	// A step interrupts the quorum, and downtime was not allowed.
+	EndingCodeOutageNotAllowed EndingCode = "outage-not-allowed"
+	// A removal, a stop or an outage has come due that the confirmed plan lacked.
+	EndingCodePlanChanged EndingCode = "plan-changed"
+	// The members have changed in a way that this run did not cause.
+	EndingCodeMembersChanged EndingCode = "members-changed"
+	// The endpoints answer for another cluster than they did.
+	EndingCodeClusterChanged EndingCode = "cluster-changed"
+	// etcd has refused a step, for a reason that will not pass.
+	EndingCodeStepRefused EndingCode = "step-refused"
+	// A step has taken longer than it may.
+	EndingCodeTimedOut EndingCode = "timed-out"
+)

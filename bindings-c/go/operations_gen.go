@@ -44,6 +44,49 @@ func adoptReplay(f *frame, at address) *Replay {
 	return nil
 }
 
+// Observer: Looks at a running etcd cluster through a host that sends its calls.
+//
+// Begin with look, and send the calls of each turn. Call advance whenever replies have come or the turn's
+// wake_at_ms has, until a turn holds the evidence. Times are milliseconds on any clock that never goes back.
+//
+// It asks the endpoints given, and the client URLs that their cluster lists for one member alone, with the same
+// scheme. Between looks it keeps its token and those URLs, so it outlives the members that it was first given.
+type Observer struct{ native object }
+
+// Close frees it, once calls in progress have ended. Closing again does nothing.
+func (o *Observer) Close() error { return o.object().handle.close() }
+
+func (o *Observer) object() object { return valueOr(o, Observer{}).native }
+
+func adoptObserver(f *frame, at address) *Observer {
+	if native, ok := f.adopt(at); ok {
+		return &Observer{native}
+	}
+	return nil
+}
+
+// Applier: Takes a running etcd cluster to a goal, through a host that sends its calls and starts and stops its
+// processes.
+//
+// Call advance to begin, and again whenever replies have come or the last turn's wake_at_ms has. Of each turn, send
+// the calls, see to the progress, and answer to_confirm with confirm, until one has an ending. A host that stops
+// before that, even for an error, must pass on the withdrawals.
+//
+// Nothing is saved, so a run may be killed at any point and begun again with the goal of any of its plans.
+type Applier struct{ native object }
+
+// Close frees it, once calls in progress have ended. Closing again does nothing.
+func (a *Applier) Close() error { return a.object().handle.close() }
+
+func (a *Applier) object() object { return valueOr(a, Applier{}).native }
+
+func adoptApplier(f *frame, at address) *Applier {
+	if native, ok := f.adopt(at); ok {
+		return &Applier{native}
+	}
+	return nil
+}
+
 // CheckStorage: Tests that a store keeps what it is given, and leaves it empty again.
 //
 // Pass an empty store. It cannot test what happens in a crash: atomicity and durability are yours to get right.
@@ -1725,8 +1768,8 @@ func NextClusterStep(cluster *Cluster, observations Observations, goal Goal, opt
 	return out, f.err
 }
 
-// ShouldWaitOut: Whether to pause, look at the cluster again and take the next step, after etcd answered a step
-// with this error.
+// ShouldWaitOut: Whether to pause, look at the cluster again and take the next step, after a step failed with this
+// error of etcd or gRPC.
 //
 // Never resend without looking: the request may have taken effect, as it may if no answer came at all. Any other
 // error, such as a lack of permission, will not pass.
@@ -1957,4 +2000,125 @@ func (r *Replay) Finish() (History, *Cluster, error) {
 		cluster = adoptCluster(f, f.result(out1))
 	}
 	return history, cluster, f.err
+}
+
+// NewObserver: An observer that has yet to look. It fails if an option is malformed.
+func NewObserver(options ObserverOptions) (*Observer, error) {
+	f := begin()
+	defer f.end()
+	putJSON(f, f.point(slot(0), sizeofJSON), options)
+	out0 := f.point(slot(1), 8)
+	var out *Observer
+	if f.call(fnObserverNew) {
+		out = adoptObserver(f, f.result(out0))
+	}
+	return out, f.err
+}
+
+// Endpoints: The endpoints given, and then those that the members listed when they were last asked.
+func (o *Observer) Endpoints() ([]string, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), o.object(), shared)
+	out0 := f.point(slot(1), 8)
+	var out []string
+	if f.call(fnObserverEndpoints) {
+		out = follow(f, f.owned(out0), getStringList)
+	}
+	return out, f.err
+}
+
+// Look: Begins a look, and gives up any that is under way.
+func (o *Observer) Look(nowMs uint64) (ObserverTurn, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), o.object(), exclusive)
+	put64[uint64](f, slot(1), nowMs)
+	out0 := f.point(slot(2), 8)
+	var out ObserverTurn
+	if f.call(fnObserverLook) {
+		out = follow(f, f.owned(out0), getJSON[ObserverTurn])
+	}
+	return out, f.err
+}
+
+// Advance: Takes the replies that have come, if any. It fails if etcd refuses the password.
+func (o *Observer) Advance(nowMs uint64, replies []CallReply) (ObserverTurn, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), o.object(), exclusive)
+	put64[uint64](f, slot(1), nowMs)
+	if replies == nil {
+		replies = []CallReply{}
+	}
+	putJSON(f, f.point(slot(2), sizeofJSON), replies)
+	out0 := f.point(slot(3), 8)
+	var out ObserverTurn
+	if f.call(fnObserverAdvance) {
+		out = follow(f, f.owned(out0), getJSON[ObserverTurn])
+	}
+	return out, f.err
+}
+
+// Applier: A run towards a goal, which has yet to begin. It looks through a copy of this observer.
+func (o *Observer) Applier(goal Goal, options ApplierOptions) (*Applier, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), o.object(), shared)
+	putJSON(f, f.point(slot(1), sizeofJSON), goal)
+	putJSON(f, f.point(slot(2), sizeofJSON), options)
+	out0 := f.point(slot(3), 8)
+	var out *Applier
+	if f.call(fnObserverApplier) {
+		out = adoptApplier(f, f.result(out0))
+	}
+	return out, f.err
+}
+
+// Advance: Takes the replies that have come, if any. It fails if the goal is malformed, or etcd refuses the
+// password.
+func (a *Applier) Advance(nowMs uint64, replies []CallReply) (ApplierTurn, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), a.object(), exclusive)
+	put64[uint64](f, slot(1), nowMs)
+	if replies == nil {
+		replies = []CallReply{}
+	}
+	putJSON(f, f.point(slot(2), sizeofJSON), replies)
+	out0 := f.point(slot(3), 8)
+	var out ApplierTurn
+	if f.call(fnApplierAdvance) {
+		out = follow(f, f.owned(out0), getJSON[ApplierTurn])
+	}
+	return out, f.err
+}
+
+// Confirm: Answers a turn's to_confirm. The run looks again before it acts, however long the answer took.
+func (a *Applier) Confirm(nowMs uint64, isConfirmed bool) (ApplierTurn, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), a.object(), exclusive)
+	put64[uint64](f, slot(1), nowMs)
+	putBool(f, slot(2), isConfirmed)
+	out0 := f.point(slot(3), 8)
+	var out ApplierTurn
+	if f.call(fnApplierConfirm) {
+		out = follow(f, f.owned(out0), getJSON[ApplierTurn])
+	}
+	return out, f.err
+}
+
+// Withdrawals: What the operator must be told if the run goes no further: the order to stop a member that still
+// stands.
+func (a *Applier) Withdrawals() ([]Progress, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), a.object(), shared)
+	out0 := f.point(slot(1), 8)
+	var out []Progress
+	if f.call(fnApplierWithdrawals) {
+		out = follow(f, f.owned(out0), getJSON[[]Progress])
+	}
+	return out, f.err
 }

@@ -30,6 +30,26 @@ handle!(roster_prepared, Prepared);
 pub struct roster_replay(Closable<Replay>);
 handle!(roster_replay, Replay);
 
+/// Looks at a running etcd cluster through a host that sends its calls.
+///
+/// Begin with `look`, and send the calls of each turn. Call `advance` whenever replies have come or the turn's
+/// `wake_at_ms` has, until a turn holds the evidence. Times are milliseconds on any clock that never goes back.
+///
+/// It asks the endpoints given, and the client URLs that their cluster lists for one member alone, with the same
+/// scheme. Between looks it keeps its token and those URLs, so it outlives the members that it was first given.
+pub struct roster_observer(Closable<Observer>);
+handle!(roster_observer, Observer);
+
+/// Takes a running etcd cluster to a goal, through a host that sends its calls and starts and stops its processes.
+///
+/// Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has. Of each turn,
+/// send the calls, see to the progress, and answer `to_confirm` with `confirm`, until one has an ending. A host that
+/// stops before that, even for an error, must pass on the `withdrawals`.
+///
+/// Nothing is saved, so a run may be killed at any point and begun again with the goal of any of its plans.
+pub struct roster_applier(Closable<Applier>);
+handle!(roster_applier, Applier);
+
 /// Tests that a store keeps what it is given, and leaves it empty again.
 ///
 /// Pass an empty store. It cannot test what happens in a crash: atomicity and durability are yours to get right.
@@ -2159,7 +2179,8 @@ pub extern "C" fn roster_inspect_next_cluster_step_typed(
     })
 }
 
-/// Whether to pause, look at the cluster again and take the next step, after etcd answered a step with this error.
+/// Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
+/// or gRPC.
 ///
 /// Never resend without looking: the request may have taken effect, as it may if no answer came at all. Any other
 /// error, such as a lack of permission, will not pass.
@@ -2414,6 +2435,146 @@ pub extern "C" fn roster_replay_finish(
                 roster_json::of(&result.0)?,
                 if let Some(it) = result.1 { roster_cluster::owned(it) } else { Owned::NULL },
             ))
+        })
+    })
+}
+
+/// An observer that has yet to look. It fails if an option is malformed.
+///
+/// `options` is the JSON form of `ObserverOptions`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_observer_new(options: roster_json, out: Out<Owned<roster_observer>>) -> Owned<roster_error> {
+    answer(out, || {
+        let options: ObserverOptions = options.read("options")?;
+        let result = Observer::new(&options)?;
+        Ok(roster_observer::owned(result))
+    })
+}
+
+/// The endpoints given, and then those that the members listed when they were last asked.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_observer_endpoints(
+    observer: Ref<roster_observer>,
+    out: Out<Owned<List<roster_str>>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        observer.get("observer")?.read(|this| {
+            let result = Ok::<_, Error>(this.endpoints())?;
+            Ok(result.owned())
+        })
+    })
+}
+
+/// Begins a look, and gives up any that is under way.
+///
+/// `out` gets the JSON form of `ObserverTurn`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_observer_look(
+    observer: Mut<roster_observer>,
+    now_ms: u64,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        observer.get("observer")?.write(|this| {
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let result = Ok::<_, Error>(this.look(now_ms))?;
+            Ok(roster_json::of(&result)?)
+        })
+    })
+}
+
+/// Takes the replies that have come, if any. It fails if etcd refuses the password.
+///
+/// `replies` is an array, each item in the JSON form of `CallReply`. `out` gets the JSON form of `ObserverTurn`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_observer_advance(
+    observer: Mut<roster_observer>,
+    now_ms: u64,
+    replies: roster_json,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        observer.get("observer")?.write(|this| {
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let replies: Vec<CallReply> = replies.read("replies")?;
+            let result = this.advance(now_ms, replies)?;
+            Ok(roster_json::of(&result)?)
+        })
+    })
+}
+
+/// A run towards a goal, which has yet to begin. It looks through a copy of this observer.
+///
+/// `goal` is the JSON form of `Goal`. `options` is the JSON form of `ApplierOptions`, and may be absent.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_observer_applier(
+    observer: Ref<roster_observer>,
+    goal: roster_json,
+    options: roster_json,
+    out: Out<Owned<roster_applier>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        observer.get("observer")?.read(|this| {
+            let goal: Goal = goal.read("goal")?;
+            let options: ApplierOptions = options.read_or_default("options")?;
+            let result = this.applier(goal, options)?;
+            Ok(roster_applier::owned(result))
+        })
+    })
+}
+
+/// Takes the replies that have come, if any. It fails if the goal is malformed, or etcd refuses the password.
+///
+/// `replies` is an array, each item in the JSON form of `CallReply`. `out` gets the JSON form of `ApplierTurn`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_applier_advance(
+    applier: Mut<roster_applier>,
+    now_ms: u64,
+    replies: roster_json,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        applier.get("applier")?.write(|this| {
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let replies: Vec<CallReply> = replies.read("replies")?;
+            let result = this.advance(now_ms, replies)?;
+            Ok(roster_json::of(&result)?)
+        })
+    })
+}
+
+/// Answers a turn's `to_confirm`. The run looks again before it acts, however long the answer took.
+///
+/// `out` gets the JSON form of `ApplierTurn`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_applier_confirm(
+    applier: Mut<roster_applier>,
+    now_ms: u64,
+    is_confirmed: bool,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        applier.get("applier")?.write(|this| {
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let is_confirmed: bool = is_confirmed.import("is_confirmed")?;
+            let result = Ok::<_, Error>(this.confirm(now_ms, is_confirmed))?;
+            Ok(roster_json::of(&result)?)
+        })
+    })
+}
+
+/// What the operator must be told if the run goes no further: the order to stop a member that still stands.
+///
+/// `out` gets an array, each item in the JSON form of `Progress`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_applier_withdrawals(
+    applier: Ref<roster_applier>,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        applier.get("applier")?.read(|this| {
+            let result = Ok::<_, Error>(this.withdrawals())?;
+            Ok(roster_json::of(&result)?)
         })
     })
 }

@@ -276,6 +276,19 @@ static void a_stored_version_must_be_readable(void) {
   CHECK(values_are(agreement, "common_encoding_version", "v1 ") && has(agreement, "\"all_read_stored\":false"));
 }
 
+static void a_run_ends_when_nothing_answers(void) {
+  roster_observer *observer;
+  roster_applier *applier;
+  OK(roster_observer_new(J("{\"endpoints\":[\"a:2379\"]}"), &observer));
+  CHECK(has(GET(roster_observer_look, observer, 0), "\"path\":\"/etcdserverpb.Maintenance/Status\""));
+  CHECK(has(GET(roster_observer_advance, observer, 5000, J("[]")), "no answer within 5 s"));
+  OK(roster_observer_applier(observer, J("{\"kind\":\"remove\",\"member\":\"a\"}"), J("{}"), &applier));
+  CHECK(has(GET(roster_applier_advance, applier, 0, J("[]")), "\"ending\":null"));
+  CHECK(has(GET(roster_applier_advance, applier, 60000, J("[]")), "\"code\":\"no-plan\""));
+  roster_free(applier);
+  roster_free(observer);
+}
+
 #define RUN(test)                                   \
   do {                                              \
     current_case = #test;                           \
@@ -296,5 +309,6 @@ int main(void) {
   RUN(a_plans_steps_are_structs);
   RUN(a_migration_needs_the_version_file);
   RUN(a_stored_version_must_be_readable);
+  RUN(a_run_ends_when_nothing_answers);
   return 0;
 }

@@ -7,6 +7,7 @@ mod convert;
 mod failure;
 mod handle;
 mod host;
+mod live;
 
 mod generated {
     pub mod forms;
@@ -27,6 +28,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<handle::Handle>()?;
     module.add_function(wrap_pyfunction!(check_release, module)?)?;
+    module.add_class::<live::Client>()?;
+    module.add_function(wrap_pyfunction!(live::run_command, module)?)?;
     generated::operations::register(module)?;
     // Nothing imports this module whole, so its stub need not list every name twice.
     module.delattr("__all__")

@@ -1,14 +1,12 @@
-"""Runs the command in this process."""
+"""Runs the command's own binary."""
 
 import dataclasses
-import io
 import json
 import os
-import sys
+import subprocess
 
 import pytest
-
-from raft_roster._cli import main
+from support import ROSTER
 
 
 @dataclasses.dataclass
@@ -33,16 +31,16 @@ def _plain_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ETCD_", "ETCDCTL_")) or name == "COLUMNS":
             monkeypatch.delenv(name)
+    # readline sets this for child processes without telling `os.environ`.
+    os.unsetenv("COLUMNS")
 
 
 @pytest.fixture
-def roster(capsys, monkeypatch):
+def roster():
     def run(*arguments, stdin=""):
-        buffer = io.BytesIO(stdin.encode() if isinstance(stdin, str) else stdin)
-        buffer.name = "<stdin>"
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(buffer))
-        capsys.readouterr()
-        done = Done(main([str(argument) for argument in arguments]), *capsys.readouterr())
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        ended = subprocess.run([ROSTER, *map(str, arguments)], input=data, capture_output=True)
+        done = Done(ended.returncode, ended.stdout.decode(), ended.stderr.decode())
         assert "internal error" not in done.err
         return done
 

@@ -1,5 +1,6 @@
 """What several test files use."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import raft_roster as roster
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "target/fixtures"
-ROSTER = Path(sys.executable).with_name("roster")
+# ROSTER=dist/bin/roster tests that of `make dist`.
+ROSTER = ROOT / os.environ.get("ROSTER", "target/debug/roster")
+ROSTER_FROM_PIP = Path(sys.executable).with_name("roster")
 
 RULES = roster.Rules.service("1.0.0")
 SETTINGS = roster.Settings(RULES, roster.Dialect.ETCD, local_id=1)

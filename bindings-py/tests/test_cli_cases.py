@@ -1,7 +1,6 @@
 """Incidents from the field, as questions to the command."""
 
 import shlex
-import socket
 
 import pytest
 from pastes import hex_id, paste, url
@@ -127,28 +126,21 @@ def test_corrected_settings_can_be_pasted(roster, tmp_path, format):
     assert roster(*join, *settings, stdin=text).code == 0
 
 
-def test_aliases_need_addresses(roster, monkeypatch):
-    hosts = {
-        f"{prefix}{name}.example.test": f"127.0.0.{at}"
-        for at, name in ((1, "a"), (2, "b"))
-        for prefix in ("", "alias-")
-    }
-    asked = []
+def test_aliases_need_addresses(roster):
+    """The cluster lists an address, and the joiner its name. "127.1" is a name to etcd, and libc asks no server."""
 
-    def resolver(name, *_, **__):
-        asked.append(name)
-        return [(socket.AF_INET6, 0, 0, "", ("::1", 0)), (socket.AF_INET, 0, 0, "", (hosts[name], 0))]
+    def on(host, text):
+        return text.replace(url("a"), f"https://{host}:2380").replace(url("b"), f"https://{host}:2381")
 
     def join(*options):
-        settings = flags("b", "alias-b alias-a")
-        return roster("join", "--json", "--from", "-", *options, "--", *settings, stdin=paste("a* | b?"))
+        settings = [on("127.1", flag) for flag in flags("b", "a b")]
+        return roster(
+            "join", "--json", "--from", "-", *options, "--", *settings, stdin=on("127.0.0.1", paste("a* | b?"))
+        )
 
-    monkeypatch.setattr(socket, "getaddrinfo", resolver)
     done = join("--no-resolver")
     assert (done.code, done.findings[0]) == (3, "hosts-unresolved")
-    assert join(*(f"--resolve={name}={address}" for name, address in hosts.items())).code == 0
+    assert join("--resolve=127.1=127.0.0.1").code == 0
     assert join("--resolve=a.example.test=127.0.0.1").code == 3
-    assert not asked
     done = join()
-    assert (done.code, set(asked)) == (0, set(hosts))
-    assert "a.example.test is 127.0.0.1 for the joiner." in done.json["assumptions"]
+    assert (done.code, "127.1 is 127.0.0.1 for the joiner." in done.json["assumptions"]) == (0, True)

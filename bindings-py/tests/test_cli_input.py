@@ -1,17 +1,18 @@
 """Odd and bad input, and what reaches the terminal."""
 
 import contextlib
+import importlib.metadata
 import json
 import os
 import pty
+import select
 import shutil
 import signal
 import subprocess
-import sys
 
 import pytest
 from pastes import paste
-from support import FIXTURES, ROSTER
+from support import FIXTURES, ROSTER, ROSTER_FROM_PIP
 
 from raft_roster import StorageError, inspect
 
@@ -20,9 +21,15 @@ TABLE = (SCENARIO / "member-list.table.txt").read_text()
 SNAPSHOT = (SCENARIO / "snapshot.db").read_bytes()
 
 
-def test_the_library_loads_none_of_the_command():
-    check = "import sys, raft_roster.inspect; print(*{'click', 'httpx', 'rich'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", check], capture_output=True, check=True).stdout == b"\n"
+def test_pip_gives_the_same_command_and_needs_no_other_package():
+    for arguments in (["status", "--from", "-"], ["check", "stop", "m2", "--json", "--from", "-"], ["--help"], ["x"]):
+        binary, script = (
+            subprocess.run([program, *arguments], input=TABLE.encode(), capture_output=True)
+            for program in (ROSTER, ROSTER_FROM_PIP)
+        )
+        assert (script.returncode, script.stdout, script.stderr) == (binary.returncode, binary.stdout, binary.stderr)
+        assert script.stdout + script.stderr
+    assert not importlib.metadata.requires("raft-roster")
 
 
 @pytest.mark.parametrize(
@@ -72,7 +79,9 @@ def test_a_bad_file_is_named(roster, tmp_path, name, content, cause):
         (["status", "--from", "."], "is not a data directory"),
         (["status", "--from", "\udcff\x1b[2J"], "cannot read"),
         (["status", "--from", "-", "--etcd-version", "three"], "three"),
-        (["status", "--endpoints", "unix://socket:0"], "not an endpoint"),
+        (["status", "--endpoints", "ftp://127.0.0.1:1"], "not an endpoint"),
+        (["status", "--endpoints", "unix://"], "names no socket"),
+        (["status", "--preset", "k8s"], "kubeadm"),
         (["status", "--endpoints", "http://root:secret@127.0.0.1:1"], "holds a user name"),
         (["status", "--endpoints", "127.0.0.1:1", "--user", "root"], "needs a password"),
         (["status", "--endpoints", "127.0.0.1:1", "--cacert", "missing.pem"], "missing.pem"),
@@ -162,16 +171,20 @@ def test_names_stay_text(roster, tmp_path, monkeypatch):
     assert name in [member["name"] for member in done.json["members"]]
 
 
-def test_a_long_read_shows_progress_on_a_terminal(roster, monkeypatch):
-    monkeypatch.setattr("raft_roster._cli.sources._QUIET_SECONDS", -1)
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setenv("COLUMNS", "300")
-    command = ["status", "--json", "--from", SCENARIO / "data-dir.m1"]
-    assert roster(*command).err == ""
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    done = roster(*command)
-    assert "data-dir.m1: 0 MB" in done.err
-    assert len(done.json["members"]) == 4
+def test_a_long_read_shows_progress_on_a_terminal():
+    ours, theirs = pty.openpty()
+    command = [ROSTER, "status", "--json", "--from", "-"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": theirs}
+    with subprocess.Popen(command, env={"TERM": "xterm"}, bufsize=0, **pipes) as process:
+        os.close(theirs)
+        # A backend may be followed by any amount of unused space.
+        process.stdin.write((SCENARIO / "data-dir.m1/member/snap/db").read_bytes())
+        shown = b""
+        while b"Reading <stdin>: " not in shown:
+            process.stdin.write(bytes(16 << 10))
+            shown += os.read(ours, 4096) if select.select([ours], [], [], 0.05)[0] else b""
+        assert len(json.loads(process.communicate()[0])["members"]) == 4
+    os.close(ours)
 
 
 def test_a_narrow_terminal_cuts_nothing(roster, monkeypatch):
@@ -190,11 +203,12 @@ def test_a_closed_pipe(arguments):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
-def test_ctrl_c(tmp_path):
+@pytest.mark.parametrize("program", [ROSTER, ROSTER_FROM_PIP], ids=["binary", "pip"])
+def test_ctrl_c(tmp_path, program):
     os.mkfifo(tmp_path / "pipe")
     with (
         subprocess.Popen(
-            [ROSTER, "status", "--from", tmp_path / "pipe"],
+            [program, "status", "--from", tmp_path / "pipe"],
             stderr=subprocess.PIPE,
             # A background job inherits an ignored SIGINT.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

@@ -1,8 +1,14 @@
 """Where the live client sends what, against stand-ins on loopback. Real etcd is in live/."""
 
+import base64
 import contextlib
+import http.client
 import http.server
 import json
+import signal
+import socket
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -47,12 +53,12 @@ def serve():
         yield start
 
 
-def listing(*urls):
+def listing(*urls, cluster_id=2**63 + 77):
     members = [
-        {"ID": str(2**63 + id), "name": f"m{id}", "peerURLs": [url], "clientURLs": [url]}
+        {"ID": str(2**63 + id), "name": f"m{id}", "peerURLs": url.split()[:1], "clientURLs": url.split()}
         for id, url in enumerate(urls, 1)
     ]
-    answers = {LIST: {"header": {"cluster_id": str(2**63 + 77)}, "members": members}, LOGIN: {"token": "token.1"}}
+    answers = {LIST: {"header": {"cluster_id": str(cluster_id)}, "members": members}, LOGIN: {"token": "token.1"}}
     return lambda request: request.reply(200 if request.path in answers else 404, answers.get(request.path))
 
 
@@ -68,6 +74,18 @@ def test_credentials_go_only_to_listed_urls_of_the_same_scheme(serve):
     same.seen.clear()
     inspect.Client([named.url], discover=False, timeout=60).ask()
     assert same.seen == []
+
+
+def test_discovery_stays_in_the_cluster_that_was_named(serve):
+    beyond, shared = serve(), serve()
+    strays = [serve(listing(beyond.url, cluster_id=2**63 + 99)) for _ in range(2)]
+    named = serve(listing(*(f"{stray.url} {shared.url}" for stray in strays)))
+    client = inspect.Client([named.url], user="root", password="secret", timeout=60)
+    for _ in range(2):
+        assert inspect.status(client.ask()).cluster_id == 2**63 + 77
+    assert (beyond.seen, shared.seen) == ([], [])
+    assert all(stray.seen and LOGIN not in [path for path, _, _ in stray.seen] for stray in strays)
+    assert client.endpoints == (named.url,)
 
 
 def test_no_redirect_and_no_proxy(serve, monkeypatch):
@@ -102,6 +120,51 @@ def test_a_trickle_runs_out_of_time(serve):
     evidence = inspect.Client([serve(answer).url], timeout=0.5).ask()
     over.set()
     assert {report.errors for report in evidence.endpoints} == {("no answer within 0.5 s",)}
+
+
+@pytest.fixture
+def silent():
+    """A port that accepts connections, and says nothing."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield server
+
+
+def test_silence_runs_out_of_time(silent, roster):
+    address = f"127.0.0.1:{silent.getsockname()[1]}"
+    done = roster("status", f"--endpoints={address}", "--command-timeout=300ms")
+    assert (done.code, "no answer within 0.3 s" in done.err) == (3, True)
+    done = roster("status", f"--endpoints=https://{address}", "--dial-timeout=300ms", "--command-timeout=30m")
+    assert (done.code, "no connection within 0.3 s" in done.err) == (3, True)
+
+
+@pytest.mark.parametrize("call", ["client.ask()", "inspect.apply(client, inspect.GoalRemove('a'))"])
+def test_waiting_lets_other_threads_run_and_ends_on_ctrl_c(silent, call):
+    script = f"""if True:
+        import signal, sys, threading
+        from raft_roster import inspect
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=lambda: print(input(), flush=True)).start()
+        client = inspect.Client(["127.0.0.1:{silent.getsockname()[1]}"], timeout=3600)
+        try:
+            {call}
+        except KeyboardInterrupt:
+            sys.exit(7)
+    """
+    with (
+        subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process,
+        silent.accept()[0],
+    ):
+        process.stdin.write(b"alive\n")
+        process.stdin.flush()
+        assert process.stdout.readline() == b"alive\n"
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 7
+
+
+def test_a_missing_file_is_an_os_error():
+    with pytest.raises(FileNotFoundError) as raised:
+        inspect.Client(["127.0.0.1:1"], cacert="missing.pem")
+    assert raised.value.filename == "missing.pem"
 
 
 @pytest.mark.parametrize(("words", "code"), [("etcdserver: authentication failed", 2), ("you sent", 3)])
@@ -160,16 +223,35 @@ class Scripted:
         return inspect.apply(client, inspect.GoalRemove(f"{self.LEARNER:x}"), **settings)
 
 
-@pytest.mark.parametrize("answer", [None, "etcdserver: request timed out"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        None,
+        (503, {"message": "etcdserver: request timed out"}),
+        (503, {"code": 14, "message": "transport is closing"}),
+        (503, {"code": 14, "message": "error reading from server: EOF"}),
+        (503, {"code": 14, "message": "upstream connect error"}),
+        (504, "<html>Gateway Time-out</html>"),
+        (504, {"message": "upstream request timeout"}),
+    ],
+)
 def test_a_request_that_took_effect_unanswered_is_not_sent_again(serve, answer):
     def on_remove(etcd, request):
         etcd.has_learner = False
         if answer:
-            request.reply(503, {"message": answer})
+            request.reply(*answer)
 
     etcd = Scripted(serve, on_remove)
     assert etcd.apply().steps == ()
     assert etcd.removals == [{"ID": str(etcd.LEARNER)}]
+
+
+@pytest.mark.parametrize("page", ["<html>Welcome</html>", {"header": {}}])
+def test_a_step_is_done_only_when_a_look_shows_it(serve, roster, page):
+    etcd = Scripted(serve, lambda _, request: request.reply(200, page))
+    remove = ["apply", "remove", f"{etcd.LEARNER:x}", "--endpoints", etcd.server.url, "--command-timeout=1m"]
+    done = roster(*remove, "--yes", "--timeout=2s")
+    assert (done.code, "Done" in done.out, "refused" in done.out) == (3, False, False)
 
 
 def test_an_error_that_passes_is_waited_out(serve):
@@ -206,3 +288,29 @@ def test_apply_takes_no_health_from_a_file(serve, roster):
         "apply", "remove", "a", "--yes", "--endpoints", etcd.server.url, "--from=-", stdin='{"health":"true"}'
     )
     assert (done.code, "go stale" in done.err, etcd.removals) == (2, True, [])
+
+
+def test_a_host_with_a_transport_of_its_own(serve):
+    """This one has no gRPC, and sends one call after the other."""
+
+    def send(call):
+        if call.method is inspect.CallMethod.GRPC:
+            return inspect.CallResultFailed("this host has no gRPC")
+        with contextlib.closing(http.client.HTTPConnection(call.endpoint.removeprefix("http://"))) as connection:
+            connection.request(call.method.upper(), call.path, base64.b64decode(call.body))
+            response = connection.getresponse()
+            return inspect.CallResultHttp(response.status, response.read().decode())
+
+    def on_remove(etcd, request):
+        etcd.has_learner = False
+        request.reply(200, {})
+
+    etcd = Scripted(serve, on_remove)
+    observer = inspect.Observer(inspect.ObserverOptions(endpoints=[etcd.server.url]))
+    applier, now = observer.applier(inspect.GoalRemove(f"{etcd.LEARNER:x}")), 0
+    turn = applier.advance(now, [])
+    while not turn.ending:
+        now = now if turn.calls else turn.wake_at_ms
+        replies = [inspect.CallReply(id=call.id, result=send(call)) for call in turn.calls]
+        turn = applier.confirm(now, True) if turn.to_confirm else applier.advance(now, replies)
+    assert (turn.ending.code, len(etcd.removals)) == ("goal-met", 1)

@@ -50,13 +50,12 @@ def clone():
 @pytest.fixture
 def unbuilt():
     """Cargo would take another copy's build of our crates for this one's."""
-    run("cargo", "clean", "-p", "raft-roster", "-p", "raft-roster-py", cwd=ROOT)
+    run("cargo", "clean", "-p", "raft-roster", "-p", "roster-cli", "-p", "raft-roster-py", cwd=ROOT)
 
 
 def install_and_start(requirement, folder):
     venv.create(folder / "venv")
     python = folder / "venv/bin/python"
-    # Without its dependencies, which the library must not need.
     run(
         sys.executable,
         "-m",
@@ -75,6 +74,7 @@ def install_and_start(requirement, folder):
         assert first.startswith(f"cluster ID: {cluster_id}\n")
         assert cluster_id in reopened
         assert "http://learner.example:2380" in reopened
+    assert DEFAULT_ID in run(folder / "venv/bin/roster", "ids", "default=http://localhost:2380", cwd=folder)
     (licence,) = folder.glob("venv/lib/*/site-packages/raft_roster-*/licenses/LICENSE")
     assert licence.read_text() == (ROOT / "LICENSE").read_text()
     (package,) = folder.glob("venv/lib/*/site-packages/raft_roster")
@@ -114,3 +114,8 @@ def test_cargo_from_git(clone, tmp_path):
     """)
     shutil.copy(ROOT / "Cargo.lock", tmp_path)
     assert DEFAULT_ID in run("cargo", "run", "--quiet", cwd=tmp_path)
+
+
+def test_the_command_from_git(clone, tmp_path):
+    run("cargo", "install", "--locked", "--debug", "--git", clone, "--root", tmp_path, "roster-cli", cwd=tmp_path)
+    assert DEFAULT_ID in run(tmp_path / "bin/roster", "ids", "default=http://localhost:2380", cwd=tmp_path)

@@ -1,8 +1,11 @@
 """Plans for incidents from the field, through the command and the library."""
 
+import os
 import shlex
+import subprocess
 
 import pytest
+import trustme
 from pastes import hex_id, paste, url
 from support import FIXTURES, MEMBERS, RULES, SEEN
 
@@ -144,3 +147,45 @@ def test_stored_encodings():
         True,
         False,
     )
+
+
+@pytest.mark.parametrize(
+    ("preset", "ca", "client"),
+    [
+        ("kubeadm", "/etc/kubernetes/pki/etcd/ca.crt", "/etc/kubernetes/pki/etcd/healthcheck-client"),
+        ("k3s", "/var/lib/rancher/k3s/server/tls/etcd/server-ca.crt", "/var/lib/rancher/k3s/server/tls/etcd/client"),
+        ("rke2", "/var/lib/rancher/rke2/server/tls/etcd/server-ca.crt", "/var/lib/rancher/rke2/server/tls/etcd/client"),
+        ("k0s", "/var/lib/k0s/pki/etcd/ca.crt", "/var/lib/k0s/pki/apiserver-etcd-client"),
+    ],
+)
+def test_a_preset_wins_over_variables_and_flags_win_over_it(roster, tmp_path, monkeypatch, preset, ca, client):
+    """Each run fails on a file before it dials, and the error shows which file it wanted."""
+    if any(os.path.exists(path) for path in (ca, f"{client}.crt", f"{client}.key")):
+        pytest.skip(f"this machine runs {preset}")
+    own = tmp_path / "own.pem"
+    trustme.CA().cert_pem.write_to_path(own)
+    monkeypatch.setenv("ETCDCTL_CACERT", str(own))
+    status = ["status", "--preset", preset, f"--endpoints=unix://{tmp_path}/none"]
+    assert f"cannot read '{ca}'" in roster(*status).err
+    assert f"cannot read '{client}.crt'" in roster(*status, "--cacert", own).err
+    assert f"cannot read '{client}.key'" in roster(*status, "--cacert", own, "--cert", own).err
+
+
+@pytest.mark.parametrize("name", ["no\u00a0break", "zero\u200bwidth's"])
+def test_an_unusual_name_is_pasted_as_it_is(plan, tmp_path, monkeypatch, name):
+    for program in ("etcd", "etcdctl"):
+        (tmp_path / program).write_text('#!/bin/sh\nprintf "%s\\n" "$@" "variable=${ETCDCTL_ENDPOINTS-unset}"')
+        (tmp_path / program).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setenv("ETCDCTL_ENDPOINTS", "exported:2379")
+    shown = plan("a*", "add", f"{name}={url('b')}").out
+    add, start = [line for line in shown.splitlines() if line.startswith(("    env ", "    etcd "))][:2]
+
+    def words(line):
+        return subprocess.run(["sh", "-c", line], capture_output=True, text=True, check=True).stdout.split("\n")
+
+    assert {name, "variable=unset"} <= set(words(add))
+    assert f"--name={name}" in words(start)
+    yaml = plan("a*", "add", f"{name}={url('b')}", "--format=yaml").out
+    line = next(line.strip() for line in yaml.splitlines() if line.startswith("    name: "))
+    assert inspect.read_settings("yaml", f"{line}\ninitial-cluster-state: new").config_file["name"] == name

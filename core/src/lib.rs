@@ -70,3 +70,7 @@ pub use value::version::Version;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "inspect"))]
+#[doc = include_str!("../../docs/live.md")]
+struct Live;

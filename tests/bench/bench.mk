@@ -1,6 +1,6 @@
 # Us against etcd's Go code, on the same work. See docs/performance.md. Included after the Go package's file.
 
-.PHONY: bench bench-scale bench-workers test-bench lint-bench
+.PHONY: bench bench-core bench-live bench-scale bench-workers test-bench lint-bench
 
 BENCH := target/release/roster-bench
 
@@ -14,8 +14,17 @@ bench-workers:
 	$(GO_ENV) go -C tests/bench/go build -o "$(CURDIR)/target/bench-go"
 
 # ROWS="validate cycle" runs only those.
-bench: bench-workers
-	$(BENCH) usual target/bench-go target/bench.json $(ROWS)
+bench:
+	rm -f target/bench.json
+	$(if $(filter-out status-live,$(or $(ROWS),all)),$(MAKE) bench-core)
+	$(if $(filter status-live,$(or $(ROWS),status-live)),$(MAKE) bench-live)
+
+bench-core: bench-workers
+	$(BENCH) usual target/bench-go target/bench.json $(filter-out status-live,$(ROWS))
+
+bench-live: static-command etcd-servers $(PY_OUT)/.installed
+	ROSTER=$(CLI_STATIC) PYTHONPATH=bindings-py/tests:bindings-py/tests/live \
+		$(PY_BIN)/python -B tests/bench/status_live.py target/bench.json
 
 bench-scale: bench-workers
 	$(BENCH) scale target/bench-go target/bench-scale.json $(ROWS)

@@ -36,6 +36,7 @@ __all__ = [
     "LimitExceededError",
     "LocalIdMismatchError",
     "LogTooNewError",
+    "LoginRefusedError",
     "MalformedError",
     "MemberCountUnequalError",
     "MemberDownError",
@@ -504,6 +505,14 @@ class AmbiguousMemberError(RosterError):
     number = 76
     text: str
     members: Sequence[Id]
+
+
+class LoginRefusedError(RosterError):
+    """A running cluster refused the user name or the password."""
+
+    code = "LoginRefused"
+    number = 77
+    endpoint: str
 
 
 class MalformedError(RosterError):

@@ -819,6 +819,7 @@ pub static PLAN_OPTIONS: Class = Class::new(
             ("upgrade_floors", Form::Plain),
             ("downgrade_floors", Form::Plain),
             ("etcdctl_args", Form::Plain),
+            ("etcdctl_unset", Form::Plain),
             ("resume_args", Form::Plain),
             ("allow_unsupported_auth", Form::Plain),
         ],
@@ -1187,4 +1188,154 @@ pub static TORN_TAIL: Class = Class::new(
     "raft_roster.inspect",
     "TornTail",
     Shape::Struct { kind: None, fields: &[("file", Form::Plain), ("offset", Form::Plain)] },
+);
+
+pub static OBSERVER_OPTIONS: Class = Class::new(
+    "raft_roster.inspect",
+    "ObserverOptions",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("endpoints", Form::Plain),
+            ("use_tls", Form::Plain),
+            ("user", Form::Plain),
+            ("password", Form::Plain),
+            ("timeout_ms", Form::Plain),
+            ("no_discovery", Form::Plain),
+        ],
+    },
+);
+
+pub static OBSERVER_TURN: Class = Class::new(
+    "raft_roster.inspect",
+    "ObserverTurn",
+    Shape::Struct {
+        kind: None,
+        fields: &[("calls", Form::Value(&CALL)), ("wake_at_ms", Form::Plain), ("evidence", Form::Value(&EVIDENCE))],
+    },
+);
+
+pub static CALL: Class = Class::new(
+    "raft_roster.inspect",
+    "Call",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("id", Form::Plain),
+            ("endpoint", Form::Plain),
+            ("method", Form::Value(&CALL_METHOD)),
+            ("path", Form::Plain),
+            ("body", Form::Plain),
+            ("token", Form::Plain),
+            ("timeout_ms", Form::Plain),
+        ],
+    },
+);
+
+pub static CALL_METHOD: Class = Class::new("raft_roster.inspect", "CallMethod", Shape::Enum(&["grpc", "get", "post"]));
+
+pub static CALL_REPLY: Class = Class::new(
+    "raft_roster.inspect",
+    "CallReply",
+    Shape::Struct { kind: None, fields: &[("id", Form::Plain), ("result", Form::Value(&CALL_RESULT))] },
+);
+
+static CALL_RESULT_VARIANTS: [Class; 3] = [
+    Class::new(
+        "raft_roster.inspect",
+        "CallResultGrpc",
+        Shape::Struct {
+            kind: Some("grpc"),
+            fields: &[("code", Form::Plain), ("message", Form::Plain), ("body", Form::Plain)],
+        },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "CallResultHttp",
+        Shape::Struct { kind: Some("http"), fields: &[("status", Form::Plain), ("body", Form::Plain)] },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "CallResultFailed",
+        Shape::Struct { kind: Some("failed"), fields: &[("error", Form::Plain)] },
+    ),
+];
+pub static CALL_RESULT: Class = Class::new("raft_roster.inspect", "CallResult", Shape::Union(&CALL_RESULT_VARIANTS));
+
+pub static APPLIER_OPTIONS: Class = Class::new(
+    "raft_roster.inspect",
+    "ApplierOptions",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("plan", Form::Value(&PLAN_OPTIONS)),
+            ("stored", Form::Value(&EVIDENCE)),
+            ("allow_downtime", Form::Plain),
+            ("timeout_ms", Form::Plain),
+            ("ask_again", Form::Plain),
+        ],
+    },
+);
+
+pub static APPLIER_TURN: Class = Class::new(
+    "raft_roster.inspect",
+    "ApplierTurn",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("calls", Form::Value(&CALL)),
+            ("wake_at_ms", Form::Plain),
+            ("status", Form::Value(&STATUS_REPORT)),
+            ("progress", Form::Value(&PROGRESS)),
+            ("to_confirm", Form::Value(&PLAN)),
+            ("ending", Form::Value(&ENDING)),
+        ],
+    },
+);
+
+pub static PROGRESS: Class = Class::new(
+    "raft_roster.inspect",
+    "Progress",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("stage", Form::Value(&STAGE)),
+            ("step", Form::Value(&STEP)),
+            ("plan", Form::Value(&PLAN)),
+            ("detail", Form::Plain),
+        ],
+    },
+);
+
+pub static STAGE: Class =
+    Class::new("raft_roster.inspect", "Stage", Shape::Enum(&["due", "yours", "withdrawn", "accepted", "waiting"]));
+
+pub static ENDING: Class = Class::new(
+    "raft_roster.inspect",
+    "Ending",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("code", Form::Value(&ENDING_CODE)),
+            ("answer", Form::Value(&ANSWER)),
+            ("summary", Form::Plain),
+            ("plan", Form::Value(&PLAN)),
+        ],
+    },
+);
+
+pub static ENDING_CODE: Class = Class::new(
+    "raft_roster.inspect",
+    "EndingCode",
+    Shape::Enum(&[
+        "goal-met",
+        "no-plan",
+        "not-confirmed",
+        "outage-not-allowed",
+        "plan-changed",
+        "members-changed",
+        "cluster-changed",
+        "step-refused",
+        "timed-out",
+    ]),
 );

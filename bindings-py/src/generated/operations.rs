@@ -153,6 +153,14 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(self::replay_begin_file, module)?)?;
     module.add_function(wrap_pyfunction!(self::replay_feed, module)?)?;
     module.add_function(wrap_pyfunction!(self::replay_finish, module)?)?;
+    module.add_function(wrap_pyfunction!(self::observer_new, module)?)?;
+    module.add_function(wrap_pyfunction!(self::observer_endpoints, module)?)?;
+    module.add_function(wrap_pyfunction!(self::observer_look, module)?)?;
+    module.add_function(wrap_pyfunction!(self::observer_advance, module)?)?;
+    module.add_function(wrap_pyfunction!(self::observer_applier, module)?)?;
+    module.add_function(wrap_pyfunction!(self::applier_advance, module)?)?;
+    module.add_function(wrap_pyfunction!(self::applier_confirm, module)?)?;
+    module.add_function(wrap_pyfunction!(self::applier_withdrawals, module)?)?;
     Ok(())
 }
 
@@ -1754,5 +1762,114 @@ fn replay_finish<'py>(py: Python<'py>, this: &Handle) -> PyResult<Object<'py>> {
                 convert::object(py, result.1.map(Handle::new))?,
             ),
         )
+    })
+}
+
+#[pyfunction]
+fn observer_new<'py>(py: Python<'py>, options: Object<'py>) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let options: ObserverOptions = convert::read(&options, Form::Value(&forms::OBSERVER_OPTIONS))?;
+        let result = Observer::new(&options)?;
+        convert::object(py, Handle::new(result))
+    })
+}
+
+#[pyfunction]
+fn observer_endpoints<'py>(py: Python<'py>, this: &Handle) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let state = this.lock(py)?;
+        let this: &Observer = state.get()?;
+        let result = Ok::<_, Error>(this.endpoints())?;
+        convert::write(py, &result, Form::Plain)
+    })
+}
+
+#[pyfunction]
+fn observer_look<'py>(py: Python<'py>, this: &Handle, now_ms: Object<'py>) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let mut state = this.lock(py)?;
+        let this: &mut Observer = state.get_mut()?;
+        let result = Ok::<_, Error>(this.look(now_ms))?;
+        convert::write(py, &result, Form::Value(&forms::OBSERVER_TURN))
+    })
+}
+
+#[pyfunction]
+fn observer_advance<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    now_ms: Object<'py>,
+    replies: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let replies: Vec<CallReply> = convert::read(&replies, Form::Value(&forms::CALL_REPLY))?;
+        let mut state = this.lock(py)?;
+        let this: &mut Observer = state.get_mut()?;
+        let result = this.advance(now_ms, replies)?;
+        convert::write(py, &result, Form::Value(&forms::OBSERVER_TURN))
+    })
+}
+
+#[pyfunction]
+fn observer_applier<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    goal: Object<'py>,
+    options: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let goal: Goal = convert::read(&goal, Form::Value(&forms::GOAL))?;
+        let options: Option<ApplierOptions> = convert::read(&options, Form::Value(&forms::APPLIER_OPTIONS))?;
+        let options = options.unwrap_or_default();
+        let state = this.lock(py)?;
+        let this: &Observer = state.get()?;
+        let result = this.applier(goal, options)?;
+        convert::object(py, Handle::new(result))
+    })
+}
+
+#[pyfunction]
+fn applier_advance<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    now_ms: Object<'py>,
+    replies: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let replies: Vec<CallReply> = convert::read(&replies, Form::Value(&forms::CALL_REPLY))?;
+        let mut state = this.lock(py)?;
+        let this: &mut Applier = state.get_mut()?;
+        let result = this.advance(now_ms, replies)?;
+        convert::write(py, &result, Form::Value(&forms::APPLIER_TURN))
+    })
+}
+
+#[pyfunction]
+fn applier_confirm<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    now_ms: Object<'py>,
+    is_confirmed: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let is_confirmed: bool = convert::read(&is_confirmed, Form::Plain)?;
+        let mut state = this.lock(py)?;
+        let this: &mut Applier = state.get_mut()?;
+        let result = Ok::<_, Error>(this.confirm(now_ms, is_confirmed))?;
+        convert::write(py, &result, Form::Value(&forms::APPLIER_TURN))
+    })
+}
+
+#[pyfunction]
+fn applier_withdrawals<'py>(py: Python<'py>, this: &Handle) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let state = this.lock(py)?;
+        let this: &Applier = state.get()?;
+        let result = Ok::<_, Error>(this.withdrawals())?;
+        convert::write(py, &result, Form::Value(&forms::PROGRESS))
     })
 }

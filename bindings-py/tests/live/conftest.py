@@ -9,8 +9,8 @@ def found(tmp_path):
     """Founds the test's cluster. Its logs outlive the test, and its large data directories do not."""
     clusters = []
 
-    def start(line, size, **options):
-        clusters.append(Cluster(tmp_path, line, **options))
+    def start(line, size, setup=Cluster, **options):
+        clusters.append(setup(tmp_path, line, **options))
         return clusters[-1].found(size)
 
     yield start

@@ -56,10 +56,13 @@ class Node:
     def is_running(self):
         return self.process is not None and self.process.poll() is None
 
-    def start(self, flags=None, line=None):
-        assert not self.is_running
-        self.flags, self.line = flags or self.flags, line or self.line
-        settings = {
+    @property
+    def http_url(self):
+        """Where the tests' own client finds the gateway."""
+        return self.client_url
+
+    def settings(self):
+        own = {
             "data-dir": self.data,
             "listen-peer-urls": self.peer_url,
             "listen-client-urls": self.client_url,
@@ -67,10 +70,19 @@ class Node:
             "election-timeout": 2500,
             "logger": "zap",
         }
-        settings |= self.cluster.server_flags | self.flags
-        command = [ROOT / "target/etcd" / self.line / "etcd", *(f"--{key}={value}" for key, value in settings.items())]
-        with (self.cluster.folder / f"{self.name}.log").open("ab") as log:
-            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={})
+        return own | self.cluster.server_flags | self.flags
+
+    def arguments(self):
+        return [f"--{key}={value}" for key, value in self.settings().items()]
+
+    def start(self, flags=None, line=None):
+        assert not self.is_running
+        self.flags, self.line = flags or self.flags, line or self.line
+        command, folder = [ROOT / "target/etcd" / self.line / "etcd", *self.arguments()], self.cluster.folder
+        with (folder / f"{self.name}.log").open("ab") as log:
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={}, cwd=folder
+            )
 
     def stop(self):
         if self.process:
@@ -86,7 +98,7 @@ class Node:
 
     def post(self, path, **body):
         headers = {"Authorization": self.cluster.token} if self.cluster.token else {}
-        reply = self.cluster.http.post(f"{self.client_url}/v3/{path}", json=body, headers=headers)
+        reply = self.cluster.http.post(f"{self.http_url}/v3/{path}", json=body, headers=headers)
         if reply.status_code == 401 and self.cluster.has_auth:
             self.cluster.token = None
             self.cluster.token = self.post("auth/authenticate", name="root", password=PASSWORD)["token"]
@@ -94,11 +106,13 @@ class Node:
         return reply.json()
 
     def versions(self):
-        return self.cluster.http.get(f"{self.client_url}/version").json()
+        return self.cluster.http.get(f"{self.http_url}/version").json()
 
 
 class Cluster(contextlib.ExitStack):
     """Its nodes are m1, m2 and so on. Leaving it ends every process that it started."""
+
+    node_type = Node
 
     def __init__(self, folder, line, *, tls=False):
         super().__init__()
@@ -133,7 +147,7 @@ class Cluster(contextlib.ExitStack):
 
     def __getitem__(self, name):
         if name not in self.nodes:
-            self.nodes[name] = Node(self, name, self.line)
+            self.nodes[name] = self.node_type(self, name, self.line)
             self.callback(self.nodes[name].kill)
         return self.nodes[name]
 
@@ -141,11 +155,15 @@ class Cluster(contextlib.ExitStack):
     def running(self):
         return [node for node in list(self.nodes.values()) if node.is_running]
 
-    def found(self, size):
+    def start_founders(self, size):
         nodes = [self[f"m{number}"] for number in range(1, size + 1)]
         for node in nodes:
             pairs = ",".join(other.pair for other in nodes)
             node.start({"name": node.name, "initial-advertise-peer-urls": node.peer_url, "initial-cluster": pairs})
+        return nodes
+
+    def found(self, size):
+        nodes = self.start_founders(size)
         for node in nodes:
             eventually(lambda node=node: node.post("kv/put", key=encoded("founded")), f"{node.name} serves")
             eventually(lambda node=node: node.versions()["etcdcluster"] == f"{self.line}.0", "the version is set")

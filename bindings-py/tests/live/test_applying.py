@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import signal
 import subprocess
 
 import pytest
@@ -22,7 +23,7 @@ class Operator:
     """Does to the processes what `apply` asks for."""
 
     def __init__(self, cluster):
-        self.cluster, self.accepted, self.swaps = cluster, [], []
+        self.cluster, self.accepted, self.swaps, self.stops = cluster, [], [], []
 
     def start(self, name, flags):
         node = self.cluster[name]
@@ -41,6 +42,8 @@ class Operator:
             return
         if step.action is inspect.Action.START:
             self.start(step.member, dict(step.flags))
+        elif step.action is inspect.Action.STOP:
+            self.stops.append(step.member)
         elif step.action is inspect.Action.SWAP_BINARY:
             node, line = self.cluster[step.member], f"{step.version.major}.{step.version.minor}"
             node.stop()
@@ -113,6 +116,7 @@ def test_replace_the_leader_with_tls_and_auth(found, line):
     with cluster.writing():
         operator.reach(inspect.GoalReplace(leader, cluster["m4"].pair))
         assert_voters(cluster, sorted({"m1", "m2", "m3", "m4"} - {leader}))
+    assert operator.stops == [leader]
 
 
 @pytest.mark.parametrize(
@@ -133,6 +137,32 @@ def test_change_version(found, route):
             assert_version(cluster, line)
             between = LINES[start + 1 : LINES.index(line) + 1] or LINES[LINES.index(line) : start][::-1]
             assert operator.swaps == [hop for hop in between for _ in range(3)]
+
+
+def test_an_unfinished_upgrade_goes_back_to_3_4(found):
+    cluster = found("3.4", 3)
+    with cluster.writing():
+        for name in ("m2", "m3"):
+            cluster[name].stop()
+            cluster[name].start(line="3.5")
+            eventually(lambda name=name: cluster[name].post("kv/put", key="YQ=="), f"{name} is back")
+        operator = Operator(cluster)
+        operator.reach(inspect.GoalVersion("3.4"))
+    assert operator.swaps == ["3.4", "3.4"]
+    assert_version(cluster, "3.4")
+
+
+@pytest.mark.soak
+def test_a_downgrade_to_3_4(found):
+    usage = subprocess.run([ROOT / "target/etcd/3.4/etcd", "--help"], capture_output=True, text=True)
+    if "next-cluster-version-compatible" not in usage.stdout + usage.stderr:
+        pytest.skip("target/etcd/3.4/etcd is older than 3.4.32, and cannot join a cluster of 3.5")
+    cluster = found("3.5", 3)
+    with cluster.writing():
+        operator = Operator(cluster)
+        operator.reach(inspect.GoalVersion("3.4"))
+    assert operator.swaps == ["3.4"] * 3
+    assert_version(cluster, "3.4")
 
 
 def test_looking_leaves_nothing_in_the_log(found):
@@ -219,9 +249,10 @@ def test_the_command_asks_first_and_gives_up_in_time(found, roster):
     assert [member.get("isLearner") for member in cluster.members()].count(True) == 1
 
 
-def test_a_plan_can_be_pasted(found, roster):
+def test_a_plan_can_be_pasted(found, roster, monkeypatch):
     cluster = found("3.4", 1)
-    path = {"PATH": f"{cluster.folder}:/usr/bin:/bin"}
+    monkeypatch.setenv("ETCDCTL_ENDPOINTS", cluster["m1"].client_url)
+    path = {"PATH": f"{cluster.folder}:/usr/bin:/bin", "ETCDCTL_ENDPOINTS": cluster["m1"].client_url}
     (cluster.folder / "etcdctl").symlink_to(ROOT / "target/etcd/3.4/etcdctl")
     plan = roster(
         "plan", "replace", "m1", cluster["m2"].pair, *cluster.options(), "--command-timeout=1m", "--json"
@@ -248,3 +279,41 @@ def test_a_lost_quorum_is_never_recovered_unasked(found, roster):
 
     assert eventually(refusal, "the recovery is told")["survivor_name"] == "m1"
     assert len(cluster.members()) == 3
+
+
+def test_a_member_that_was_added_by_hand_is_not_removed(found):
+    cluster = found("3.6", 1)
+    cluster.server_flags["max-learners"] = 2
+    cluster["m1"].stop()
+    cluster["m1"].start()
+
+    class Meddler(Operator):
+        def start(self, name, flags):
+            stranger = {"peerURLs": [cluster["m3"].peer_url], "isLearner": True}
+            eventually(
+                lambda: len(cluster.members()) == 3 or cluster["m1"].post("cluster/member/add", **stranger), "m3"
+            )
+
+    with pytest.raises(inspect.ApplyError, match="this run did not cause that") as raised:
+        Meddler(cluster).reach(inspect.GoalMembers(f"{cluster['m1'].pair},{cluster['m2'].pair}"))
+    assert (raised.value.answer, len(cluster.members())) == ("blocked", 3)
+
+
+@pytest.mark.parametrize(("ending", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_an_order_to_stop_is_withdrawn_when_the_command_ends(found, ending, code):
+    cluster = found("3.6", 1)
+    command = [
+        ROSTER,
+        "apply",
+        "version",
+        "3.7",
+        "--yes",
+        "--allow-downtime",
+        "--command-timeout=1m",
+        *cluster.options(),
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert any("This is yours to do" in line for line in process.stdout)
+        process.send_signal(ending)
+        last_words = process.stdout.read()
+    assert (process.returncode, "Do not stop m1" in last_words, "roster apply" in last_words) == (code, True, True)

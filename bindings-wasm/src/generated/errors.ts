@@ -98,6 +98,8 @@ export interface ErrorFields {
   NoSuchMember: { text: string; hint: string };
   /** The text fits several members. */
   AmbiguousMember: { text: string; members: string[] };
+  /** A running cluster refused the user name or the password. */
+  LoginRefused: { endpoint: string };
   /** The input cannot be decoded. */
   Malformed: { what: string; reason: string };
   /** The input was written by a newer release of this library. */
@@ -196,6 +198,7 @@ export const ERRORS: Record<ErrorCode, { number: number; retryable: boolean; etc
   RulesMismatch: { number: 68, retryable: false, etcdText: null },
   NoSuchMember: { number: 75, retryable: false, etcdText: null },
   AmbiguousMember: { number: 76, retryable: false, etcdText: null },
+  LoginRefused: { number: 77, retryable: false, etcdText: null },
   Malformed: { number: 80, retryable: false, etcdText: null },
   NewerFormat: { number: 81, retryable: false, etcdText: null },
   LimitExceeded: { number: 82, retryable: false, etcdText: null },

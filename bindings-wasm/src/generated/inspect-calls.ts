@@ -11,6 +11,9 @@ import type { MemberId, Observations, ObservationsInput, RulesInput } from "./co
 import * as codecs from "./inspect-codecs.js";
 import type {
   AdviceOptionsInput,
+  ApplierOptionsInput,
+  ApplierTurn,
+  CallReplyInput,
   EncodingAgreement,
   EncodingsInput,
   Evidence,
@@ -25,8 +28,11 @@ import type {
   JoinVerdict,
   MigrationInput,
   MigrationPlan,
+  ObserverOptionsInput,
+  ObserverTurn,
   Plan,
   PlanOptionsInput,
+  Progress,
   QuestionInput,
   ReplyInput,
   Request,
@@ -331,5 +337,71 @@ export function replayFinish(replay: Handle): [History, Cluster | null] {
   return wasm.read(
     c.tuple(codecs.History, c.nullable(copiedCluster)),
     wasm.call(() => wasm.replay_finish(replay)),
+  );
+}
+
+export function observerNew(options: ObserverOptionsInput): Handle {
+  return wasm.call((written) => wasm.observer_new(written), ["options", codecs.ObserverOptions, options]);
+}
+
+export function observerEndpoints(observer: Handle): string[] {
+  return read(
+    c.list(c.string),
+    wasm.call(() => wasm.observer_endpoints(observer)),
+  );
+}
+
+export function observerLook(observer: Handle, nowMs: number): ObserverTurn {
+  return read(
+    codecs.ObserverTurn,
+    wasm.call((written) => wasm.observer_look(observer, written), ["nowMs", c.u64, nowMs]),
+  );
+}
+
+export function observerAdvance(observer: Handle, nowMs: number, replies: readonly CallReplyInput[]): ObserverTurn {
+  return read(
+    codecs.ObserverTurn,
+    wasm.call(
+      (written) => wasm.observer_advance(observer, written),
+      ["nowMs", c.u64, nowMs],
+      ["replies", c.list(codecs.CallReply), replies],
+    ),
+  );
+}
+
+export function observerApplier(observer: Handle, goal: GoalInput, options: ApplierOptionsInput): Handle {
+  return wasm.call(
+    (written) => wasm.observer_applier(observer, written),
+    ["goal", codecs.Goal, goal],
+    ["options", codecs.ApplierOptions, options],
+  );
+}
+
+export function applierAdvance(applier: Handle, nowMs: number, replies: readonly CallReplyInput[]): ApplierTurn {
+  return read(
+    codecs.ApplierTurn,
+    wasm.call(
+      (written) => wasm.applier_advance(applier, written),
+      ["nowMs", c.u64, nowMs],
+      ["replies", c.list(codecs.CallReply), replies],
+    ),
+  );
+}
+
+export function applierConfirm(applier: Handle, nowMs: number, isConfirmed: boolean): ApplierTurn {
+  return read(
+    codecs.ApplierTurn,
+    wasm.call(
+      (written) => wasm.applier_confirm(applier, written),
+      ["nowMs", c.u64, nowMs],
+      ["isConfirmed", c.boolean, isConfirmed],
+    ),
+  );
+}
+
+export function applierWithdrawals(applier: Handle): Progress[] {
+  return read(
+    c.list(codecs.Progress),
+    wasm.call(() => wasm.applier_withdrawals(applier)),
   );
 }

@@ -39,6 +39,23 @@ export const AlarmKind: c.Codec<types.AlarmKind> = c.oneOf(["nospace", "corrupt"
 
 export const Answer: c.Codec<types.Answer> = c.oneOf(["fine", "blocked", "unknown"]);
 
+export const ApplierOptions: c.Codec<types.ApplierOptions> = c.struct({
+  plan: ["plan", c.lazy(() => PlanOptions), true],
+  stored: ["stored", c.lazy(() => Evidence), true],
+  allowDowntime: ["allow_downtime", c.boolean, true],
+  timeoutMs: ["timeout_ms", c.nullable(c.u64), true],
+  askAgain: ["ask_again", c.boolean, true],
+});
+
+export const ApplierTurn: c.Codec<types.ApplierTurn> = c.struct({
+  calls: ["calls", c.list(c.lazy(() => Call))],
+  wakeAtMs: ["wake_at_ms", c.u64],
+  status: ["status", c.nullable(c.lazy(() => StatusReport)), true],
+  progress: ["progress", c.list(c.lazy(() => Progress))],
+  toConfirm: ["to_confirm", c.nullable(c.lazy(() => Plan)), true],
+  ending: ["ending", c.nullable(c.lazy(() => Ending)), true],
+});
+
 export const Assumption: c.Codec<types.Assumption> = c.struct({
   code: ["code", c.lazy(() => AssumptionCode)],
   members: ["members", c.list(c.id)],
@@ -98,6 +115,29 @@ export const Basis: c.Codec<types.Basis> = c.oneOf([
   "diverged",
   "may-have-diverged",
 ]);
+
+export const Call: c.Codec<types.Call> = c.struct({
+  id: ["id", c.u32],
+  endpoint: ["endpoint", c.string],
+  method: ["method", c.lazy(() => CallMethod)],
+  path: ["path", c.string],
+  body: ["body", c.string],
+  token: ["token", c.nullable(c.string), true],
+  timeoutMs: ["timeout_ms", c.u64],
+});
+
+export const CallMethod: c.Codec<types.CallMethod> = c.oneOf(["grpc", "get", "post"]);
+
+export const CallReply: c.Codec<types.CallReply> = c.struct({
+  id: ["id", c.u32],
+  result: ["result", c.lazy(() => CallResult)],
+});
+
+export const CallResult: c.Codec<types.CallResult> = c.union({
+  grpc: { code: ["code", c.u32], message: ["message", c.string], body: ["body", c.string] },
+  http: { status: ["status", c.u32], body: ["body", c.string] },
+  failed: { error: ["error", c.string] },
+});
 
 export const Cause: c.Codec<types.Cause> = c.struct({
   code: ["code", c.lazy(() => CauseCode)],
@@ -250,6 +290,25 @@ export const Encodings: c.Codec<types.Encodings> = c.struct({
   decodableVersions: ["decodable_versions", c.list(c.string)],
   servedVersions: ["served_versions", c.list(c.string), true],
 });
+
+export const Ending: c.Codec<types.Ending> = c.struct({
+  code: ["code", c.lazy(() => EndingCode)],
+  answer: ["answer", c.lazy(() => Answer)],
+  summary: ["summary", c.string],
+  plan: ["plan", c.lazy(() => Plan)],
+});
+
+export const EndingCode: c.Codec<types.EndingCode> = c.oneOf([
+  "goal-met",
+  "no-plan",
+  "not-confirmed",
+  "outage-not-allowed",
+  "plan-changed",
+  "members-changed",
+  "cluster-changed",
+  "step-refused",
+  "timed-out",
+]);
 
 export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
   source: ["source", c.string, true],
@@ -499,6 +558,21 @@ export const Note: c.Codec<types.Note> = c.struct({
   message: ["message", c.string],
 });
 
+export const ObserverOptions: c.Codec<types.ObserverOptions> = c.struct({
+  endpoints: ["endpoints", c.list(c.string), true],
+  useTls: ["use_tls", c.boolean, true],
+  user: ["user", c.nullable(c.string), true],
+  password: ["password", c.nullable(c.string), true],
+  timeoutMs: ["timeout_ms", c.nullable(c.u64), true],
+  noDiscovery: ["no_discovery", c.boolean, true],
+});
+
+export const ObserverTurn: c.Codec<types.ObserverTurn> = c.struct({
+  calls: ["calls", c.list(c.lazy(() => Call))],
+  wakeAtMs: ["wake_at_ms", c.u64],
+  evidence: ["evidence", c.nullable(c.lazy(() => Evidence)), true],
+});
+
 export const Origin: c.Codec<types.Origin> = c.oneOf(["live", "join_failure", "backend", "log"]);
 
 export const Plan: c.Codec<types.Plan> = c.struct({
@@ -524,8 +598,16 @@ export const PlanOptions: c.Codec<types.PlanOptions> = c.struct({
   upgradeFloors: ["upgrade_floors", c.list(c.string), true],
   downgradeFloors: ["downgrade_floors", c.list(c.string), true],
   etcdctlArgs: ["etcdctl_args", c.list(c.string), true],
+  etcdctlUnset: ["etcdctl_unset", c.list(c.string), true],
   resumeArgs: ["resume_args", c.list(c.string), true],
   allowUnsupportedAuth: ["allow_unsupported_auth", c.boolean, true],
+});
+
+export const Progress: c.Codec<types.Progress> = c.struct({
+  stage: ["stage", c.lazy(() => Stage)],
+  step: ["step", c.nullable(c.lazy(() => Step)), true],
+  plan: ["plan", c.lazy(() => Plan)],
+  detail: ["detail", c.string, true],
 });
 
 export const Proof: c.Codec<types.Proof> = c.struct({
@@ -604,6 +686,8 @@ export const Response: c.Codec<types.Response> = c.union({
 });
 
 export const Severity: c.Codec<types.Severity> = c.oneOf(["info", "warning", "blocking"]);
+
+export const Stage: c.Codec<types.Stage> = c.oneOf(["due", "yours", "withdrawn", "accepted", "waiting"]);
 
 export const StartData: c.Codec<types.StartData> = c.oneOf(["empty", "keep"]);
 

@@ -136,7 +136,8 @@ export function nextClusterStep(
 }
 
 /**
- * Whether to pause, look at the cluster again and take the next step, after etcd answered a step with this error.
+ * Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
+ * or gRPC.
  *
  * Never resend without looking: the request may have taken effect, as it may if no answer came at all. Any other
  * error, such as a lack of permission, will not pass.

@@ -102,6 +102,56 @@ export type Answer =
   /** Too little is known to say. */
   | "unknown";
 
+/** How to carry out a plan. */
+export interface ApplierOptions {
+  /** How to plan. A run goes by what the members report, so it refuses `assume_up` and `etcd_version`. */
+  plan: PlanOptions;
+  /** Evidence from members' disks, such as shows zombies. */
+  stored: Evidence;
+  /** Whether a step may interrupt the quorum. */
+  allowDowntime: boolean;
+  /** How long any one step may take. It is 10 minutes by default. */
+  timeoutMs: number | null;
+  /**
+   * Whether the host is asked again when a removal, a stop or an outage comes due that the confirmed plan lacked.
+   * Otherwise that ends the run.
+   */
+  askAgain: boolean;
+}
+
+/** {@link ApplierOptions} as an argument, where defaults may be left out. */
+export interface ApplierOptionsInput {
+  /** How to plan. A run goes by what the members report, so it refuses `assume_up` and `etcd_version`. */
+  plan?: PlanOptionsInput | undefined;
+  /** Evidence from members' disks, such as shows zombies. */
+  stored?: EvidenceInput | undefined;
+  /** Whether a step may interrupt the quorum. */
+  allowDowntime?: boolean | undefined;
+  /** How long any one step may take. It is 10 minutes by default. */
+  timeoutMs?: number | null | undefined;
+  /**
+   * Whether the host is asked again when a removal, a stop or an outage comes due that the confirmed plan lacked.
+   * Otherwise that ends the run.
+   */
+  askAgain?: boolean | undefined;
+}
+
+/** What an applier wants of its host now. */
+export interface ApplierTurn {
+  /** The calls to send, side by side. */
+  calls: Call[];
+  /** When to advance again if no reply has come by then. */
+  wakeAtMs: number;
+  /** The cluster, if a look has just ended. */
+  status: StatusReport | null;
+  /** The news, in order. No call is under way while there is any, so the host may take its time over it. */
+  progress: Progress[];
+  /** A plan that the host must confirm or decline before the run goes on. */
+  toConfirm: Plan | null;
+  /** How the run has ended, if it has. */
+  ending: Ending | null;
+}
+
 /** Something that an answer takes for granted. */
 export interface Assumption {
   /** What kind of assumption it is. Codes are stable; sentences are not. */
@@ -213,6 +263,111 @@ export type Basis =
   | "diverged"
   /** Its keys may differ from those of the other members. */
   | "may-have-diverged";
+
+/** One request for the host to send, once. The host must follow no redirect and use no proxy. */
+export interface Call {
+  /** The number to give its reply. */
+  id: number;
+  /**
+   * Where to send it: `http://` or `https://` with a host and port, or `unix://` or `unixs://` with a socket's
+   * path.
+   */
+  endpoint: string;
+  /** How to send it. */
+  method: CallMethod;
+  /** The HTTP path, which for gRPC is the method's full name. */
+  path: string;
+  /**
+   * The body, which may hold a password. For gRPC it is the message without its frame. Outside Rust it is in
+   * base64.
+   */
+  body: string;
+  /** The value of the `authorization` header or metadata, if there is one. */
+  token: string | null;
+  /** How long a reply is of use. The host need not report that this time has run out. */
+  timeoutMs: number;
+}
+
+/** How a call is sent. */
+export type CallMethod =
+  /**
+   * A unary gRPC call. A host that cannot make one reports that it failed, and is then asked to use the gateway.
+   */
+  | "grpc"
+  /** An HTTP GET. */
+  | "get"
+  /** An HTTP POST. */
+  | "post";
+
+/** The end of one call. One that comes late, twice or not at all does no harm. */
+export interface CallReply {
+  /** The call's number. */
+  id: number;
+  /** How it ended. */
+  result: CallResult;
+}
+
+/** {@link CallReply} as an argument, where defaults may be left out. */
+export interface CallReplyInput {
+  /** The call's number. */
+  id: number;
+  /** How it ended. */
+  result: CallResultInput;
+}
+
+/** How a call ended. */
+export type CallResult =
+  | {
+      /** A gRPC status came. */
+      kind: "grpc";
+      /** Its code, which is 0 for success. */
+      code: number;
+      /** Its message. */
+      message: string;
+      /** The reply's message without its frame. Outside Rust it is in base64. */
+      body: string;
+    }
+  | {
+      /** An HTTP response came that holds no gRPC status. */
+      kind: "http";
+      /** Its status code. */
+      status: number;
+      /** Its body, unparsed. */
+      body: string;
+    }
+  | {
+      /** Nothing came. */
+      kind: "failed";
+      /** The cause, in the words of the host's client. A fault of TLS should start with `tls:`. */
+      error: string;
+    };
+
+/** {@link CallResult} as an argument, where defaults may be left out. */
+export type CallResultInput =
+  | {
+      /** A gRPC status came. */
+      kind: "grpc";
+      /** Its code, which is 0 for success. */
+      code: number;
+      /** Its message. */
+      message: string;
+      /** The reply's message without its frame. Outside Rust it is in base64. */
+      body: string;
+    }
+  | {
+      /** An HTTP response came that holds no gRPC status. */
+      kind: "http";
+      /** Its status code. */
+      status: number;
+      /** Its body, unparsed. */
+      body: string;
+    }
+  | {
+      /** Nothing came. */
+      kind: "failed";
+      /** The cause, in the words of the host's client. A fault of TLS should start with `tls:`. */
+      error: string;
+    };
 
 /** One reason why an answer is blocked or unknown. */
 export interface Cause {
@@ -570,6 +725,39 @@ export interface EncodingsInput {
   /** The versions that it offers to clients. */
   servedVersions?: readonly string[] | undefined;
 }
+
+/** How a run has ended. */
+export interface Ending {
+  /** Why it has ended. */
+  code: EndingCode;
+  /** Fine if the goal is met. Otherwise it is blocked, or too little is known. */
+  answer: Answer;
+  /** Why it has ended, in a sentence or two. */
+  summary: string;
+  /** The last plan, which has the goal to resume with. */
+  plan: Plan;
+}
+
+/** Why a run has ended. */
+export type EndingCode =
+  /** A look has shown that the goal is met. */
+  | "goal-met"
+  /** The first plan is blocked or unknown, and nothing was changed. */
+  | "no-plan"
+  /** The host did not confirm a plan. */
+  | "not-confirmed"
+  /** A step interrupts the quorum, and downtime was not allowed. */
+  | "outage-not-allowed"
+  /** A removal, a stop or an outage has come due that the confirmed plan lacked. */
+  | "plan-changed"
+  /** The members have changed in a way that this run did not cause. */
+  | "members-changed"
+  /** The endpoints answer for another cluster than they did. */
+  | "cluster-changed"
+  /** etcd has refused a step, for a reason that will not pass. */
+  | "step-refused"
+  /** A step has taken longer than it may. */
+  | "timed-out";
 
 /** One answer from one endpoint, or its failure to give one. */
 export interface EndpointReport {
@@ -1250,6 +1438,48 @@ export interface NoteInput {
   message: string;
 }
 
+/** Which cluster to look at, and as whom. */
+export interface ObserverOptions {
+  /** From 1 to 48 endpoints, as etcdctl takes them. They say which cluster is meant. */
+  endpoints: string[];
+  /** Whether a Unix socket, and an endpoint without a scheme, are reached over TLS. */
+  useTls: boolean;
+  /** The user to log in as. Without one, etcd takes the common name of the host's certificate. */
+  user: string | null;
+  /** That user's password. */
+  password: string | null;
+  /** How long each request may take. It is 5 seconds by default, and at most an hour. */
+  timeoutMs: number | null;
+  /** Whether to ask only the endpoints given, and not the client URLs that their cluster lists. */
+  noDiscovery: boolean;
+}
+
+/** {@link ObserverOptions} as an argument, where defaults may be left out. */
+export interface ObserverOptionsInput {
+  /** From 1 to 48 endpoints, as etcdctl takes them. They say which cluster is meant. */
+  endpoints?: readonly string[] | undefined;
+  /** Whether a Unix socket, and an endpoint without a scheme, are reached over TLS. */
+  useTls?: boolean | undefined;
+  /** The user to log in as. Without one, etcd takes the common name of the host's certificate. */
+  user?: string | null | undefined;
+  /** That user's password. */
+  password?: string | null | undefined;
+  /** How long each request may take. It is 5 seconds by default, and at most an hour. */
+  timeoutMs?: number | null | undefined;
+  /** Whether to ask only the endpoints given, and not the client URLs that their cluster lists. */
+  noDiscovery?: boolean | undefined;
+}
+
+/** What an observer wants of its host now. */
+export interface ObserverTurn {
+  /** The calls to send, side by side. */
+  calls: Call[];
+  /** When to advance again if no reply has come by then. */
+  wakeAtMs: number;
+  /** What the look found, once it is over. An endpoint that did not answer is part of it. */
+  evidence: Evidence | null;
+}
+
 /** Where a member list comes from. */
 export type Origin =
   /** A running member's answer, through etcdctl, the gateway or the peer port. */
@@ -1305,6 +1535,11 @@ export interface PlanOptions {
   downgradeFloors: string[];
   /** Arguments for every `etcdctl` command, such as `--cacert=ca.pem`. They are quoted here. */
   etcdctlArgs: string[];
+  /**
+   * Variables to unset for every `etcdctl` command. etcdctl refuses a flag whose variable is set, such as
+   * `ETCDCTL_ENDPOINTS`.
+   */
+  etcdctlUnset: string[];
   /** Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here. */
   resumeArgs: string[];
   /** Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support. */
@@ -1321,10 +1556,27 @@ export interface PlanOptionsInput {
   downgradeFloors?: readonly string[] | undefined;
   /** Arguments for every `etcdctl` command, such as `--cacert=ca.pem`. They are quoted here. */
   etcdctlArgs?: readonly string[] | undefined;
+  /**
+   * Variables to unset for every `etcdctl` command. etcdctl refuses a flag whose variable is set, such as
+   * `ETCDCTL_ENDPOINTS`.
+   */
+  etcdctlUnset?: readonly string[] | undefined;
   /** Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here. */
   resumeArgs?: readonly string[] | undefined;
   /** Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support. */
   allowUnsupportedAuth?: boolean | undefined;
+}
+
+/** One piece of news from a run. */
+export interface Progress {
+  /** What it is about. */
+  stage: Stage;
+  /** The step that it is about, if one is due. */
+  step: Step | null;
+  /** The way from here, as last seen. */
+  plan: Plan;
+  /** etcd's error, or what is not known. */
+  detail: string;
 }
 
 /** Yes, no or unknown, and why. */
@@ -1584,6 +1836,19 @@ export type Severity =
   | "warning"
   /** Must be put right before anything else. */
   | "blocking";
+
+/** What a piece of news is about. */
+export type Stage =
+  /** A step's request is about to be sent, or its wait begins. */
+  | "due"
+  /** A process must be started, stopped or swapped, which is the caller's work. */
+  | "yours"
+  /** That work is no longer due, and must not be begun. */
+  | "withdrawn"
+  /** A look has shown that the step's request took effect. */
+  | "accepted"
+  /** Nothing can be done just now, and `detail` says why. */
+  | "waiting";
 
 /** What a member's data directory must hold when it starts. */
 export type StartData =

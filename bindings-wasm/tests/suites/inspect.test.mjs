@@ -189,3 +189,18 @@ test("Kubernetes' migrate tool starts the next minor version, and refuses etcd2 
   assert.deepEqual(actions, ["start", "probe", "stop", "write-version-file"]);
   assert.match(from("2.3.7/etcd2").refusal, /etcd2 storage/);
 });
+
+test("a host without gRPC is asked to use the gateway, and a run ends when nothing answers", () => {
+  const observer = new inspect.Observer({ endpoints: ["a:2379"] });
+  const grpc = observer.look(0).calls.filter(({ method }) => method === "grpc");
+  const replies = grpc.map(({ id }) => ({ id, result: { kind: "failed", error: "this host has no gRPC" } }));
+  assert.deepEqual(
+    observer.advance(1, replies).calls.map(({ method, path, body }) => `${method} ${path} ${atob(body)}`),
+    ["post /v3/cluster/member/list {}", "post /v3/maintenance/status {}"],
+  );
+  const applier = observer.applier({ kind: "remove", member: "a" });
+  assert.equal(applier.advance(0, []).ending, null);
+  assert.equal(applier.advance(60_000, []).ending.code, "no-plan");
+  observer.close();
+  assert.throws(() => observer.look(0), coded("Closed"));
+});

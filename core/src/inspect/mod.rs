@@ -14,6 +14,8 @@ pub(crate) mod advise;
 
 mod plan;
 
+mod live;
+
 pub use advise::assumptions::{Assumption, AssumptionCode};
 pub use advise::check::{Verdict, check, check_cluster};
 pub use advise::codes::{CauseCode, FindingCode, Severity};
@@ -27,6 +29,10 @@ pub use assess::members::MemberStatus;
 pub use assess::options::AdviceOptions;
 pub use assess::proof::{Basis, Proof};
 pub use assess::votes::Votes;
+pub use live::applier::{Applier, ApplierOptions};
+pub use live::call::{Call, CallMethod, CallReply, CallResult};
+pub use live::observer::{Observer, ObserverOptions, ObserverTurn};
+pub use live::progress::{ApplierTurn, Ending, EndingCode, Progress, Stage};
 pub use plan::{
     Action, Condition, EncodingAgreement, Encodings, Goal, Migration, MigrationAction, MigrationPlan, MigrationStep,
     Plan, PlanOptions, Recovery, StartData, Step, Unreadable, check_encodings, next_cluster_step, next_step, plan,

@@ -222,6 +222,8 @@ errors! {
     /// The text fits several members.
     76 AmbiguousMember { text: String, members: Vec<MemberId> }
         => "{text:?} fits the members {members:?}; give one of those IDs, with 0x in front";
+    /// A running cluster refused the user name or the password.
+    77 LoginRefused { endpoint: String } => "{endpoint} refused the user name or the password";
 
     /// The input cannot be decoded.
     80 Malformed { what: String, reason: String } => "malformed {what}: {reason}";

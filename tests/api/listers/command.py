@@ -1,16 +1,10 @@
-"""The `roster` command: its arguments and options from click, and its JSON keys from runs of it."""
+"""The `roster` command: its arguments and options from its definition, and its JSON keys from runs of it."""
 
-import contextlib
-import io
 import json
+import subprocess
 from collections.abc import Iterator
 
-import click
-
-from listers import ROOT, block
-from raft_roster import _cli
-from raft_roster._cli.parts import EXIT_CODES
-from raft_roster._cli.root import roster
+from listers import ROOT, Json, block, run
 
 DATA = str(ROOT / "core/examples/replay")
 # Each has a file, so that ETCDCTL_ENDPOINTS is ignored. `apply` needs a live cluster. It prints a plan.
@@ -22,17 +16,17 @@ RUNS = {
     "history": [DATA],
     "ids": ["default=http://localhost:2380"],
 }
+CARGO_RUN = ["cargo", "run", "--locked", "-q", "-p", "roster-cli"]
 
 
 def listing() -> Iterator[str]:
-    codes = {code: str(answer) for answer, code in EXIT_CODES.items()}
-    codes |= {code: name.strip("_").lower() for name, code in vars(_cli).items() if name.isupper()}
-    yield block("exit codes", (f"{code} {name}" for code, name in sorted(codes.items())))
-    yield from commands("roster", roster)
+    described = json.loads(run(*CARGO_RUN, "--example", "describe"))
+    yield block("exit codes", (f"{code} {name}" for code, name in described["exit_codes"]))
+    yield from commands("roster", described["command"])
     for name, arguments in sorted(RUNS.items()):
-        with contextlib.redirect_stdout(io.StringIO()) as output:
-            _cli.main([name, "--json", *arguments])
-        yield block(f"keys of roster {name} --json", keys(json.loads(output.getvalue()), nested=name == "ids"))
+        # The exit code is the answer, which need not be fine.
+        done = subprocess.run([*CARGO_RUN, "--", name, "--json", *arguments], cwd=ROOT, stdout=subprocess.PIPE)
+        yield block(f"keys of roster {name} --json", keys(json.loads(done.stdout), nested=name == "ids"))
 
 
 def keys(report: dict[str, list[dict[str, object]]], nested: bool) -> list[str]:
@@ -40,23 +34,25 @@ def keys(report: dict[str, list[dict[str, object]]], nested: bool) -> list[str]:
     return sorted([*report, *(f"members[].{key}" for key in (report["members"][0] if nested else ()))])
 
 
-def commands(path: str, command: click.Command) -> Iterator[str]:
-    arguments = [each for each in command.params if isinstance(each, click.Argument)]
-    options = [each for each in command.params if isinstance(each, click.Option)]
-    usage = "".join(f" {each.metavar or str(each.name).upper()}" for each in arguments)
-    yield block(path + usage, sorted(map(option, options)))
-    for name, child in sorted(command.commands.items()) if isinstance(command, click.Group) else ():
-        yield from commands(f"{path} {name}", child)
+def commands(path: str, command: Json) -> Iterator[str]:
+    usage = "".join(f" {operand(each)}" for each in command["arguments"] if not each["long"])
+    yield block(path + usage, sorted(option(each) for each in command["arguments"] if each["long"]))
+    for child in sorted(command["commands"], key=lambda child: child["name"]):
+        yield from commands(f"{path} {child['name']}", child)
 
 
-def option(option: click.Option) -> str:
-    choices = "|".join(map(str, option.type.choices)) if isinstance(option.type, click.Choice) else None
+def operand(argument: Json) -> str:
+    name: str = argument["value"] + "..." * argument["is_repeatable"]
+    return name if argument["is_required"] else f"[{'-- ' * argument['is_repeatable']}{name}]"
+
+
+def option(option: Json) -> str:
     parts = [
-        ", ".join(option.opts),
-        not option.is_flag and (choices or option.metavar),
-        option.required and "(required)",
-        option.multiple and "(repeatable)",
-        isinstance(option.default, str) and f"(default {option.default})",
-        option.envvar and f"(or ${option.envvar})",
+        f"--{option['long']}" + (f", -{option['short']}" if option["short"] else ""),
+        option["value"],
+        option["is_required"] and "(required)",
+        option["is_repeatable"] and "(repeatable)",
+        option["default"] and f"(default {option['default']})",
+        option["variable"] and f"(or ${option['variable']})",
     ]
     return " ".join(str(part) for part in parts if part)

@@ -10,14 +10,15 @@ pub fn values() -> [Schemas; 3] {
         schemas! { "core": roster::{Settings, Observations, Configuration, EntryKind, Outcome, Fate} },
         schemas! { "inspect": inspect::{
             Evidence, AdviceOptions, Question, Verdict, StatusReport, PlanOptions, Plan, Encodings, EncodingAgreement,
-            Migration, MigrationPlan, Reply, JoinSettings, JoinOptions, JoinVerdict, FlagFormat, History
+            Migration, MigrationPlan, Reply, JoinSettings, JoinOptions, JoinVerdict, FlagFormat, History,
+            ObserverOptions, ObserverTurn, CallReply, ApplierOptions, ApplierTurn
         } },
         schemas! { "sim": sim::{Run, View, NodeDetail, Event, Request, Judgement, Rehearsal} },
     ]
 }
 
 /// The types that have state. Every other type is copied when it crosses.
-pub const HANDLES: [&str; 4] = ["Cluster", "Machine", "Prepared", "Replay"];
+pub const HANDLES: [&str; 6] = ["Cluster", "Machine", "Prepared", "Replay", "Observer", "Applier"];
 
 /// The values that hold bytes, and so have no JSON form. Each language declares them itself.
 pub const BINARY: [&str; 4] = ["Entry", "Proposal", "Record", "Write"];
@@ -339,6 +340,22 @@ pub const OPERATIONS: &str = stringify! {
                     (history, cluster)
                 })
             }
+        }
+
+        impl Observer {
+            #[ts(by_hand)]
+            fn new(options: &ObserverOptions) -> Result<Observer>;
+            #[property] fn endpoints(&self) -> Vec<String>;
+            fn look(&mut self, now_ms: u64) -> ObserverTurn;
+            fn advance(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<ObserverTurn>;
+            #[ts(by_hand)]
+            fn applier(&self, goal: Goal, #[default] options: ApplierOptions) -> Result<Applier>;
+        }
+
+        impl Applier {
+            fn advance(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<ApplierTurn>;
+            fn confirm(&mut self, now_ms: u64, is_confirmed: bool) -> ApplierTurn;
+            fn withdrawals(&self) -> Vec<Progress>;
         }
     }
 };

@@ -5,22 +5,21 @@ Readers give `Evidence`: `read_path` for files, `read_text` for a paste and `Cli
 """
 
 from raft_roster.inspect import _operations, _types
-from raft_roster.inspect._apply import ApplyError, Progress, Stage, apply
 from raft_roster.inspect._files import Files
-from raft_roster.inspect._live import Client, ClientError
+from raft_roster.inspect._live import Applier, ApplyError, Client, ClientError, Observer, apply
 from raft_roster.inspect._operations import *
 from raft_roster.inspect._paths import read_path, read_path_history, read_path_settings
 from raft_roster.inspect._replay import Replay
 from raft_roster.inspect._types import *
 
 __all__ = [
+    "Applier",
     "ApplyError",
     "Client",
     "ClientError",
     "Files",
-    "Progress",
+    "Observer",
     "Replay",
-    "Stage",
     "apply",
     "read_path",
     "read_path_history",

@@ -1,52 +1,76 @@
-"""Asking a running cluster, through etcd's HTTP gateway."""
+"""Asking a running cluster, and taking it to a goal."""
 
-import dataclasses
-import functools
-import json
+import contextlib
+import math
 import os
-import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import final
 
+from raft_roster import _native
 from raft_roster._codec import shape_of
-from raft_roster._scalars import invalid
-from raft_roster.errors import InvalidArgumentError
-from raft_roster.inspect._gateway import LOG_IN, error_in, fields_in, is_unauthorized
-from raft_roster.inspect._jobs import Jobs
-from raft_roster.inspect._operations import read_reply
-from raft_roster.inspect._types import Evidence, Note, Reply, Request, Response, ResponseFailed
+from raft_roster.errors import LoginRefusedError
+from raft_roster.inspect._operations import ApplierOperations, ObserverOperations
+from raft_roster.inspect._types import (
+    Answer,
+    ApplierOptions,
+    Evidence,
+    Goal,
+    ObserverOptions,
+    Plan,
+    PlanOptions,
+    Progress,
+)
 
-# Not /health: on 3.4, and on 3.5 with --enable-v2, it writes an entry to the log on which 3.6 would later panic.
-_REQUESTS = (Request.MEMBER_LIST, Request.STATUS, Request.VERSION)
-_MAX_ENDPOINTS = 48
-# Answers that waited this long for a slow endpoint are asked for again.
-_REFRESH_SECONDS = 2
+
+@final
+class Observer(ObserverOperations):
+    """Looks at a running cluster through a transport of your own, such as an asynchronous one. `Client` has its own.
+
+    Begin with `look`, and send the calls of each turn. Call `advance` whenever replies have come or the turn's
+    `wake_at_ms` has, until a turn holds the evidence.
+    """
+
+    __slots__ = ()
+
+
+@final
+class Applier(ApplierOperations):
+    """Takes a running cluster to a goal through a transport of your own. `Observer.applier` makes one.
+
+    Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has. Answer a turn's
+    `to_confirm` with `confirm`. If you stop before a turn has an ending, pass on the `withdrawals`.
+    """
+
+    __slots__ = ()
 
 
 class ClientError(Exception):
     """A live cluster turned the client away, and trying again will not help."""
 
 
-@dataclasses.dataclass
-class _Visit:
-    """The requests to one endpoint."""
+class ApplyError(Exception):
+    """`apply` stopped short of its goal."""
 
-    started: float = dataclasses.field(default_factory=time.monotonic)
-    ended: float = 0
-    responses: dict[Request, Response] = dataclasses.field(default_factory=dict)
+    answer: Answer
+    """Whether the goal is blocked, or too little is known."""
+    plan: Plan
+    """The last that it made, which has the goal to resume with."""
 
-    def age_ms(self, now: float) -> int:
-        """Silence was observed until the end. An answer may date from the start."""
-        is_silent = all(isinstance(response, ResponseFailed) for response in self.responses.values())
-        return int(1000 * (now - (self.ended if is_silent else self.started)))
+    def __init__(self, message: str, answer: Answer, plan: Plan) -> None:
+        super().__init__(message, answer, plan)
+        self.answer, self.plan = answer, plan
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 @final
 class Client:
-    """Asks an etcd cluster about itself. The arguments are etcdctl's; `timeout` is in seconds, for each request.
+    """Asks an etcd cluster about itself, over gRPC or else the gateway. The arguments are etcdctl's.
 
-    With `discover`, it also asks the client URLs that the members list, if they have the scheme of the endpoint
-    that listed them. Credentials go nowhere else: it follows no redirect and uses no proxy. It holds no connection.
+    `timeout` is in seconds, for each request. With `discover`, it also asks the client URLs that the cluster lists for
+    one member alone, if they have the scheme of the endpoint that listed them. Credentials go nowhere else: it follows
+    no redirect and uses no proxy. It holds no connection.
     """
 
     def __init__(
@@ -62,124 +86,71 @@ class Client:
         timeout: float = 5,
         discover: bool = True,
     ) -> None:
-        from raft_roster.inspect import _http
-
-        scheme = "https" if cacert or cert or insecure_skip_tls_verify else "http"
-        given = shape_of(Iterable[str]).check(endpoints, "endpoints")
-        self._named = list(dict.fromkeys(_http.origin(endpoint, scheme) for endpoint in given))
-        if not 0 < len(self._named) <= _MAX_ENDPOINTS:
-            raise invalid(f"there must be from 1 to {_MAX_ENDPOINTS} endpoints")
-        if not 0 < timeout <= 3600:
-            raise invalid("the time limit of a request must be more than 0 and at most an hour")
-        if (user is None) != (password is None):
-            raise invalid("a user needs a password, and a password a user")
-        self._http = _http
-        self._context = _http.tls_context(cacert, cert, key, not insecure_skip_tls_verify)
-        self._timeout, self._discover = timeout, discover
-        self._login = None if user is None else json.dumps({"name": user, "password": password})
-        self._token: str | None = None
-        self._listed: list[str] = []
+        options = ObserverOptions(
+            endpoints=shape_of(Iterable[str]).check(endpoints, "endpoints"),
+            user=user,
+            password=password,
+            timeout_ms=_milliseconds(timeout),
+            no_discovery=not discover,
+        )
+        self._client = _native.Client(
+            options, cacert or None, cert or None, key or None, bool(insecure_skip_tls_verify)
+        )
 
     @property
     def endpoints(self) -> tuple[str, ...]:
         """Those given, and then those that the members listed when they were last asked."""
-        return tuple(dict.fromkeys(self._named + self._listed))[:_MAX_ENDPOINTS]
+        return tuple(self._client.endpoints())
 
     def ask(self) -> Evidence:
         """Asks every member at once for its member list, status and version.
 
         A member that does not answer is part of the evidence. A wrong password raises `ClientError`.
         """
-        had_token = self._token is not None
-        notes = [] if had_token else self._log_in()
-        visits, unasked = self._visit(self.endpoints)
-        # A token expires, and a member that has restarted has forgotten it.
-        if had_token and any(is_unauthorized(r) for visit in visits.values() for r in visit.responses.values()):
-            notes = self._log_in()
-            visits, unasked = self._visit(self.endpoints)
-        early = [url for url, visit in visits.items() if time.monotonic() - visit.ended > _REFRESH_SECONDS]
-        if early:
-            visits |= self._visit(early, discover=False)[0]
+        with _refusal_as_client_error():
+            return self._client.ask()
 
-        now = time.monotonic()
-        replies = [
-            read_reply(Reply(url, request, visit.age_ms(now), visit.responses[request]))
-            for url, visit in visits.items()
-            for request in _REQUESTS
-        ]
-        return Evidence().merge(*replies, Evidence(notes=notes + unasked))
 
-    def _visit(self, endpoints: Iterable[str], *, discover: bool = True) -> tuple[dict[str, _Visit], list[Note]]:
-        """A listed member is asked as soon as it is known, so that one slow endpoint delays no other."""
-        jobs: Jobs[tuple[str, Request], Response] = Jobs(self._timeout)
-        visits: dict[str, _Visit] = {}
-        listed: dict[str, None] = {}
-        unasked: dict[str, str] = {}
+def apply(
+    client: Client,
+    goal: Goal,
+    options: PlanOptions | None = None,
+    *,
+    stored: Evidence | None = None,
+    allow_downtime: bool = False,
+    timeout: float = 600,
+    confirm: Callable[[Plan], bool] = lambda plan: True,
+    on_progress: Callable[[Progress], object] = lambda progress: None,
+) -> Plan:
+    """Takes a live cluster to a goal, and gives the plan that found it met. Otherwise it raises `ApplyError`.
 
-        def start(url: str) -> None:
-            visits[url] = _Visit()
-            for request in _REQUESTS:
-                jobs.start(
-                    (url, request), functools.partial(self._exchange, url, request.path, request.body, self._token)
-                )
+    `confirm` sees the first plan before anything is sent, and that plan binds the run. `on_progress` must see to the
+    work of `Stage.YOURS`, or have someone do so; it may block. `timeout` is the seconds that any one step may take, the
+    time in these two apart. `stored` is evidence from members' disks, such as shows zombies.
 
-        for url in endpoints:
-            start(url)
-        for (url, request), result in jobs:
-            response = result or self._http.timed_out(self._timeout)
-            visits[url].responses[request], visits[url].ended = response, time.monotonic()
-            if not (discover and self._discover and request is Request.MEMBER_LIST):
-                continue
-            lists = read_reply(Reply(url, request, 0, response)).lists
-            for found in (found for list_ in lists for member in list_.members for found in member.client_urls):
-                if found not in visits and (reason := self._why_not(found, url, len(visits))):
-                    unasked[found] = reason
-                    continue
-                listed[found] = None
-                if found not in visits:
-                    start(found)
-        self._listed = sorted(listed) or self._listed
-        notes = [Note(url, f"It was not asked, {why}.") for url, why in sorted(unasked.items()) if url not in visits]
-        return visits, notes
+    Nothing is saved, so it may be killed at any point and called again with the `goal` of any of its plans.
+    """
+    settings = ApplierOptions(
+        plan=options or PlanOptions(),
+        stored=stored or Evidence(),
+        allow_downtime=bool(allow_downtime),
+        timeout_ms=_milliseconds(timeout),
+    )
+    with _refusal_as_client_error():
+        ending = client._client.apply(shape_of(Goal).check(goal, "goal"), settings, confirm, on_progress)
+    if ending.answer is not Answer.FINE:
+        raise ApplyError(ending.summary, ending.answer, ending.plan)
+    return ending.plan
 
-    def _why_not(self, url: str, listed_by: str, count: int) -> str | None:
-        scheme = listed_by.partition("://")[0]
-        try:
-            if not url.startswith(f"{scheme}://") or self._http.origin(url, scheme) != url:
-                return f"since it was listed over {scheme}; give it as an endpoint to ask it"
-        except InvalidArgumentError:
-            return "since it is no plain host and port"
-        return f"since {count} endpoints already were" if count >= _MAX_ENDPOINTS else None
 
-    def _log_in(self) -> list[Note]:
-        """A token from any voter is good on every member, even a learner, which gives none itself."""
-        if self._login is None:
-            return []
-        jobs: Jobs[str, Response] = Jobs(self._timeout)
-        for url in self.endpoints:
-            jobs.start(url, functools.partial(self._exchange, url, LOG_IN, self._login, None))
-        notes, refusal = [], None
-        for url, response in jobs:
-            error = error_in(response or self._http.timed_out(self._timeout)) or "no token came"
-            token = fields_in(response).get("token")
-            if isinstance(token, str) and token.isascii() and token.isprintable():
-                self._token = token
-                return []
-            if "authentication is not enabled" in error:
-                return []
-            if "authentication failed" in error:
-                refusal = f"{url} refused the user name or the password"
-            # The server's words could repeat the request.
-            notes.append(Note(url, "Logging in failed there. It takes a voter with a quorum."))
-        if refusal:
-            raise ClientError(refusal)
-        return notes
+def _milliseconds(seconds: float) -> int:
+    """Infinity becomes a time that never comes, and what is no time becomes the 0 that the core refuses."""
+    return math.ceil(min(seconds * 1000, 2**53)) if seconds > 0 else 0
 
-    def _send(self, endpoint: str, path: str, body: Mapping[str, object]) -> Response:
-        """For `apply`, to an endpoint that has just answered."""
-        jobs: Jobs[str, Response] = Jobs(self._timeout)
-        jobs.start(path, functools.partial(self._exchange, endpoint, path, json.dumps(body), self._token))
-        return dict(jobs)[path] or self._http.timed_out(self._timeout)
 
-    def _exchange(self, endpoint: str, path: str, body: str | None, token: str | None) -> Response:
-        return self._http.exchange(endpoint + path, body, token, self._context, self._timeout)
+@contextlib.contextmanager
+def _refusal_as_client_error() -> Iterator[None]:
+    try:
+        yield
+    except LoginRefusedError as error:
+        raise ClientError(str(error)) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 import raft_roster
+import raft_roster.inspect
 from raft_roster import _native
 from raft_roster._codec import shape_of
 from raft_roster._handle import Handle, handle_of
@@ -16,6 +17,9 @@ from raft_roster._types import (
 from raft_roster.inspect._files import Files
 from raft_roster.inspect._types import (
     AdviceOptions,
+    ApplierOptions,
+    ApplierTurn,
+    CallReply,
     EncodingAgreement,
     Encodings,
     Evidence,
@@ -27,8 +31,11 @@ from raft_roster.inspect._types import (
     JoinVerdict,
     Migration,
     MigrationPlan,
+    ObserverOptions,
+    ObserverTurn,
     Plan,
     PlanOptions,
+    Progress,
     Question,
     Reply,
     StatusReport,
@@ -239,8 +246,8 @@ def next_cluster_step(
 
 
 def should_wait_out(etcd_error: str) -> bool:
-    """Whether to pause, look at the cluster again and take the next step, after etcd answered a step with this
-    error.
+    """Whether to pause, look at the cluster again and take the next step, after a step failed with this error
+    of etcd or gRPC.
 
     Never resend without looking: the request may have taken effect, as it may if no answer came at all. Any
     other error, such as a lack of permission, will not pass.
@@ -266,6 +273,59 @@ def check_encodings(reports: Iterable[Encodings], stored_versions: Iterable[str]
     return _native.check_encodings(
         _check_iterable_encodings(reports, "reports"), _check_iterable_str(stored_versions, "stored_versions")
     )
+
+
+class ApplierOperations(Handle):
+    __slots__ = ()
+
+    def advance(self, now_ms: U64, replies: Iterable[CallReply]) -> ApplierTurn:
+        """Takes the replies that have come, if any. It fails if the goal is malformed, or etcd refuses the
+        password.
+        """
+        return _native.applier_advance(
+            self._handle, _check_u64(now_ms, "now_ms"), _check_iterable_call_reply(replies, "replies")
+        )
+
+    def confirm(self, now_ms: U64, is_confirmed: bool) -> ApplierTurn:
+        """Answers a turn's `to_confirm`. The run looks again before it acts, however long the answer took."""
+        return _native.applier_confirm(
+            self._handle, _check_u64(now_ms, "now_ms"), _check_bool(is_confirmed, "is_confirmed")
+        )
+
+    def withdrawals(self) -> tuple[Progress, ...]:
+        """What the operator must be told if the run goes no further: the order to stop a member that still stands."""
+        return _native.applier_withdrawals(self._handle)
+
+
+class ObserverOperations(Handle):
+    __slots__ = ()
+
+    def __init__(self, options: ObserverOptions) -> None:
+        """An observer that has yet to look. It fails if an option is malformed."""
+        self._handle = _native.observer_new(_check_observer_options(options, "options"))
+
+    @property
+    def endpoints(self) -> tuple[str, ...]:
+        """The endpoints given, and then those that the members listed when they were last asked."""
+        return _native.observer_endpoints(self._handle)
+
+    def look(self, now_ms: U64) -> ObserverTurn:
+        """Begins a look, and gives up any that is under way."""
+        return _native.observer_look(self._handle, _check_u64(now_ms, "now_ms"))
+
+    def advance(self, now_ms: U64, replies: Iterable[CallReply]) -> ObserverTurn:
+        """Takes the replies that have come, if any. It fails if etcd refuses the password."""
+        return _native.observer_advance(
+            self._handle, _check_u64(now_ms, "now_ms"), _check_iterable_call_reply(replies, "replies")
+        )
+
+    def applier(self, goal: Goal, options: ApplierOptions | None = None) -> raft_roster.inspect.Applier:
+        """A run towards a goal, which has yet to begin. It looks through a copy of this observer."""
+        return raft_roster.inspect.Applier._wrap(
+            _native.observer_applier(
+                self._handle, _check_goal(goal, "goal"), _check_applier_options_or_none(options, "options")
+            )
+        )
 
 
 class ReplayOperations(Handle):
@@ -309,12 +369,15 @@ class ReplayOperations(Handle):
 
 
 _check_advice_options_or_none = shape_of(AdviceOptions | None).check
+_check_applier_options_or_none = shape_of(ApplierOptions | None).check
+_check_bool = shape_of(bool).check
 _check_bytes = shape_of(bytes).check
 _check_evidence = shape_of(Evidence).check
 _check_files = shape_of(Files).check
 _check_flag_format = shape_of(FlagFormat).check
 _check_goal = shape_of(Goal).check
 _check_id = shape_of(Id).check
+_check_iterable_call_reply = shape_of(Iterable[CallReply]).check
 _check_iterable_encodings = shape_of(Iterable[Encodings]).check
 _check_iterable_str = shape_of(Iterable[str]).check
 _check_join_options_or_none = shape_of(JoinOptions | None).check
@@ -322,6 +385,7 @@ _check_join_settings = shape_of(JoinSettings).check
 _check_mapping_str_str = shape_of(Mapping[str, str]).check
 _check_migration = shape_of(Migration).check
 _check_observations = shape_of(Observations).check
+_check_observer_options = shape_of(ObserverOptions).check
 _check_plan_options_or_none = shape_of(PlanOptions | None).check
 _check_question = shape_of(Question).check
 _check_reply = shape_of(Reply).check

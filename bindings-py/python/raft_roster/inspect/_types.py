@@ -24,9 +24,18 @@ __all__ = [
     "Alarm",
     "AlarmKind",
     "Answer",
+    "ApplierOptions",
+    "ApplierTurn",
     "Assumption",
     "AssumptionCode",
     "Basis",
+    "Call",
+    "CallMethod",
+    "CallReply",
+    "CallResult",
+    "CallResultFailed",
+    "CallResultGrpc",
+    "CallResultHttp",
     "Cause",
     "CauseCode",
     "ClusterMismatch",
@@ -35,6 +44,8 @@ __all__ = [
     "Doubt",
     "EncodingAgreement",
     "Encodings",
+    "Ending",
+    "EndingCode",
     "EndpointReport",
     "Event",
     "EventStatus",
@@ -60,9 +71,12 @@ __all__ = [
     "MigrationPlan",
     "MigrationStep",
     "Note",
+    "ObserverOptions",
+    "ObserverTurn",
     "Origin",
     "Plan",
     "PlanOptions",
+    "Progress",
     "Proof",
     "Question",
     "QuestionAdd",
@@ -81,6 +95,7 @@ __all__ = [
     "ResponseFailed",
     "ResponseHttp",
     "Severity",
+    "Stage",
     "StartData",
     "StatusReport",
     "Step",
@@ -172,6 +187,64 @@ class Answer(StrEnum):
     """It would be refused or is unsafe, or a finding is blocking."""
     UNKNOWN = "unknown"
     """Too little is known to say."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class ApplierOptions(Value):
+    """How to carry out a plan."""
+
+    _: dataclasses.KW_ONLY
+    plan: PlanOptions = dataclasses.field(
+        default_factory=lambda: PlanOptions.from_json(
+            '{"advice":{"down":[],'
+            '"assume_up":false,'
+            '"via":null,'
+            '"etcd_version":null,'
+            '"max_learners":null,'
+            '"no_strict_reconfig_check":false,'
+            '"max_age_ms":null},'
+            '"upgrade_floors":[],'
+            '"downgrade_floors":[],'
+            '"etcdctl_args":[],'
+            '"etcdctl_unset":[],'
+            '"resume_args":[],'
+            '"allow_unsupported_auth":false}'
+        )
+    )
+    """How to plan. A run goes by what the members report, so it refuses `assume_up` and `etcd_version`."""
+    stored: Evidence = dataclasses.field(
+        default_factory=lambda: Evidence.from_json(
+            '{"lists":[],"endpoints":[],"disks":[],"mismatches":[],"alarms":[],"notes":[]}'
+        )
+    )
+    """Evidence from members' disks, such as shows zombies."""
+    allow_downtime: bool = False
+    """Whether a step may interrupt the quorum."""
+    timeout_ms: U64 | None = None
+    """How long any one step may take. It is 10 minutes by default."""
+    ask_again: bool = False
+    """Whether the host is asked again when a removal, a stop or an outage comes due that the confirmed plan
+    lacked. Otherwise that ends the run.
+    """
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class ApplierTurn(Value):
+    """What an applier wants of its host now."""
+
+    calls: Sequence[Call]
+    """The calls to send, side by side."""
+    wake_at_ms: U64
+    """When to advance again if no reply has come by then."""
+    progress: Sequence[Progress]
+    """The news, in order. No call is under way while there is any, so the host may take its time over it."""
+    _: dataclasses.KW_ONLY
+    status: StatusReport | None = None
+    """The cluster, if a look has just ended."""
+    to_confirm: Plan | None = None
+    """A plan that the host must confirm or decline before the run goes on."""
+    ending: Ending | None = None
+    """How the run has ended, if it has."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -290,6 +363,92 @@ class Basis(StrEnum):
     """Its keys differ from those of a majority."""
     MAY_HAVE_DIVERGED = "may-have-diverged"
     """Its keys may differ from those of the other members."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Call(Value):
+    """One request for the host to send, once. The host must follow no redirect and use no proxy."""
+
+    id: U32
+    """The number to give its reply."""
+    endpoint: str
+    """Where to send it: `http://` or `https://` with a host and port, or `unix://` or `unixs://` with a
+    socket's path.
+    """
+    method: CallMethod
+    """How to send it."""
+    path: str
+    """The HTTP path, which for gRPC is the method's full name."""
+    body: str
+    """The body, which may hold a password. For gRPC it is the message without its frame. Outside Rust it is in
+    base64.
+    """
+    timeout_ms: U64
+    """How long a reply is of use. The host need not report that this time has run out."""
+    _: dataclasses.KW_ONLY
+    token: str | None = None
+    """The value of the `authorization` header or metadata, if there is one."""
+
+
+class CallMethod(StrEnum):
+    """How a call is sent."""
+
+    GRPC = "grpc"
+    """A unary gRPC call. A host that cannot make one reports that it failed, and is then asked to use the
+    gateway.
+    """
+    GET = "get"
+    """An HTTP GET."""
+    POST = "post"
+    """An HTTP POST."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class CallReply(Value):
+    """The end of one call. One that comes late, twice or not at all does no harm."""
+
+    id: U32
+    """The call's number."""
+    result: CallResult
+    """How it ended."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class CallResult(Tagged):
+    """How a call ended."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class CallResultGrpc(CallResult):
+    """A gRPC status came."""
+
+    kind: ClassVar[str] = "grpc"
+    code: U32
+    """Its code, which is 0 for success."""
+    message: str
+    """Its message."""
+    body: str
+    """The reply's message without its frame. Outside Rust it is in base64."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class CallResultHttp(CallResult):
+    """An HTTP response came that holds no gRPC status."""
+
+    kind: ClassVar[str] = "http"
+    status: U64
+    """Its status code."""
+    body: str
+    """Its body, unparsed."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class CallResultFailed(CallResult):
+    """Nothing came."""
+
+    kind: ClassVar[str] = "failed"
+    error: str
+    """The cause, in the words of the host's client. A fault of TLS should start with `tls:`."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -605,6 +764,43 @@ class Encodings(Value):
     _: dataclasses.KW_ONLY
     served_versions: Sequence[str] = ()
     """The versions that it offers to clients."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Ending(Value):
+    """How a run has ended."""
+
+    code: EndingCode
+    """Why it has ended."""
+    answer: Answer
+    """Fine if the goal is met. Otherwise it is blocked, or too little is known."""
+    summary: str
+    """Why it has ended, in a sentence or two."""
+    plan: Plan
+    """The last plan, which has the goal to resume with."""
+
+
+class EndingCode(StrEnum):
+    """Why a run has ended."""
+
+    GOAL_MET = "goal-met"
+    """A look has shown that the goal is met."""
+    NO_PLAN = "no-plan"
+    """The first plan is blocked or unknown, and nothing was changed."""
+    NOT_CONFIRMED = "not-confirmed"
+    """The host did not confirm a plan."""
+    OUTAGE_NOT_ALLOWED = "outage-not-allowed"
+    """A step interrupts the quorum, and downtime was not allowed."""
+    PLAN_CHANGED = "plan-changed"
+    """A removal, a stop or an outage has come due that the confirmed plan lacked."""
+    MEMBERS_CHANGED = "members-changed"
+    """The members have changed in a way that this run did not cause."""
+    CLUSTER_CHANGED = "cluster-changed"
+    """The endpoints answer for another cluster than they did."""
+    STEP_REFUSED = "step-refused"
+    """etcd has refused a step, for a reason that will not pass."""
+    TIMED_OUT = "timed-out"
+    """A step has taken longer than it may."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -1190,6 +1386,38 @@ class Note(Value):
     """What was noticed, as a sentence."""
 
 
+@dataclasses.dataclass(frozen=True, repr=False)
+class ObserverOptions(Value):
+    """Which cluster to look at, and as whom."""
+
+    _: dataclasses.KW_ONLY
+    endpoints: Sequence[str] = ()
+    """From 1 to 48 endpoints, as etcdctl takes them. They say which cluster is meant."""
+    use_tls: bool = False
+    """Whether a Unix socket, and an endpoint without a scheme, are reached over TLS."""
+    user: str | None = None
+    """The user to log in as. Without one, etcd takes the common name of the host's certificate."""
+    password: str | None = None
+    """That user's password."""
+    timeout_ms: U64 | None = None
+    """How long each request may take. It is 5 seconds by default, and at most an hour."""
+    no_discovery: bool = False
+    """Whether to ask only the endpoints given, and not the client URLs that their cluster lists."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class ObserverTurn(Value):
+    """What an observer wants of its host now."""
+
+    calls: Sequence[Call]
+    """The calls to send, side by side."""
+    wake_at_ms: U64
+    """When to advance again if no reply has come by then."""
+    _: dataclasses.KW_ONLY
+    evidence: Evidence | None = None
+    """What the look found, once it is over. An endpoint that did not answer is part of it."""
+
+
 class Origin(StrEnum):
     """Where a member list comes from."""
 
@@ -1263,10 +1491,29 @@ class PlanOptions(Value):
     """The oldest release of a line to which to downgrade, likewise."""
     etcdctl_args: Sequence[str] = ()
     """Arguments for every `etcdctl` command, such as `--cacert=ca.pem`. They are quoted here."""
+    etcdctl_unset: Sequence[str] = ()
+    """Variables to unset for every `etcdctl` command. etcdctl refuses a flag whose variable is set, such as
+    `ETCDCTL_ENDPOINTS`.
+    """
     resume_args: Sequence[str] = ()
     """Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here."""
     allow_unsupported_auth: bool = False
     """Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Progress(Value):
+    """One piece of news from a run."""
+
+    stage: Stage
+    """What it is about."""
+    plan: Plan
+    """The way from here, as last seen."""
+    _: dataclasses.KW_ONLY
+    step: Step | None = None
+    """The step that it is about, if one is due."""
+    detail: str = ""
+    """etcd's error, or what is not known."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1503,6 +1750,21 @@ class Severity(StrEnum):
     """Needs attention."""
     BLOCKING = "blocking"
     """Must be put right before anything else."""
+
+
+class Stage(StrEnum):
+    """What a piece of news is about."""
+
+    DUE = "due"
+    """A step's request is about to be sent, or its wait begins."""
+    YOURS = "yours"
+    """A process must be started, stopped or swapped, which is the caller's work."""
+    WITHDRAWN = "withdrawn"
+    """That work is no longer due, and must not be begun."""
+    ACCEPTED = "accepted"
+    """A look has shown that the step's request took effect."""
+    WAITING = "waiting"
+    """Nothing can be done just now, and `detail` says why."""
 
 
 class StartData(StrEnum):

@@ -320,3 +320,74 @@ pub fn replay_finish(this: Handle) -> Result {
     })?;
     give(&(result.0, result.1.wire()))
 }
+
+#[wasm_bindgen]
+pub fn observer_new(written: &[u8]) -> Result<Handle> {
+    let mut arguments = Arguments::new(written);
+    let options: ObserverOptions = arguments.read()?;
+    let result = Observer::new(&options)?;
+    Ok(Handle::new(result))
+}
+
+#[wasm_bindgen]
+pub fn observer_endpoints(this: &Handle) -> Result {
+    let this: &Observer = this.get()?;
+    let result = Ok::<_, Error>(this.endpoints())?;
+    encode(&result)
+}
+
+#[wasm_bindgen]
+pub fn observer_look(this: &mut Handle, written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: &mut Observer = this.get_mut()?;
+    let now_ms: u64 = arguments.read()?;
+    let result = Ok::<_, Error>(this.look(now_ms))?;
+    encode(&result)
+}
+
+#[wasm_bindgen]
+pub fn observer_advance(this: &mut Handle, written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: &mut Observer = this.get_mut()?;
+    let now_ms: u64 = arguments.read()?;
+    let replies: Vec<CallReply> = arguments.read()?;
+    let result = this.advance(now_ms, replies)?;
+    encode(&result)
+}
+
+#[wasm_bindgen]
+pub fn observer_applier(this: &Handle, written: &[u8]) -> Result<Handle> {
+    let mut arguments = Arguments::new(written);
+    let this: &Observer = this.get()?;
+    let goal: Goal = arguments.read()?;
+    let options: ApplierOptions = arguments.read()?;
+    let result = this.applier(goal, options)?;
+    Ok(Handle::new(result))
+}
+
+#[wasm_bindgen]
+pub fn applier_advance(this: &mut Handle, written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: &mut Applier = this.get_mut()?;
+    let now_ms: u64 = arguments.read()?;
+    let replies: Vec<CallReply> = arguments.read()?;
+    let result = this.advance(now_ms, replies)?;
+    encode(&result)
+}
+
+#[wasm_bindgen]
+pub fn applier_confirm(this: &mut Handle, written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: &mut Applier = this.get_mut()?;
+    let now_ms: u64 = arguments.read()?;
+    let is_confirmed: bool = arguments.read()?;
+    let result = Ok::<_, Error>(this.confirm(now_ms, is_confirmed))?;
+    encode(&result)
+}
+
+#[wasm_bindgen]
+pub fn applier_withdrawals(this: &Handle) -> Result {
+    let this: &Applier = this.get()?;
+    let result = Ok::<_, Error>(this.withdrawals())?;
+    encode(&result)
+}

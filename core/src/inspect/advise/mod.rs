@@ -14,4 +14,5 @@ pub(crate) mod question;
 pub(crate) mod reasons;
 pub(crate) mod refusals;
 pub(crate) mod safety;
+pub(crate) mod shell;
 pub(crate) mod status;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::shell;
+use crate::inspect::advise::shell;
 use crate::inspect::assess::directory::{Directory, read_ids};
 use crate::inspect::assess::options::AdviceOptions;
 use crate::inspect::read::address::is_same_socket;
@@ -64,6 +64,9 @@ pub struct PlanOptions {
     pub downgrade_floors: Vec<String>,
     /// Arguments for every `etcdctl` command, such as `--cacert=ca.pem`. They are quoted here.
     pub etcdctl_args: Vec<String>,
+    /// Variables to unset for every `etcdctl` command. etcdctl refuses a flag whose variable is set, such as
+    /// `ETCDCTL_ENDPOINTS`.
+    pub etcdctl_unset: Vec<String>,
     /// Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here.
     pub resume_args: Vec<String>,
     /// Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::goal::{PlanOptions, Target};
-use super::shell;
 use super::state::{Awaited, Move, State};
 use super::step::{Action, Condition, StartData, Step};
 use crate::guard::progress::LARGEST_GAP;
 use crate::inspect::advise::join::{FlagFormat, joiner_flags, render_flags};
+use crate::inspect::advise::shell;
 use crate::inspect::words::{Names, line, printable, survives};
 use crate::value::release::Release;
 use crate::{Change, MemberId, Result, Version};
@@ -182,7 +182,9 @@ impl Writer<'_> {
 
     fn etcdctl(&self, endpoints: &[String]) -> String {
         let endpoints = (!endpoints.is_empty()).then(|| format!("--endpoints={}", endpoints.join(",")));
-        shell::join(["etcdctl".to_owned()].iter().chain(&endpoints).chain(&self.options.etcdctl_args))
+        let unset: Vec<&str> = self.options.etcdctl_unset.iter().flat_map(|variable| ["-u", variable]).collect();
+        let program = (!unset.is_empty()).then_some("env").into_iter().chain(unset).chain(["etcdctl"]);
+        shell::join(program.chain(endpoints.iter().chain(&self.options.etcdctl_args).map(String::as_str)))
     }
 
     /// etcdctl does not show the cluster version. curl knows its TLS options, as separate words.

@@ -25,7 +25,8 @@ use crate::output::{File, NOTICE, comment};
 /// Ruff drops those that a module does not use.
 const IMPORTS: &str = "
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from ipaddress import IPv4Address, IPv6Address
 from typing import ClassVar, Self
@@ -41,6 +42,32 @@ from raft_roster._storage import Checked, Record, Records, Storage, Write
 from raft_roster._value import Tagged, Value
 from raft_roster._version import Version
 from raft_roster.inspect._files import Files
+";
+
+/// What the native module has beside the declared operations.
+const BY_HAND: &str = "
+def check_release(release: str) -> None: ...
+def run_command(arguments: Sequence[str]) -> int: ...
+
+@final
+class Client:
+    def __new__(
+        cls,
+        options: ObserverOptions,
+        cacert: str | os.PathLike[str] | None,
+        cert: str | os.PathLike[str] | None,
+        key: str | os.PathLike[str] | None,
+        insecure_skip_tls_verify: bool,
+    ) -> Self: ...
+    def endpoints(self) -> list[str]: ...
+    def ask(self) -> Evidence: ...
+    def apply(
+        self,
+        goal: Goal,
+        options: ApplierOptions,
+        confirm: Callable[[Plan], bool],
+        on_progress: Callable[[Progress], object],
+    ) -> Ending: ...
 ";
 
 pub fn files(api: &Api) -> Result<Vec<File>> {
@@ -71,7 +98,7 @@ fn value_imports(api: &Api, last: &str, is_included: bool) -> String {
 }
 
 fn stub(api: &Api) -> Result<File> {
-    let mut functions = String::from("def check_release(release: str) -> None: ...\n");
+    let mut functions = String::from(BY_HAND);
     functions.extend(api.operations.iter().map(operations::stub));
     let imports = IMPORTS.replace("from raft_roster import _native\n", "").replace("Handle, HandleWithStorage, ", "");
     let imports = imports + &value_imports(api, "sim", false);

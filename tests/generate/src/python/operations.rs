@@ -23,7 +23,8 @@ pub fn module(api: &Api, module: &Module) -> Result<File> {
     }
     let names = own().filter(|operation| is_free(operation)).map(name).collect();
     let path = path(&package(module.name), "_operations.py");
-    source(path, &value_imports(api, module.name, true), names, &(text + &functions.checks()))
+    let imports = format!("import {}\n{}", package(module.name), value_imports(api, module.name, true));
+    source(path, &imports, names, &(text + &functions.checks()))
 }
 
 /// The declaration of the native function.
@@ -63,7 +64,7 @@ pub struct Functions {
 impl Functions {
     pub fn write(&mut self, api: &Api, is_wanted: impl Fn(&Operation) -> bool) -> String {
         let wanted = api.operations.iter().filter(|operation| is_public(operation) && is_wanted(operation));
-        wanted.map(|operation| self.function(operation)).collect()
+        wanted.map(|operation| self.function(api, operation)).collect()
     }
 
     /// They end the file, where every class is defined.
@@ -71,7 +72,7 @@ impl Functions {
         self.checks.iter().map(|(name, hint)| format!("{name} = shape_of({hint}).check\n")).collect()
     }
 
-    fn function(&mut self, operation: &Operation) -> String {
+    fn function(&mut self, api: &Api, operation: &Operation) -> String {
         let is_handle = handle_class(operation).is_some();
         let makes_own = operation.receiver.is_none()
             && matches!(&operation.result, Type::Handle(name) if operation.owner.as_ref() == Some(name));
@@ -99,7 +100,7 @@ impl Functions {
         let (name, result, body) = match &operation.result {
             _ if is_init => ("__init__".into(), "None".into(), format!("self._handle = {call}")),
             _ if makes_own => (name(operation), "Self".into(), format!("return cls._wrap({call})")),
-            ty => (name(operation), hints::result(ty, &|name| format!("raft_roster.{name}")), give(ty, &call)),
+            ty => (name(operation), hints::result(ty, &|name| class_path(api, name)), give(api, ty, &call)),
         };
         let head = format!("{decorator}def {name}({}) -> {result}", parameters.join(", "));
         block(&head, &format!("{}{body}\n", docstring(&docs(operation))))
@@ -136,28 +137,34 @@ fn declare(parameter: &Parameter) -> String {
 }
 
 /// The statements that return the result of a call, with each handle in its class.
-fn give(ty: &Type, call: &str) -> String {
+fn give(api: &Api, ty: &Type, call: &str) -> String {
     match ty {
         Type::Unit => call.into(),
         Type::Tuple(parts) => {
             let names: Vec<_> = (0..parts.len()).map(|at| format!("part_{at}")).collect();
-            let wrapped: Vec<_> = parts.iter().zip(&names).map(|(part, name)| wrap(part, name)).collect();
+            let wrapped: Vec<_> = parts.iter().zip(&names).map(|(part, name)| wrap(api, part, name)).collect();
             format!("{} = {call}\nreturn {}", names.join(", "), wrapped.join(", "))
         }
         Type::Option(inner) if matches!(**inner, Type::Handle(_)) => {
-            format!("handle = {call}\nreturn {}", wrap(ty, "handle"))
+            format!("handle = {call}\nreturn {}", wrap(api, ty, "handle"))
         }
-        _ => format!("return {}", wrap(ty, call)),
+        _ => format!("return {}", wrap(api, ty, call)),
     }
 }
 
-fn wrap(ty: &Type, value: &str) -> String {
+fn wrap(api: &Api, ty: &Type, value: &str) -> String {
     match (ty, ty.required()) {
-        (Type::Handle(class), _) => format!("raft_roster.{class}._wrap({value})"),
-        (_, handle @ Type::Handle(_)) => format!("None if {value} is None else {}", wrap(handle, value)),
+        (Type::Handle(class), _) => format!("{}._wrap({value})", class_path(api, class)),
+        (_, handle @ Type::Handle(_)) => format!("None if {value} is None else {}", wrap(api, handle, value)),
         (Type::Map(_), _) => format!("dict({value})"),
         _ => value.into(),
     }
+}
+
+/// A handle's class is in the package of the module that declares its operations.
+fn class_path(api: &Api, class: &str) -> String {
+    let own = api.operations.iter().find(|operation| operation.owner.as_deref() == Some(class));
+    format!("{}.{class}", package(own.map_or("core", |operation| operation.module)))
 }
 
 fn docs(operation: &Operation) -> String {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::inspect::advise::shell;
 use crate::inspect::read::settings::flags::{is_switch, variable_of};
 use crate::{Cluster, Error, Member, MemberId, Result};
 
@@ -72,7 +73,7 @@ pub fn render_flags(flags: &BTreeMap<String, String>, format: FlagFormat) -> Res
             || (flag == "max-learners" && value.parse::<u32>().is_ok());
         Ok(match format {
             FlagFormat::Args if is_plain => format!("--{flag}={value}"),
-            FlagFormat::Args => format!("--{flag}='{}'", value.replace('\'', r"'\''")),
+            FlagFormat::Args => format!("--{flag}={}", shell::quote(value)),
             FlagFormat::Env if is_plain => format!("{}={value}\n", variable_of(flag)),
             FlagFormat::Env => {
                 let escaped =
@@ -80,6 +81,14 @@ pub fn render_flags(flags: &BTreeMap<String, String>, format: FlagFormat) -> Res
                 format!("{}=\"{escaped}\"\n", variable_of(flag))
             }
             FlagFormat::Yaml if is_typed => format!("{flag}: {value}\n"),
+            FlagFormat::Yaml if value.contains(shell::is_invisible) => {
+                let escape = |c: char| match c {
+                    '"' | '\\' => format!("\\{c}"),
+                    _ if shell::is_invisible(c) => format!("\\U{:08X}", u32::from(c)),
+                    _ => c.into(),
+                };
+                format!("{flag}: \"{}\"\n", value.chars().map(escape).collect::<String>())
+            }
             FlagFormat::Yaml => format!("{flag}: '{}'\n", value.replace('\'', "''")),
         })
     };

@@ -1,0 +1,36 @@
+# The `roster` command. Its tests as a process are in bindings-py/tests. Included by the top-level Makefile.
+
+.PHONY: command static-command test-cli lint-cli dist-cli
+
+lint: lint-cli
+test: test-cli
+dist: dist-cli
+
+# CLI_TARGET=aarch64-unknown-linux-musl, say, builds for that. Naming the target keeps the flag off build scripts.
+CLI_TARGET ?= $(shell rustc --print host-tuple)
+CLI_STATIC = target/$(CLI_TARGET)/release/roster
+CLI_MOST_BYTES := 12000000
+
+command:
+	cargo build --locked -p roster-cli
+
+# macOS has no static programs: there it needs only the system's own libraries.
+static-command:
+	RUSTFLAGS="-C strip=symbols $(if $(findstring linux,$(CLI_TARGET)),-C target-feature=+crt-static)" \
+		cargo build --locked --release -p roster-cli --target $(CLI_TARGET)
+
+test-cli:
+	cargo test --locked -p roster-cli --lib
+
+lint-cli: target/tools/actionlint
+	cargo clippy --locked -p roster-cli --all-targets -- -D warnings
+	target/tools/actionlint .github/workflows/*.yml
+
+target/tools/actionlint:
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+
+dist-cli: static-command
+	mkdir -p dist/bin && install $(CLI_STATIC) dist/bin/roster
+	test "$$(wc -c < dist/bin/roster)" -le $(CLI_MOST_BYTES)
+	$(if $(findstring linux,$(CLI_TARGET)),! readelf --dynamic --program-headers dist/bin/roster | grep -E 'NEEDED|INTERP')
+	cargo run --locked -q -p roster-cli --example describe -- dist/share

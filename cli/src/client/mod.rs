@@ -1,0 +1,152 @@
+//! The host of the core's observer and applier: it keeps their clock and sends their calls.
+
+mod connection;
+pub(crate) mod srv;
+mod tls;
+mod transport;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{fmt, io};
+
+use raft_roster::inspect::{
+    Applier, ApplierOptions, ApplierTurn, Ending, Evidence, Goal, Observer, ObserverOptions, Plan, Progress,
+    StatusReport,
+};
+
+use self::connection::Dialer;
+pub use self::tls::TlsOptions;
+use self::transport::Transport;
+
+/// Why a client cannot go on.
+#[derive(Debug)]
+pub enum Error {
+    /// An option is malformed, or etcd has refused the password.
+    Core(raft_roster::Error),
+    /// A file cannot be read.
+    File(PathBuf, io::Error),
+    /// The system has no means left to wait for sockets.
+    System(io::Error),
+}
+
+impl From<raft_roster::Error> for Error {
+    fn from(error: raft_roster::Error) -> Self {
+        Self::Core(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Core(error) => error.fmt(f),
+            Self::File(path, error) => write!(f, "cannot read '{}': {error}", path.display()),
+            Self::System(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Whoever has a plan carried out. An error from any method ends the run.
+pub trait Operator {
+    /// What its methods fail with.
+    type Error: From<Error>;
+
+    /// Is called ten times a second while the run waits.
+    fn tick(&mut self) -> Result<(), Self::Error>;
+
+    /// Says whether to carry out the plan.
+    fn confirm(&mut self, plan: &Plan) -> Result<bool, Self::Error>;
+
+    /// Hears a piece of news.
+    fn hear(&mut self, progress: &Progress) -> Result<(), Self::Error>;
+
+    /// Sees the cluster after each look.
+    fn see(&mut self, _status: &StatusReport) {}
+}
+
+/// Asks an etcd cluster about itself, and changes it. It holds no connection between calls.
+pub struct Client {
+    observer: Mutex<Observer>,
+    dialer: Dialer,
+}
+
+impl Client {
+    /// A `dial_timeout` is for each connection, and comes on top of the time for each request, as in etcdctl.
+    pub fn new(mut options: ObserverOptions, tls: &TlsOptions, dial_timeout: Option<Duration>) -> Result<Self, Error> {
+        options.use_tls = tls.is_given();
+        options.timeout_ms = options.timeout_ms.map(|ms| ms.saturating_add(dial_timeout.map_or(0, milliseconds)));
+        let observer = Observer::new(&options)?;
+        let is_encrypted = |url: &String| url.starts_with("https:") || url.starts_with("unixs:");
+        let needs_tls = tls.key.is_some() || tls.is_given() || observer.endpoints().iter().any(is_encrypted);
+        let dialer = Dialer { tls: needs_tls.then(|| tls.load()).transpose()?, timeout: dial_timeout };
+        Ok(Self { observer: Mutex::new(observer), dialer })
+    }
+
+    /// The endpoints given, and then those that the members listed when they were last asked.
+    pub fn endpoints(&self) -> Vec<String> {
+        self.observer().endpoints()
+    }
+
+    /// Looks at the cluster once. `tick` is called ten times a second meanwhile, and an error from it ends the look.
+    pub fn ask<E: From<Error>>(&self, mut tick: impl FnMut() -> Result<(), E>) -> Result<Evidence, E> {
+        let mut observer = self.observer().clone();
+        let mut transport = Transport::new(&self.dialer)?;
+        let mut turn = observer.look(transport.now_ms());
+        loop {
+            if let Some(evidence) = turn.evidence {
+                *self.observer() = observer;
+                return Ok(evidence);
+            }
+            let replies = transport.exchange(turn.calls, turn.wake_at_ms, &mut tick)?;
+            turn = observer.advance(transport.now_ms(), replies).map_err(Error::Core)?;
+        }
+    }
+
+    /// Takes the cluster to a goal. However the run ends, the operator hears of any order that no longer stands.
+    pub fn apply<O: Operator>(
+        &self,
+        goal: Goal,
+        options: ApplierOptions,
+        operator: &mut O,
+    ) -> Result<Ending, O::Error> {
+        let mut applier = self.observer().applier(goal, options).map_err(Error::Core)?;
+        let ending = self.drive(&mut applier, operator);
+        *self.observer() = applier.observer().clone();
+        for withdrawal in applier.withdrawals() {
+            // The run has failed already, and that first error is the one to report.
+            let _ = operator.hear(&withdrawal);
+        }
+        ending
+    }
+
+    fn drive<O: Operator>(&self, applier: &mut Applier, operator: &mut O) -> Result<Ending, O::Error> {
+        let mut transport = Transport::new(&self.dialer)?;
+        let mut turn = ApplierTurn::default();
+        loop {
+            turn.status.iter().for_each(|status| operator.see(status));
+            turn.progress.iter().try_for_each(|progress| operator.hear(progress))?;
+            turn = match (turn.ending, turn.to_confirm) {
+                (Some(ending), _) => return Ok(ending),
+                (_, Some(plan)) => {
+                    let is_confirmed = operator.confirm(&plan)?;
+                    applier.confirm(transport.now_ms(), is_confirmed)
+                }
+                _ => {
+                    let replies = transport.exchange(turn.calls, turn.wake_at_ms, &mut || operator.tick())?;
+                    applier.advance(transport.now_ms(), replies).map_err(Error::Core)?
+                }
+            };
+        }
+    }
+
+    fn observer(&self) -> MutexGuard<'_, Observer> {
+        self.observer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whole milliseconds, rounded up so that a short time does not become none.
+pub fn milliseconds(duration: Duration) -> u64 {
+    duration.as_nanos().div_ceil(1_000_000).try_into().unwrap_or(u64::MAX)
+}

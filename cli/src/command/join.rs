@@ -1,0 +1,133 @@
+//! `roster join`
+
+use std::net::{IpAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use clap::{ArgMatches, Args};
+use raft_roster::inspect::{JoinOptions, JoinSettings, JoinVerdict, Note, check_join};
+
+use super::files::{Source, is_standard_input};
+use super::options::{Down, Format, Json};
+use super::page::{BOLD, Page, styled};
+use super::parts::{answer_in_json, exit_code};
+use super::sources::Sources;
+use super::{Result, bad_input};
+
+/// Ask whether a member with these settings will join.
+///
+/// It starts with an empty disk. If it will not join, this says why, and corrects its flags.
+#[derive(Args)]
+pub(super) struct Join {
+    /// etcd's flags, after `--`.
+    #[arg(value_name = "ETCD_FLAGS")]
+    flags: Vec<String>,
+    /// An environment file, systemd unit, script, etcd's YAML or a pod manifest. Repeatable.
+    #[arg(long, value_name = "PATH")]
+    config: Vec<PathBuf>,
+    /// The joiner's release.
+    #[arg(long, value_name = "V")]
+    etcd_version: Option<String>,
+    /// What a host name resolves to for the joiner; NAME= if it does not. Repeatable. Implies --no-resolver.
+    #[arg(long, value_name = "NAME=IP", value_parser = address)]
+    resolve: Vec<(String, Option<IpAddr>)>,
+    /// Do not look host names up on this machine.
+    #[arg(long)]
+    no_resolver: bool,
+    #[command(flatten)]
+    down: Down,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    json: Json,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+fn address(text: &str) -> Result<(String, Option<IpAddr>), String> {
+    let (name, address) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=IP")?;
+    let address = (!address.is_empty()).then(|| address.trim_matches(['[', ']']).parse());
+    Ok((name.into(), address.transpose().map_err(|_| "expected an IP address after the =")?))
+}
+
+impl Join {
+    pub(super) fn run(&self, matches: &ArgMatches) -> Result<u8> {
+        let settings = self.settings()?;
+        let evidence = self.sources.gather_any(matches)?.evidence;
+        let mut options = JoinOptions::default();
+        options.etcd_version.clone_from(&self.etcd_version);
+        options.down.clone_from(&self.down.members);
+        options.addresses.extend(self.resolve.iter().cloned());
+
+        let mut verdict = check_join(&evidence, &settings, &options)?;
+        while self.resolve.is_empty() && !self.no_resolver {
+            let names = verdict.unresolved_hosts.iter().filter(|name| !options.addresses.contains_key(*name));
+            let more = look_up(names, self.sources.cluster.command_timeout);
+            if more.is_empty() {
+                break;
+            }
+            options.addresses.extend(more.into_iter().map(|(name, ip)| (name, Some(ip))));
+            verdict = check_join(&evidence, &settings, &options)?;
+        }
+
+        if self.json.is_wanted {
+            answer_in_json(&verdict, verdict.answer)
+        } else {
+            self.show(&verdict, &evidence.notes)
+        }
+    }
+
+    fn settings(&self) -> Result<JoinSettings> {
+        if self.flags.is_empty() && self.config.is_empty() {
+            return bad_input("Give the member's settings: etcd's flags after --, or --config PATH.");
+        }
+        if [&self.config, &self.sources.paths].iter().all(|paths| paths.iter().any(|path| is_standard_input(path))) {
+            return bad_input("Standard input cannot be both --config and --from.");
+        }
+        let mut all = self.config.iter().map(|path| Source::open(path)?.settings()).collect::<Result<Vec<_>>>()?;
+        all.extend((!self.flags.is_empty()).then(|| JoinSettings::from_args(&self.flags)));
+        let mut settings = all.remove(0);
+        all.into_iter().for_each(|later| settings.merge(later));
+        Ok(settings)
+    }
+
+    fn show(&self, verdict: &JoinVerdict, notes: &[Note]) -> Result<u8> {
+        let summary = match verdict.will_join {
+            Some(true) => "It will join",
+            Some(false) => "It will not join",
+            None => "Too little is known to say whether it will join",
+        };
+        let who = verdict.member_id.map(|id| format!(", as member {id}")).unwrap_or_default();
+        let mut page = Page::output();
+        page.answer(verdict.answer, &format!("{summary}{who}."));
+        verdict.etcd_error.iter().for_each(|error| page.hang("etcd logs: ", error));
+        page.findings(&verdict.findings);
+        page.list("To go on, add", verdict.unresolved_hosts.iter().map(|name| format!("--resolve {name}=IP")));
+        if !verdict.flags.is_empty() {
+            let title =
+                if verdict.will_join == Some(true) { "Settings" } else { "Settings that work once that is done" };
+            page.gap();
+            page.say(styled(title, BOLD));
+            page.flags(&verdict.flags, self.format.get(), "  ")?;
+        }
+        page.small_print(&verdict.assumptions, notes);
+        page.finish(exit_code(verdict.answer))
+    }
+}
+
+/// A name that fails here may resolve where the joiner runs, so it stays unknown.
+fn look_up<'a>(names: impl Iterator<Item = &'a String>, limit: Duration) -> Vec<(String, IpAddr)> {
+    let (started, (sender, receiver)) = (Instant::now(), mpsc::channel());
+    for name in names.cloned() {
+        let sender = sender.clone();
+        thread::spawn(move || {
+            // Go prefers IPv4.
+            let best = (name.as_str(), 0).to_socket_addrs().ok()?.min_by_key(|address| address.is_ipv6())?;
+            sender.send((name, best.ip())).ok()
+        });
+    }
+    drop(sender);
+    std::iter::from_fn(|| receiver.recv_timeout(limit.saturating_sub(started.elapsed())).ok()).collect()
+}

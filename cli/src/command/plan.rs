@@ -1,0 +1,112 @@
+//! `roster plan`
+
+use anstyle::Style;
+use clap::{ArgMatches, Args};
+use raft_roster::inspect::{Action, FlagFormat, Plan, Step, plan, status};
+
+use super::Result;
+use super::goal::{Wanted, repeated};
+use super::options::{Format, Health, Json, Server};
+use super::page::{BOLD, CYAN, DIM, Page, RED, styled};
+use super::parts::{answer_in_json, exit_code};
+use super::sources::{Gathered, Sources};
+
+pub(super) const INDENT: &str = "    ";
+
+/// Print the safe steps to a goal.
+///
+/// Nothing is changed. A member M is a name, an ID in hex or decimal, a URL or a host.
+#[derive(Args)]
+pub(super) struct PlanCommand {
+    #[command(subcommand)]
+    wanted: Wanted,
+    #[command(flatten)]
+    health: Health,
+    #[command(flatten)]
+    server: Server,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    json: Json,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl PlanCommand {
+    pub(super) fn run(&self, matches: &ArgMatches) -> Result<u8> {
+        let Gathered { evidence, cluster, endpoints } = self.sources.gather(matches)?;
+        let advice = self.server.add_to(self.health.advice());
+        let listed = status(&evidence, &advice)?.members.into_iter().filter_map(|member| member.client_urls).flatten();
+        let endpoints = endpoints.unwrap_or_else(|| listed.collect()).join(",");
+        let resume_args = repeated("endpoints", Some(endpoints).filter(|endpoints| !endpoints.is_empty()));
+        let options = self.wanted.options(&cluster, advice.pinned(&evidence)?, resume_args);
+        let plan = plan(&evidence, &self.wanted.goal(), &options)?;
+        if self.json.is_wanted {
+            return answer_in_json(&plan, plan.answer);
+        }
+
+        let mut page = Page::output();
+        page.answer(plan.answer, &plan.summary);
+        for (number, step) in (1..).zip(&plan.steps) {
+            page.gap();
+            page.step_title(number, step, BOLD);
+            page.step_work(step, self.format.get())?;
+            page.hang(styled(format!("{INDENT}Then:  "), DIM), styled(tolerance(step), DIM));
+        }
+        page.obstacles(&plan);
+        if !plan.steps.is_empty() {
+            page.resume(&plan, "To have this carried out, or to resume it from any step");
+        }
+        page.small_print(&plan.assumptions, &evidence.notes);
+        page.finish(exit_code(plan.answer))
+    }
+}
+
+pub(super) fn tolerance(step: &Step) -> String {
+    let spare = step.failure_tolerance.map_or("an unknown number".into(), |spare| spare.to_string());
+    format!("{} of {} voters up, {} needed; {spare} may fail.", step.votes.up, step.votes.voters, step.votes.quorum)
+}
+
+impl Page {
+    pub(super) fn step_title(&mut self, number: usize, step: &Step, style: Style) {
+        let marks = [(step.outage, "OUTAGE: "), (step.ends_rollback, "NO PLAIN ROLLBACK: ")];
+        let mark: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+        let title = styled(format!("{mark}{}", step.description), if mark.is_empty() { style } else { RED });
+        self.hang(styled(format!("{number:2}. "), style), title);
+    }
+
+    /// What to run, and what shows that it is done.
+    pub(super) fn step_work(&mut self, step: &Step, format: FlagFormat) -> Result<()> {
+        let shows_file = !step.flags.is_empty() && format != FlagFormat::Args;
+        if shows_file {
+            self.flags(&step.flags, format, INDENT)?;
+        }
+        if let Some(command) = step.command.as_ref().filter(|_| !(shows_file && step.action == Action::Start)) {
+            self.line(styled(format!("{INDENT}{command}"), CYAN));
+        }
+        self.hang(styled(format!("{INDENT}Until: "), DIM), &step.wait_for);
+        Ok(())
+    }
+
+    /// A finding that is also a reason is shown once.
+    pub(super) fn obstacles(&mut self, plan: &Plan) {
+        let is_new = |text: &&String| plan.findings.iter().all(|it| it.message != **text && it.advice != **text);
+        self.findings(&plan.findings);
+        self.list("Why", plan.reasons.iter().filter(is_new));
+        self.list("Instead", plan.instead.iter().filter(is_new));
+        if let Some(recovery) = &plan.recovery {
+            let of = if recovery.unseen.is_empty() { "" } else { " of those that were seen" };
+            let best = recovery.survivor_name.as_ref().map(|name| format!(" The best log{of} is on {name}."));
+            self.gap();
+            self.say(styled(format!("Recovery is yours to carry out.{}", best.unwrap_or_default()), BOLD));
+            (1..).zip(&recovery.steps).for_each(|(number, sentence)| self.hang(format!("{number:2}. "), sentence));
+            self.list("It may lose", &recovery.may_lose);
+        }
+    }
+
+    pub(super) fn resume(&mut self, plan: &Plan, title: &str) {
+        self.gap();
+        self.say(styled(format!("{title}:"), BOLD));
+        plan.resume.iter().for_each(|command| self.line(styled(format!("{INDENT}{command}"), CYAN)));
+    }
+}

@@ -1,0 +1,16 @@
+//! The last stage: from replies and the time to the next request to send, or step to take.
+//!
+//! [`observer`] looks at a running cluster, and [`applier`] takes it to a goal. Both send through a [`session`], which
+//! knows of tokens, protocols and time limits. [`rpc`] has etcd's messages, and [`call`] what crosses to the host.
+
+pub(crate) mod applier;
+pub(crate) mod call;
+mod endpoint;
+mod mandate;
+pub(crate) mod observer;
+pub(crate) mod progress;
+mod rpc;
+mod session;
+
+/// How long a look may be acted on. An answer that has waited longer for a slow endpoint is asked for again.
+const FRESH_MS: u64 = 2_000;
