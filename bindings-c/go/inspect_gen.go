@@ -643,6 +643,16 @@ const (
 	CauseCodeLeaderChanging CauseCode = "leader-changing"
 	// Several members list one client URL, so an answer from it may be from any of them.
 	CauseCodeSharedClientURL CauseCode = "shared-client-url"
+	// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
+	CauseCodeLoopbackPeerURL CauseCode = "loopback-peer-url"
+	// Several machines have one name in a joiner's settings, so etcd takes them for one member.
+	CauseCodeSharedName CauseCode = "shared-name"
+	// A joiner's --proxy makes it a proxy instead of a member.
+	CauseCodeRunsAsProxy CauseCode = "runs-as-proxy"
+	// What loads a file of variables reads it, or may read it, otherwise than a shell does.
+	CauseCodeReadingsDiffer CauseCode = "readings-differ"
+	// The members in a Compose file or a manifest found more than one cluster.
+	CauseCodeSeparateClusters CauseCode = "separate-clusters"
 	// Too few voters would be up afterwards.
 	CauseCodeWouldLoseQuorum CauseCode = "would-lose-quorum"
 	// The voters that are left could not elect a leader, since they do not reach each other.
@@ -815,6 +825,10 @@ const (
 	AssumptionCodeSettingsComplete AssumptionCode = "settings-complete"
 	// Host names resolve for the joiner as the options say.
 	AssumptionCodeSameResolver AssumptionCode = "same-resolver"
+	// A file of variables is not loaded by a program that would read it differently.
+	AssumptionCodeLoader AssumptionCode = "loader"
+	// These members start on the data that they have.
+	AssumptionCodeDataIsKept AssumptionCode = "data-is-kept"
 )
 
 // StatusReport: A cluster as the evidence shows it. What no source says is nil.
@@ -1136,6 +1150,16 @@ const (
 	FindingCodeLeaderChanging FindingCode = "leader-changing"
 	// Several members list one client URL, so an answer from it may be from any of them.
 	FindingCodeSharedClientURL FindingCode = "shared-client-url"
+	// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
+	FindingCodeLoopbackPeerURL FindingCode = "loopback-peer-url"
+	// Several machines have one name in a joiner's settings, so etcd takes them for one member.
+	FindingCodeSharedName FindingCode = "shared-name"
+	// A joiner's --proxy makes it a proxy instead of a member.
+	FindingCodeRunsAsProxy FindingCode = "runs-as-proxy"
+	// What loads a file of variables reads it, or may read it, otherwise than a shell does.
+	FindingCodeReadingsDiffer FindingCode = "readings-differ"
+	// The members in a Compose file or a manifest found more than one cluster.
+	FindingCodeSeparateClusters FindingCode = "separate-clusters"
 )
 
 // Severity: How much a finding matters.
@@ -1168,6 +1192,73 @@ type PlanOptions struct {
 	ResumeArgs []string `json:"resume_args,omitzero"`
 	// Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support.
 	AllowUnsupportedAuth bool `json:"allow_unsupported_auth,omitzero"`
+	// The members' settings. A version is not planned for while its release refuses one of their flags.
+	Settings *JoinSettings `json:"settings,omitzero"`
+}
+
+// JoinSettings: What an etcd process would be started with, before etcd's defaults and precedence apply.
+type JoinSettings struct {
+	// Its command line, with or without the program's name.
+	Args []string `json:"args,omitzero"`
+	// Its environment.
+	Environment map[string]string `json:"environment,omitzero"`
+	// The plain values at the top of its YAML configuration file.
+	ConfigFile map[string]string `json:"config_file,omitzero"`
+	// The tag of its container image.
+	ImageTag *string `json:"image_tag,omitzero"`
+	// Variables whose values the source does not give. Each stands in the other fields as ${NAME}.
+	UnknownVariables []string `json:"unknown_variables,omitzero"`
+	// Files of variables that the source refers to, and that have not been merged in.
+	UnreadFiles []string `json:"unread_files,omitzero"`
+	// What loads the files of variables, if a source shows that.
+	Loader Loader `json:"loader,omitzero"`
+	// The files of variables among the sources. Until the loader is known, environment has a shell's reading.
+	EnvironmentFiles []EnvironmentFile `json:"environment_files,omitzero"`
+	// The services of a Compose file or the pods of a StatefulSet. The other fields then hold what all share.
+	Members []MemberSettings `json:"members,omitzero"`
+}
+
+// Loader: What loads a file of variables.
+type Loader string
+
+// The values of [Loader].
+const (
+	// A shell that passes on every variable, as after set -a.
+	LoaderShell Loader = "shell"
+	// A shell that passes on only the variables that are exported.
+	LoaderSourced Loader = "sourced"
+	// systemd's EnvironmentFile. It expands no variable, has no trailing comments, and drops export lines.
+	LoaderSystemd Loader = "systemd"
+	// Docker's --env-file. It takes all that follows the equals sign as it stands, quotes too.
+	LoaderDocker Loader = "docker"
+	// Compose's env_file and .env, which are read as by a shell.
+	LoaderCompose Loader = "compose"
+)
+
+// EnvironmentFile: A file of variables, as it was given.
+type EnvironmentFile struct {
+	// Its name or path.
+	Source string `json:"source,omitzero"`
+	// Its content.
+	Text string `json:"text,omitzero"`
+}
+
+// MemberSettings: What one service or pod has besides the settings that all share.
+type MemberSettings struct {
+	// The name of the service or the pod, which need not be etcd's --name.
+	Name string `json:"name,omitzero"`
+	// Its command line, with or without the program's name.
+	Args []string `json:"args,omitzero"`
+	// Its environment.
+	Environment map[string]string `json:"environment,omitzero"`
+	// The tag of its container image.
+	ImageTag *string `json:"image_tag,omitzero"`
+	// The files that it takes more settings from.
+	UnreadFiles []string `json:"unread_files,omitzero"`
+	// Its values for unknown variables, such as one that holds the pod's name.
+	Variables map[string]string `json:"variables,omitzero"`
+	// Whether it has a network of its own, so that no other member shares its loopback addresses.
+	IsIsolated bool `json:"is_isolated,omitzero"`
 }
 
 // Plan: The steps to a goal, or why there are none.
@@ -1202,6 +1293,8 @@ type Plan struct {
 	Remedies []Remedy `json:"remedies,omitzero"`
 	// What was taken for granted.
 	Assumed []Assumption `json:"assumed,omitzero"`
+	// The flags that take the place of the given settings that the goal's release refuses or ignores.
+	Flags map[string]string `json:"flags,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1753,22 +1846,6 @@ func (v ResponseFailed) MarshalJSON() ([]byte, error) {
 
 func (ResponseFailed) isResponse() {}
 
-// JoinSettings: What an etcd process would be started with, before etcd's defaults and precedence apply.
-type JoinSettings struct {
-	// Its command line, with or without the program's name.
-	Args []string `json:"args,omitzero"`
-	// Its environment.
-	Environment map[string]string `json:"environment,omitzero"`
-	// The plain values at the top of its YAML configuration file.
-	ConfigFile map[string]string `json:"config_file,omitzero"`
-	// The tag of its container image.
-	ImageTag *string `json:"image_tag,omitzero"`
-	// Variables whose values the source does not give. Each stands in the other fields as ${NAME}.
-	UnknownVariables []string `json:"unknown_variables,omitzero"`
-	// Files of variables that the source refers to, and that have not been merged in.
-	UnreadFiles []string `json:"unread_files,omitzero"`
-}
-
 // JoinOptions: What the caller knows about a join beyond the evidence and the settings.
 type JoinOptions struct {
 	// The joiner's release, such as 3.5.21 or 3.6. By default its image's, or else the cluster's.
@@ -1777,6 +1854,8 @@ type JoinOptions struct {
 	Addresses map[string]*string `json:"addresses,omitzero"`
 	// Members that count as down whatever the evidence says.
 	Down []string `json:"down,omitzero"`
+	// What loads the files of variables, where the settings do not show that.
+	Loader Loader `json:"loader,omitzero"`
 }
 
 // JoinVerdict: Whether a member will join, and what to change if not.
@@ -1802,6 +1881,8 @@ type JoinVerdict struct {
 	Causes []Cause `json:"causes,omitzero"`
 	// What the answer takes for granted.
 	Assumed []Assumption `json:"assumed,omitzero"`
+	// Where the settings start several members, the verdict on each. The answer is then the worst of theirs.
+	Members []MemberVerdict `json:"members,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1818,6 +1899,34 @@ func (v JoinVerdict) MarshalJSON() ([]byte, error) {
 	}
 	if v.UnresolvedHosts == nil {
 		v.UnresolvedHosts = []string{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// MemberVerdict: Whether one of several services or pods will join. The fields are those of a JoinVerdict.
+type MemberVerdict struct {
+	// The name of the service or the pod.
+	Name string `json:"name"`
+	// Whether it becomes, or stays, a working part of the cluster.
+	WillJoin *bool `json:"will_join,omitzero"`
+	// The words to look for in its log if it does not.
+	EtcdError *string `json:"etcd_error,omitzero"`
+	// The ID under which it runs.
+	MemberID MemberID `json:"member_id,omitzero"`
+	// First what stops it or what is not known, then anything else to heed.
+	Findings []Finding `json:"findings"`
+	// The flags about membership that work once the findings' advice is followed.
+	Flags map[string]string `json:"flags"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v MemberVerdict) MarshalJSON() ([]byte, error) {
+	type plain MemberVerdict
+	if v.Findings == nil {
+		v.Findings = []Finding{}
+	}
+	if v.Flags == nil {
+		v.Flags = map[string]string{}
 	}
 	return json.Marshal(plain(v))
 }

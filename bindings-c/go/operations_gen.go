@@ -1508,7 +1508,7 @@ func ReadText(source string, text []byte) (Evidence, error) {
 }
 
 // ReadSettings: Reads etcd's settings from an environment file, a systemd unit, a script or pasted command line,
-// etcd's YAML configuration, or a pod manifest. The form is recognised by content.
+// etcd's YAML configuration, a Compose file or a Kubernetes manifest. The form is recognised by content.
 func ReadSettings(source string, text []byte) (JoinSettings, error) {
 	f := begin()
 	defer f.end()
@@ -1851,7 +1851,9 @@ func JoinSettingsFromArgs(args []string) (JoinSettings, error) {
 	return out, f.err
 }
 
-// Merge: Adds another source for the same process, such as a unit's environment file. Its values win.
+// Merge: Adds another source for the same process, such as a unit's environment file.
+//
+// Its values win, except that a file of variables is read by its loader's rules and with its precedence.
 func (s *JoinSettings) Merge(other JoinSettings) error {
 	f := begin()
 	defer f.end()

@@ -1452,7 +1452,7 @@ struct roster_error *roster_inspect_read_text(struct roster_str source,
 struct roster_error *roster_inspect_read_reply(struct roster_json reply, struct roster_json **out);
 
 // Reads etcd's settings from an environment file, a systemd unit, a script or pasted command line, etcd's YAML
-// configuration, or a pod manifest. The form is recognised by content.
+// configuration, a Compose file or a Kubernetes manifest. The form is recognised by content.
 //
 // `out` gets the JSON form of `JoinSettings`.
 struct roster_error *roster_inspect_read_settings(struct roster_str source,
@@ -1661,7 +1661,9 @@ struct roster_error *roster_evidence_merge(struct roster_json evidence,
 // `out` gets the JSON form of `JoinSettings`.
 struct roster_error *roster_join_settings_from_args(struct roster_str_list args, struct roster_json **out);
 
-// Adds another source for the same process, such as a unit's environment file. Its values win.
+// Adds another source for the same process, such as a unit's environment file.
+//
+// Its values win, except that a file of variables is read by its loader's rules and with its precedence.
 //
 // `settings` is the JSON form of `JoinSettings`. `other` is the JSON form of `JoinSettings`. `out` gets the JSON
 // form of `JoinSettings`.

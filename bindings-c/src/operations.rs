@@ -1804,7 +1804,7 @@ pub extern "C" fn roster_inspect_read_reply(reply: roster_json, out: Out<Owned<r
 }
 
 /// Reads etcd's settings from an environment file, a systemd unit, a script or pasted command line, etcd's YAML
-/// configuration, or a pod manifest. The form is recognised by content.
+/// configuration, a Compose file or a Kubernetes manifest. The form is recognised by content.
 ///
 /// `out` gets the JSON form of `JoinSettings`.
 #[unsafe(no_mangle)]
@@ -2271,7 +2271,9 @@ pub extern "C" fn roster_join_settings_from_args(
     })
 }
 
-/// Adds another source for the same process, such as a unit's environment file. Its values win.
+/// Adds another source for the same process, such as a unit's environment file.
+///
+/// Its values win, except that a file of variables is read by its loader's rules and with its precedence.
 ///
 /// `settings` is the JSON form of `JoinSettings`. `other` is the JSON form of `JoinSettings`. `out` gets the JSON
 /// form of `JoinSettings`.

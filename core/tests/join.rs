@@ -323,6 +323,27 @@ fn a_join_needs_a_peer_and_a_quorum() {
 
 /// Each text is from etcd's source.
 #[test]
+fn a_release_refuses_the_flags_that_it_lacks() {
+    let under = |version, more| {
+        check_join(&cluster("a d?"), &with(flags("d", "a d", "existing"), more), &release(version)).unwrap()
+    };
+    for (more, works, fails, advice) in [
+        ("--experimental-initial-corrupt-check", "3.6", "3.7", "--feature-gates=InitialCorruptCheck=true."),
+        ("--enable-v2 --pre-vote", "3.5", "3.6", "Remove --enable-v2."),
+        ("--proxy off", "3.5", "3.6", "Remove --proxy."),
+        ("--tls-min-version TLS1.3", "3.5.8", "3.5.7", "Remove --tls-min-version."),
+        ("--experimental-max-learners 2", "", "3.6", "with --max-learners=2."),
+        ("--flag-of-the-future --pre-vote", "3.7.99", "3.7.1", "or correct the spelling."),
+    ] {
+        assert!(works.is_empty() || under(works, more).will_join == Some(true), "{more}");
+        let verdict = under(fails, more);
+        assert_eq!((verdict.will_join, codes(&verdict)), (Some(false), vec![InvalidSetting]), "{more}");
+        assert!(verdict.findings[0].advice.ends_with(advice), "{verdict:?}");
+    }
+    assert_eq!(codes(&under("3.5", "--proxy on")), [RunsAsProxy]);
+}
+
+#[test]
 fn settings_that_etcd_refuses() {
     let refusals = [
         ("--strict-reconfig-check false", "is not a valid flag"),

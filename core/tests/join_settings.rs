@@ -6,7 +6,7 @@ use std::process::Command;
 
 use raft_roster::inspect::FindingCode::{self, *};
 use raft_roster::inspect::{
-    FlagFormat, JoinOptions, JoinSettings, JoinVerdict, check_join, read_settings, read_text, render_flags,
+    FlagFormat, JoinOptions, JoinSettings, JoinVerdict, Loader, check_join, read_settings, read_text, render_flags,
 };
 
 const MEMBERS: &str = "f66726ee3788d811, started, a, http://10.0.0.1:2380, http://10.0.0.1:2379, false
@@ -14,12 +14,18 @@ const MEMBERS: &str = "f66726ee3788d811, started, a, http://10.0.0.1:2380, http:
 
 const ENV: &str = r#"# Member b isn't started yet.
 ETCD_NAME="b"
-IP=10.0.0.2
-export ETCD_INITIAL_ADVERTISE_PEER_URLS=http://${IP}:2380  # its own
-ETCD_INITIAL_CLUSTER='a=http://10.0.0.1:2380'",b=$ETCD_INITIAL_ADVERTISE_PEER_URLS"
+ETCD_INITIAL_ADVERTISE_PEER_URLS=http://10.0.0.2:2380
+ETCD_INITIAL_CLUSTER='a=http://10.0.0.1:2380'",b=http://10.0.0.2:2380"
 ETCD_INITIAL_CLUSTER_STATE=new
 ETCD_INITIAL_CLUSTER_STATE=existing
 ETCD_DISCOVERY=
+"#;
+
+const SHELL_ENV: &str = r#"ETCD_NAME="b"
+IP=10.0.0.2
+export ETCD_INITIAL_ADVERTISE_PEER_URLS=http://${IP}:2380  # its own
+ETCD_INITIAL_CLUSTER='a=http://10.0.0.1:2380'",b=$ETCD_INITIAL_ADVERTISE_PEER_URLS"
+ETCD_INITIAL_CLUSTER_STATE=existing
 "#;
 
 const FLAGS: &str = "--name b --pre-vote -initial-advertise-peer-urls=http://10.0.0.2:2380 \\
@@ -85,7 +91,8 @@ fn every_form_joins() {
         format!("$ sudo -u etcd /usr/bin/etcd {FLAGS} > etcd.log 2>&1 &"),
         format!("[root@b ~]# etcd {FLAGS}"),
         format!("#!/bin/sh\nETCD_NAME=x\nchown -R etcd /var/lib/etcd\nmkdir -p /var/lib/etcd && exec etcd {FLAGS}"),
-        format!("set -a\n{ENV}etcd"),
+        format!("set -a\n{SHELL_ENV}etcd"),
+        format!("#!/bin/sh\n{SHELL_ENV}"),
         format!("docker run -d --name etcd -p 2380:2380 quay.example.test/etcd:v3.5.9 /usr/local/bin/etcd {FLAGS}"),
         format!("docker run -e ETCD_NAME=b --rm etcd:v3.5.9 {}", FLAGS.replace("--name b", "")),
         format!(
@@ -119,6 +126,73 @@ fn a_unit_takes_its_environment_file() {
     assert_eq!(outcome(&[doubled, ENV]), (Some(false), vec![InvalidSetting]));
 }
 
+const UNIT: &str = "[Service]\nEnvironmentFile=/etc/etcd.env\nExecStart=/usr/bin/etcd";
+const DOCKER: &str = "docker run --env-file etcd.env quay.example.test/etcd:v3.5.9 etcd";
+const PLAIN: &str = "ETCD_NAME=b
+ETCD_INITIAL_ADVERTISE_PEER_URLS=http://10.0.0.2:2380
+ETCD_INITIAL_CLUSTER=a=http://10.0.0.1:2380,b=http://10.0.0.2:2380
+ETCD_INITIAL_CLUSTER_STATE=existing
+";
+
+#[test]
+fn a_file_of_variables_is_read_as_its_loader_reads_it() {
+    let (all, exported) = ("set -a\n. ./etcd.env\nexec etcd", ". ./etcd.env\nexec etcd");
+    let with_exports: String = PLAIN.lines().map(|line| format!("export {line}\n")).collect();
+    // Whether it joins under systemd, Docker, `set -a` and plain sourcing.
+    for (file, joins) in [
+        (PLAIN.into(), [true, true, true, false]),
+        (PLAIN.replace("NAME=b", "NAME=\"b\""), [true, false, true, false]),
+        (PLAIN.replace("NAME=b", "NAME=b "), [true, false, true, false]),
+        (PLAIN.replace("NAME=b", "NAME=b # the second"), [false, false, true, false]),
+        (PLAIN.replace("NAME=b", "NAME='b' # the second"), [false, false, true, false]),
+        (format!("{PLAIN}ETCD_ELECTION_TIMEOUT=5000 # ms"), [false, false, true, false]),
+        (format!("IP=10.0.0.2\n{}", PLAIN.replace("10.0.0.2", "${IP}")), [false, false, true, false]),
+        (PLAIN.replace(",b=", ",\\\nb="), [true, false, true, false]),
+        (with_exports, [false, false, true, true]),
+    ] {
+        for (loader, joins) in [UNIT, DOCKER, all, exported].into_iter().zip(joins) {
+            assert_eq!(outcome(&[loader, &file]).0, Some(joins), "{loader}\n{file}");
+            assert_eq!(outcome(&[&file, loader]).0, Some(joins), "{file}\n{loader}");
+        }
+        let alone = Some(joins[2]).filter(|&by_shell| by_shell == joins[0]);
+        assert_eq!(outcome(&[&file]).0, alone, "{file}");
+    }
+    let only_for_systemd = format!("; it's b\n{}", PLAIN.replace("NAME=b", "NAME = b"));
+    assert_eq!(outcome(&[UNIT, &only_for_systemd]), (Some(true), vec![]));
+    let as_flags = ". ./etcd.env\nexport ETCD_INITIAL_CLUSTER ETCD_INITIAL_CLUSTER_STATE\netcd --name $ETCD_NAME";
+    assert_eq!(outcome(&[as_flags, PLAIN]).0, Some(true));
+}
+
+#[test]
+fn systemds_files_override_its_variables_and_dockers_do_not() {
+    let (unit, docker) = (format!("{UNIT}\nEnvironment=ETCD_NAME=x"), DOCKER.replace("run", "run -e ETCD_NAME=x"));
+    for (loader, joins) in [(&unit, true), (&docker, false)] {
+        assert_eq!(outcome(&[loader, PLAIN]).0, Some(joins));
+        assert_eq!(outcome(&[PLAIN, loader]).0, Some(joins));
+    }
+    let unexpanded = format!("{UNIT}\nEnvironment=N=b ETCD_NAME=${{N}}");
+    assert_eq!(outcome(&[&unexpanded, &PLAIN.replace("ETCD_NAME=b", "")]).1[0], NameNotListed);
+}
+
+#[test]
+fn a_lone_file_gets_the_lines_on_which_its_readings_differ() {
+    let verdict = check(&[SHELL_ENV]);
+    assert_eq!((verdict.will_join, verdict.findings[0].code), (None, ReadingsDiffer));
+    let message = &verdict.findings[0].message;
+    assert!(
+        message.starts_with("On line 3 of file, systemd passes over ETCD_INITIAL_ADVERTISE_PEER_URLS."),
+        "{message}"
+    );
+    assert!(check(&[ENV]).assumptions.iter().any(|it| it.contains(r#"Docker reads ETCD_NAME as "\"b\"""#)));
+
+    let mut options = JoinOptions::default();
+    for (loader, joins) in [(Loader::Shell, true), (Loader::Compose, true), (Loader::Systemd, false)] {
+        options.loader = Some(loader);
+        let verdict = check_join(&read_text("list", MEMBERS.as_bytes()).unwrap(), &read(SHELL_ENV), &options);
+        assert_eq!(verdict.unwrap().will_join, Some(joins), "{loader:?}");
+    }
+}
+
 #[test]
 fn precedence_is_etcds() {
     assert!(check(&[ENV, "--name=b"]).etcd_error.unwrap().contains("shadowed by corresponding command-line flag"));
@@ -132,7 +206,7 @@ fn precedence_is_etcds() {
 #[test]
 fn what_only_running_would_tell_is_unknown() {
     let texts = [
-        ENV.replace("IP=10.0.0.2", ""),
+        SHELL_ENV.replace("IP=10.0.0.2", ""),
         ENV.replace("\"b\"", "$(hostname -s)"),
         ENV.replace("\"b\"", "`hostname`"),
         format!("{ENV}if [ -d /data ]; then ETCD_INITIAL_CLUSTER_STATE=new; fi"),
@@ -140,6 +214,7 @@ fn what_only_running_would_tell_is_unknown() {
         "etcd --name b --discovery-srv example.test".into(),
     ];
     for text in texts {
+        let text = if text.contains("ETCD_NAME=") { format!("set -a\n{text}\netcd") } else { text };
         assert_eq!(outcome(&[&text]), (None, vec![SettingsUnknown]), "{text}");
     }
     assert_eq!(outcome(&[&format!("{ENV}ETCD_DATA_DIR=$HOME/etcd")]).0, Some(true));
@@ -148,7 +223,7 @@ fn what_only_running_would_tell_is_unknown() {
 #[test]
 fn damaged_settings_are_refused() {
     assert_eq!(refusal("A=1\nETCD_NAME=\"b\n"), "malformed settings \"file\": line 2: a closing \" is missing");
-    assert!(refusal("ETCD_NAME = b").contains("line 1: expected NAME=value"));
+    assert!(refusal("ETCD_NAME = b\netcd").contains("line 1: expected NAME=value"));
     assert!(refusal("etcd --name b\n  --data-dir x").contains("line 2: these flags are not part of the etcd command"));
     assert!(refusal("etcd --name a\netcd --name b").contains("second etcd command"));
     assert!(refusal("name: b\ninitial-cluster: [a, b]").contains("only as one string"));
@@ -181,7 +256,7 @@ fn a_variable_of_many_short_words_counts_for_more_than_its_text() {
     let words = format!("A='x '\n{}", "A=$A$A\n".repeat(17));
     assert!(refusal(&format!("{words}etcd $A")).contains("once variables and aliases are expanded"));
 
-    let mut settings = read("[Service]\nExecStart=etcd $A");
+    let mut settings = read(". ./file\netcd $A");
     settings.merge(read(&format!("{words}ETCD_NAME=b")));
     let refusal = check_join(&read_text("list", MEMBERS.as_bytes()).unwrap(), &settings, &JoinOptions::default());
     assert!(refusal.unwrap_err().to_string().contains("once variables and aliases are expanded"));

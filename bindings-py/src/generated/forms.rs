@@ -535,6 +535,11 @@ pub static CAUSE_CODE: Class = Class::new(
         "no-answer",
         "leader-changing",
         "shared-client-url",
+        "loopback-peer-url",
+        "shared-name",
+        "runs-as-proxy",
+        "readings-differ",
+        "separate-clusters",
         "would-lose-quorum",
         "peers-disconnected",
         "change-pending",
@@ -627,6 +632,8 @@ pub static ASSUMPTION_CODE: Class = Class::new(
         "empty-data-directory",
         "settings-complete",
         "same-resolver",
+        "loader",
+        "data-is-kept",
     ]),
 );
 
@@ -803,6 +810,11 @@ pub static FINDING_CODE: Class = Class::new(
         "no-answer",
         "leader-changing",
         "shared-client-url",
+        "loopback-peer-url",
+        "shared-name",
+        "runs-as-proxy",
+        "readings-differ",
+        "separate-clusters",
     ]),
 );
 
@@ -822,6 +834,52 @@ pub static PLAN_OPTIONS: Class = Class::new(
             ("etcdctl_unset", Form::Plain),
             ("resume_args", Form::Plain),
             ("allow_unsupported_auth", Form::Plain),
+            ("settings", Form::Value(&JOIN_SETTINGS)),
+        ],
+    },
+);
+
+pub static JOIN_SETTINGS: Class = Class::new(
+    "raft_roster.inspect",
+    "JoinSettings",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("args", Form::Plain),
+            ("environment", Form::Plain),
+            ("config_file", Form::Plain),
+            ("image_tag", Form::Plain),
+            ("unknown_variables", Form::Plain),
+            ("unread_files", Form::Plain),
+            ("loader", Form::Value(&LOADER)),
+            ("environment_files", Form::Value(&ENVIRONMENT_FILE)),
+            ("members", Form::Value(&MEMBER_SETTINGS)),
+        ],
+    },
+);
+
+pub static LOADER: Class =
+    Class::new("raft_roster.inspect", "Loader", Shape::Enum(&["shell", "sourced", "systemd", "docker", "compose"]));
+
+pub static ENVIRONMENT_FILE: Class = Class::new(
+    "raft_roster.inspect",
+    "EnvironmentFile",
+    Shape::Struct { kind: None, fields: &[("source", Form::Plain), ("text", Form::Plain)] },
+);
+
+pub static MEMBER_SETTINGS: Class = Class::new(
+    "raft_roster.inspect",
+    "MemberSettings",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("name", Form::Plain),
+            ("args", Form::Plain),
+            ("environment", Form::Plain),
+            ("image_tag", Form::Plain),
+            ("unread_files", Form::Plain),
+            ("variables", Form::Plain),
+            ("is_isolated", Form::Plain),
         ],
     },
 );
@@ -847,6 +905,7 @@ pub static PLAN: Class = Class::new(
             ("causes", Form::Value(&CAUSE)),
             ("remedies", Form::Value(&REMEDY)),
             ("assumed", Form::Value(&ASSUMPTION)),
+            ("flags", Form::Plain),
         ],
     },
 );
@@ -1093,28 +1152,17 @@ static RESPONSE_VARIANTS: [Class; 2] = [
 ];
 pub static RESPONSE: Class = Class::new("raft_roster.inspect", "Response", Shape::Union(&RESPONSE_VARIANTS));
 
-pub static JOIN_SETTINGS: Class = Class::new(
-    "raft_roster.inspect",
-    "JoinSettings",
-    Shape::Struct {
-        kind: None,
-        fields: &[
-            ("args", Form::Plain),
-            ("environment", Form::Plain),
-            ("config_file", Form::Plain),
-            ("image_tag", Form::Plain),
-            ("unknown_variables", Form::Plain),
-            ("unread_files", Form::Plain),
-        ],
-    },
-);
-
 pub static JOIN_OPTIONS: Class = Class::new(
     "raft_roster.inspect",
     "JoinOptions",
     Shape::Struct {
         kind: None,
-        fields: &[("etcd_version", Form::Plain), ("addresses", Form::Plain), ("down", Form::Plain)],
+        fields: &[
+            ("etcd_version", Form::Plain),
+            ("addresses", Form::Plain),
+            ("down", Form::Plain),
+            ("loader", Form::Value(&LOADER)),
+        ],
     },
 );
 
@@ -1134,6 +1182,23 @@ pub static JOIN_VERDICT: Class = Class::new(
             ("unresolved_hosts", Form::Plain),
             ("causes", Form::Value(&CAUSE)),
             ("assumed", Form::Value(&ASSUMPTION)),
+            ("members", Form::Value(&MEMBER_VERDICT)),
+        ],
+    },
+);
+
+pub static MEMBER_VERDICT: Class = Class::new(
+    "raft_roster.inspect",
+    "MemberVerdict",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("name", Form::Plain),
+            ("will_join", Form::Plain),
+            ("etcd_error", Form::Plain),
+            ("member_id", Form::Id),
+            ("findings", Form::Value(&FINDING)),
+            ("flags", Form::Plain),
         ],
     },
 );

@@ -88,6 +88,8 @@ export const AssumptionCode: c.Codec<types.AssumptionCode> = c.oneOf([
   "empty-data-directory",
   "settings-complete",
   "same-resolver",
+  "loader",
+  "data-is-kept",
 ]);
 
 export const Basis: c.Codec<types.Basis> = c.oneOf([
@@ -207,6 +209,11 @@ export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
   "no-answer",
   "leader-changing",
   "shared-client-url",
+  "loopback-peer-url",
+  "shared-name",
+  "runs-as-proxy",
+  "readings-differ",
+  "separate-clusters",
   "would-lose-quorum",
   "peers-disconnected",
   "change-pending",
@@ -335,6 +342,11 @@ export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
   authEnabled: ["auth_enabled", c.nullable(c.boolean), true],
 });
 
+export const EnvironmentFile: c.Codec<types.EnvironmentFile> = c.struct({
+  source: ["source", c.string, true],
+  text: ["text", c.string, true],
+});
+
 export const Event: c.Codec<types.Event> = c.struct({
   index: ["index", c.u64],
   term: ["term", c.u64],
@@ -432,6 +444,11 @@ export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
   "no-answer",
   "leader-changing",
   "shared-client-url",
+  "loopback-peer-url",
+  "shared-name",
+  "runs-as-proxy",
+  "readings-differ",
+  "separate-clusters",
 ]);
 
 export const FlagFormat: c.Codec<types.FlagFormat> = c.oneOf(["args", "env", "yaml"]);
@@ -461,6 +478,7 @@ export const JoinOptions: c.Codec<types.JoinOptions> = c.struct({
   etcdVersion: ["etcd_version", c.nullable(c.string), true],
   addresses: ["addresses", c.map(c.nullable(c.string)), true],
   down: ["down", c.list(c.string), true],
+  loader: ["loader", c.nullable(c.lazy(() => Loader)), true],
 });
 
 export const JoinSettings: c.Codec<types.JoinSettings> = c.struct({
@@ -470,6 +488,9 @@ export const JoinSettings: c.Codec<types.JoinSettings> = c.struct({
   imageTag: ["image_tag", c.nullable(c.string), true],
   unknownVariables: ["unknown_variables", c.list(c.string), true],
   unreadFiles: ["unread_files", c.list(c.string), true],
+  loader: ["loader", c.nullable(c.lazy(() => Loader)), true],
+  environmentFiles: ["environment_files", c.list(c.lazy(() => EnvironmentFile)), true],
+  members: ["members", c.list(c.lazy(() => MemberSettings)), true],
 });
 
 export const JoinVerdict: c.Codec<types.JoinVerdict> = c.struct({
@@ -483,6 +504,7 @@ export const JoinVerdict: c.Codec<types.JoinVerdict> = c.struct({
   unresolvedHosts: ["unresolved_hosts", c.list(c.string)],
   causes: ["causes", c.list(c.lazy(() => Cause)), true],
   assumed: ["assumed", c.list(c.lazy(() => Assumption)), true],
+  members: ["members", c.list(c.lazy(() => MemberVerdict)), true],
 });
 
 export const ListedMember: c.Codec<types.ListedMember> = c.struct({
@@ -492,6 +514,8 @@ export const ListedMember: c.Codec<types.ListedMember> = c.struct({
   clientUrls: ["client_urls", c.list(c.string), true],
   isLearner: ["is_learner", c.nullable(c.boolean), true],
 });
+
+export const Loader: c.Codec<types.Loader> = c.oneOf(["shell", "sourced", "systemd", "docker", "compose"]);
 
 export const MemberList: c.Codec<types.MemberList> = c.struct({
   source: ["source", c.string, true],
@@ -503,6 +527,16 @@ export const MemberList: c.Codec<types.MemberList> = c.struct({
   clusterVersion: ["cluster_version", c.nullable(c.version), true],
   downgradeEnabled: ["downgrade_enabled", c.nullable(c.boolean), true],
   downgradeTarget: ["downgrade_target", c.nullable(c.version), true],
+});
+
+export const MemberSettings: c.Codec<types.MemberSettings> = c.struct({
+  name: ["name", c.string, true],
+  args: ["args", c.list(c.string), true],
+  environment: ["environment", c.map(c.string), true],
+  imageTag: ["image_tag", c.nullable(c.string), true],
+  unreadFiles: ["unread_files", c.list(c.string), true],
+  variables: ["variables", c.map(c.string), true],
+  isIsolated: ["is_isolated", c.boolean, true],
 });
 
 export const MemberStatus: c.Codec<types.MemberStatus> = c.struct({
@@ -520,6 +554,15 @@ export const MemberStatus: c.Codec<types.MemberStatus> = c.struct({
   reachable: ["reachable", c.lazy(() => Proof), true],
   inTouch: ["in_touch", c.lazy(() => Proof), true],
   reliable: ["reliable", c.lazy(() => Proof), true],
+});
+
+export const MemberVerdict: c.Codec<types.MemberVerdict> = c.struct({
+  name: ["name", c.string],
+  willJoin: ["will_join", c.nullable(c.boolean), true],
+  etcdError: ["etcd_error", c.nullable(c.string), true],
+  memberId: ["member_id", c.nullable(c.id), true],
+  findings: ["findings", c.list(c.lazy(() => Finding))],
+  flags: ["flags", c.map(c.string)],
 });
 
 export const Migration: c.Codec<types.Migration> = c.struct({
@@ -591,6 +634,7 @@ export const Plan: c.Codec<types.Plan> = c.struct({
   causes: ["causes", c.list(c.lazy(() => Cause)), true],
   remedies: ["remedies", c.list(c.lazy(() => Remedy)), true],
   assumed: ["assumed", c.list(c.lazy(() => Assumption)), true],
+  flags: ["flags", c.map(c.string), true],
 });
 
 export const PlanOptions: c.Codec<types.PlanOptions> = c.struct({
@@ -601,6 +645,7 @@ export const PlanOptions: c.Codec<types.PlanOptions> = c.struct({
   etcdctlUnset: ["etcdctl_unset", c.list(c.string), true],
   resumeArgs: ["resume_args", c.list(c.string), true],
   allowUnsupportedAuth: ["allow_unsupported_auth", c.boolean, true],
+  settings: ["settings", c.nullable(c.lazy(() => JoinSettings)), true],
 });
 
 export const Progress: c.Codec<types.Progress> = c.struct({

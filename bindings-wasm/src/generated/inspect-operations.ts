@@ -29,7 +29,7 @@ export function readReply(reply: types.ReplyInput): types.Evidence {
 
 /**
  * Reads etcd's settings from an environment file, a systemd unit, a script or pasted command line, etcd's YAML
- * configuration, or a pod manifest. The form is recognised by content.
+ * configuration, a Compose file or a Kubernetes manifest. The form is recognised by content.
  */
 export function readSettings(source: string, content: string | Uint8Array): types.JoinSettings {
   return calls.readSettings(source, content);
@@ -199,7 +199,11 @@ export const JoinSettings = {
     return calls.joinSettingsFromArgs(args);
   },
 
-  /** Adds another source for the same process, such as a unit's environment file. Its values win. */
+  /**
+   * Adds another source for the same process, such as a unit's environment file.
+   *
+   * Its values win, except that a file of variables is read by its loader's rules and with its precedence.
+   */
   merge(...parts: readonly types.JoinSettingsInput[]): types.JoinSettings {
     return calls.joinSettingsMerge(parts);
   },

@@ -213,7 +213,11 @@ export type AssumptionCode =
   /** The joiner has no settings besides those that were read. */
   | "settings-complete"
   /** Host names resolve for the joiner as the options say. */
-  | "same-resolver";
+  | "same-resolver"
+  /** A file of variables is not loaded by a program that would read it differently. */
+  | "loader"
+  /** These members start on the data that they have. */
+  | "data-is-kept";
 
 /** What an answer about a member rests on. */
 export type Basis =
@@ -503,6 +507,16 @@ export type CauseCode =
   | "leader-changing"
   /** Several members list one client URL, so an answer from it may be from any of them. */
   | "shared-client-url"
+  /** A peer URL is a loopback or an unspecified address, in a cluster of several hosts. */
+  | "loopback-peer-url"
+  /** Several machines have one name in a joiner's settings, so etcd takes them for one member. */
+  | "shared-name"
+  /** A joiner's `--proxy` makes it a proxy instead of a member. */
+  | "runs-as-proxy"
+  /** What loads a file of variables reads it, or may read it, otherwise than a shell does. */
+  | "readings-differ"
+  /** The members in a Compose file or a manifest found more than one cluster. */
+  | "separate-clusters"
   /** Too few voters would be up afterwards. */
   | "would-lose-quorum"
   /** The voters that are left could not elect a leader, since they do not reach each other. */
@@ -859,6 +873,22 @@ export interface EndpointReportInput {
   authEnabled?: boolean | null | undefined;
 }
 
+/** A file of variables, as it was given. */
+export interface EnvironmentFile {
+  /** Its name or path. */
+  source: string;
+  /** Its content. */
+  text: string;
+}
+
+/** {@link EnvironmentFile} as an argument, where defaults may be left out. */
+export interface EnvironmentFileInput {
+  /** Its name or path. */
+  source?: string | undefined;
+  /** Its content. */
+  text?: string | undefined;
+}
+
 /** One change in a log, and what became of it. */
 export interface Event {
   /** Its place in the log. */
@@ -1059,7 +1089,17 @@ export type FindingCode =
   /** The statuses do not agree on one leader. */
   | "leader-changing"
   /** Several members list one client URL, so an answer from it may be from any of them. */
-  | "shared-client-url";
+  | "shared-client-url"
+  /** A peer URL is a loopback or an unspecified address, in a cluster of several hosts. */
+  | "loopback-peer-url"
+  /** Several machines have one name in a joiner's settings, so etcd takes them for one member. */
+  | "shared-name"
+  /** A joiner's `--proxy` makes it a proxy instead of a member. */
+  | "runs-as-proxy"
+  /** What loads a file of variables reads it, or may read it, otherwise than a shell does. */
+  | "readings-differ"
+  /** The members in a Compose file or a manifest found more than one cluster. */
+  | "separate-clusters";
 
 /** A way to hand settings to etcd. */
 export type FlagFormat =
@@ -1180,6 +1220,8 @@ export interface JoinOptions {
   addresses: { [key: string]: string | null };
   /** Members that count as down whatever the evidence says. */
   down: string[];
+  /** What loads the files of variables, where the settings do not show that. */
+  loader: Loader | null;
 }
 
 /** {@link JoinOptions} as an argument, where defaults may be left out. */
@@ -1190,6 +1232,8 @@ export interface JoinOptionsInput {
   addresses?: { readonly [key: string]: string | null } | undefined;
   /** Members that count as down whatever the evidence says. */
   down?: readonly string[] | undefined;
+  /** What loads the files of variables, where the settings do not show that. */
+  loader?: Loader | null | undefined;
 }
 
 /** What an etcd process would be started with, before etcd's defaults and precedence apply. */
@@ -1206,6 +1250,12 @@ export interface JoinSettings {
   unknownVariables: string[];
   /** Files of variables that the source refers to, and that have not been merged in. */
   unreadFiles: string[];
+  /** What loads the files of variables, if a source shows that. */
+  loader: Loader | null;
+  /** The files of variables among the sources. Until the loader is known, `environment` has a shell's reading. */
+  environmentFiles: EnvironmentFile[];
+  /** The services of a Compose file or the pods of a StatefulSet. The other fields then hold what all share. */
+  members: MemberSettings[];
 }
 
 /** {@link JoinSettings} as an argument, where defaults may be left out. */
@@ -1222,6 +1272,12 @@ export interface JoinSettingsInput {
   unknownVariables?: readonly string[] | undefined;
   /** Files of variables that the source refers to, and that have not been merged in. */
   unreadFiles?: readonly string[] | undefined;
+  /** What loads the files of variables, if a source shows that. */
+  loader?: Loader | null | undefined;
+  /** The files of variables among the sources. Until the loader is known, `environment` has a shell's reading. */
+  environmentFiles?: readonly EnvironmentFileInput[] | undefined;
+  /** The services of a Compose file or the pods of a StatefulSet. The other fields then hold what all share. */
+  members?: readonly MemberSettingsInput[] | undefined;
 }
 
 /** Whether a member will join, and what to change if not. */
@@ -1249,6 +1305,8 @@ export interface JoinVerdict {
   causes: Cause[];
   /** What the answer takes for granted. */
   assumed: Assumption[];
+  /** Where the settings start several members, the verdict on each. The answer is then the worst of theirs. */
+  members: MemberVerdict[];
 }
 
 /** A member as a source lists it. */
@@ -1278,6 +1336,19 @@ export interface ListedMemberInput {
   /** Whether it is a learner. */
   isLearner?: boolean | null | undefined;
 }
+
+/** What loads a file of variables. */
+export type Loader =
+  /** A shell that passes on every variable, as after `set -a`. */
+  | "shell"
+  /** A shell that passes on only the variables that are exported. */
+  | "sourced"
+  /** systemd's `EnvironmentFile`. It expands no variable, has no trailing comments, and drops `export` lines. */
+  | "systemd"
+  /** Docker's `--env-file`. It takes all that follows the equals sign as it stands, quotes too. */
+  | "docker"
+  /** Compose's `env_file` and `.env`, which are read as by a shell. */
+  | "compose";
 
 /** The members according to one source. */
 export interface MemberList {
@@ -1323,6 +1394,42 @@ export interface MemberListInput {
   downgradeTarget?: core.Version | null | undefined;
 }
 
+/** What one service or pod has besides the settings that all share. */
+export interface MemberSettings {
+  /** The name of the service or the pod, which need not be etcd's `--name`. */
+  name: string;
+  /** Its command line, with or without the program's name. */
+  args: string[];
+  /** Its environment. */
+  environment: { [key: string]: string };
+  /** The tag of its container image. */
+  imageTag: string | null;
+  /** The files that it takes more settings from. */
+  unreadFiles: string[];
+  /** Its values for unknown variables, such as one that holds the pod's name. */
+  variables: { [key: string]: string };
+  /** Whether it has a network of its own, so that no other member shares its loopback addresses. */
+  isIsolated: boolean;
+}
+
+/** {@link MemberSettings} as an argument, where defaults may be left out. */
+export interface MemberSettingsInput {
+  /** The name of the service or the pod, which need not be etcd's `--name`. */
+  name?: string | undefined;
+  /** Its command line, with or without the program's name. */
+  args?: readonly string[] | undefined;
+  /** Its environment. */
+  environment?: { readonly [key: string]: string } | undefined;
+  /** The tag of its container image. */
+  imageTag?: string | null | undefined;
+  /** The files that it takes more settings from. */
+  unreadFiles?: readonly string[] | undefined;
+  /** Its values for unknown variables, such as one that holds the pod's name. */
+  variables?: { readonly [key: string]: string } | undefined;
+  /** Whether it has a network of its own, so that no other member shares its loopback addresses. */
+  isIsolated?: boolean | undefined;
+}
+
 /** What is known of one member. */
 export interface MemberStatus {
   /** Its ID. */
@@ -1353,6 +1460,22 @@ export interface MemberStatus {
   inTouch: Proof;
   /** Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged. */
   reliable: Proof;
+}
+
+/** Whether one of several services or pods will join. The fields are those of a `JoinVerdict`. */
+export interface MemberVerdict {
+  /** The name of the service or the pod. */
+  name: string;
+  /** Whether it becomes, or stays, a working part of the cluster. */
+  willJoin: boolean | null;
+  /** The words to look for in its log if it does not. */
+  etcdError: string | null;
+  /** The ID under which it runs. */
+  memberId: core.MemberId | null;
+  /** First what stops it or what is not known, then anything else to heed. */
+  findings: Finding[];
+  /** The flags about membership that work once the findings' advice is followed. */
+  flags: { [key: string]: string };
 }
 
 /** The tool's settings, and what it finds. */
@@ -1523,6 +1646,8 @@ export interface Plan {
   remedies: Remedy[];
   /** What was taken for granted. */
   assumed: Assumption[];
+  /** The flags that take the place of the given settings that the goal's release refuses or ignores. */
+  flags: { [key: string]: string };
 }
 
 /** How to plan, and how to write the commands. */
@@ -1544,6 +1669,8 @@ export interface PlanOptions {
   resumeArgs: string[];
   /** Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support. */
   allowUnsupportedAuth: boolean;
+  /** The members' settings. A version is not planned for while its release refuses one of their flags. */
+  settings: JoinSettings | null;
 }
 
 /** {@link PlanOptions} as an argument, where defaults may be left out. */
@@ -1565,6 +1692,8 @@ export interface PlanOptionsInput {
   resumeArgs?: readonly string[] | undefined;
   /** Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support. */
   allowUnsupportedAuth?: boolean | undefined;
+  /** The members' settings. A version is not planned for while its release refuses one of their flags. */
+  settings?: JoinSettingsInput | null | undefined;
 }
 
 /** One piece of news from a run. */

@@ -20,7 +20,7 @@ pub use advise::assumptions::{Assumption, AssumptionCode};
 pub use advise::check::{Verdict, check, check_cluster};
 pub use advise::codes::{CauseCode, FindingCode, Severity};
 pub use advise::finding::{Answer, Finding};
-pub use advise::join::{FlagFormat, JoinOptions, JoinVerdict, check_join, joiner_flags, render_flags};
+pub use advise::join::{FlagFormat, JoinOptions, JoinVerdict, MemberVerdict, check_join, joiner_flags, render_flags};
 pub use advise::question::Question;
 pub use advise::reasons::{Cause, Remedy, RemedyCode};
 pub use advise::status::{StatusReport, status};
@@ -44,5 +44,7 @@ pub use read::disk::{
 pub use read::evidence::{
     Alarm, AlarmKind, ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin,
 };
+pub use read::settings::env_file::{EnvironmentFile, Loader};
+pub use read::settings::members::MemberSettings;
 pub use read::settings::{JoinSettings, read_settings};
 pub use read::text::{Reply, Request, Response, read_reply, read_text};

@@ -6,6 +6,8 @@ mod change_json;
 pub(crate) mod configuration;
 pub(crate) mod error;
 pub(crate) mod error_field;
+#[cfg(feature = "inspect")]
+pub(crate) mod flags;
 pub(crate) mod id;
 pub(crate) mod limits;
 pub(crate) mod member;

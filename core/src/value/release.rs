@@ -1,4 +1,5 @@
 //! Every fact about etcd's releases: how they differ, which bugs they have, and which of them to pass through.
+//! Their flags are in `flags`.
 
 use crate::Version;
 
@@ -15,7 +16,7 @@ pub(crate) const UNDECIDED_VERSION: Version = Version::new(3, 0, 0);
 pub(crate) const FIRST_STORAGE_VERSION: Version = Version::new(3, 5, 0);
 
 /// The patch of a line that never had a behaviour.
-const NEVER: u64 = u64::MAX;
+pub(super) const NEVER: u64 = u64::MAX;
 
 /// Something that some releases do and others don't.
 #[derive(Clone, Copy)]
@@ -146,7 +147,12 @@ impl Release {
     }
 
     pub(crate) fn has(self, behaviour: Behaviour) -> bool {
-        self.patch >= behaviour.since()[self.column]
+        self.is_from(behaviour.since())
+    }
+
+    /// Whether it is no older than the patch given for its line.
+    pub(super) fn is_from(self, first_patches: [u64; 4]) -> bool {
+        self.patch >= first_patches[self.column]
     }
 
     pub(crate) fn is_checked(self) -> bool {

@@ -12,4 +12,5 @@ mod kubernetes;
 mod members;
 mod obstacles;
 mod recovery;
+mod settings;
 mod versions;

@@ -1,4 +1,4 @@
-//! A joiner's settings. Each part is an environment file, YAML, a pod, a unit or a script.
+//! A joiner's settings. Each part is an environment file, YAML, a Compose file, a manifest, a unit or a script.
 
 use std::sync::LazyLock;
 
@@ -12,12 +12,17 @@ use crate::recordings;
 const SCENARIO: &str = "target/fixtures/3.6.14/learner";
 const RELEASES: [Option<&str>; 5] = [Some("3.6.14"), Some("3.4.23"), Some("3.5.16"), Some("3.7"), None];
 
+const COMPOSE: &str = include_str!("../../fixtures/settings/compose.yaml");
+const STATEFUL_SET: &str = include_str!("../../fixtures/settings/statefulset.yaml");
+const SERVICES: &str = "services:\n  a: { extends: b, env_file: [file], entrypoint: sh -c 'etcd $$A', network_mode: host }\n  \
+    b:\n    image: etcd:${T:-v3.6.1}\n    environment: { A: $B, B: '${C:+${D}}', C: }\n";
+
 static CLUSTER: LazyLock<Evidence> =
     LazyLock::new(|| read_text("list", &recordings::files_in(SCENARIO, |name| name == "member-list.json")[0]).unwrap());
 
 /// Merges the parts and checks the join. A failure has a reason, and the advised flags can be read back.
 pub fn run(input: &[u8]) -> bool {
-    let ([release, _], rest) = input::choices(input);
+    let ([release, has_cluster], rest) = input::choices(input);
     let mut settings = JoinSettings::default();
     for part in input::split(rest, PART).into_iter().take(3) {
         let Ok(read) = read_settings("file", part) else { return false };
@@ -25,7 +30,9 @@ pub fn run(input: &[u8]) -> bool {
     }
     let mut options = JoinOptions::default();
     options.etcd_version = input::pick(&RELEASES, release).map(String::from);
-    let Ok(verdict) = check_join(&CLUSTER, &settings, &options) else { return false };
+    let nothing = Evidence::default();
+    let evidence = if has_cluster % 2 == 0 { &*CLUSTER } else { &nothing };
+    let Ok(verdict) = check_join(evidence, &settings, &options) else { return false };
     assert!(verdict.will_join == Some(true) || !verdict.findings.is_empty(), "{verdict:?}");
 
     if let (Ok(yaml), false) = (render_flags(&verdict.flags, FlagFormat::Yaml), verdict.flags.is_empty()) {
@@ -47,10 +54,13 @@ pub fn seeds() -> Vec<Vec<u8>> {
             [FlagFormat::Args, FlagFormat::Env, FlagFormat::Yaml].map(|format| render_flags(&flags, format).unwrap());
         forms(&args, &env, &yaml, &words)
     });
-    sources.zip(0..).map(|(parts, release)| input::seed([release, 0], parts.into_iter().map(Vec::from))).collect()
+    sources
+        .zip(0..)
+        .map(|(parts, release)| input::seed([release, release / 13 % 2], parts.into_iter().map(Vec::from)))
+        .collect()
 }
 
-fn forms(args: &str, env: &str, yaml: &str, words: &[&str]) -> [Vec<String>; 9] {
+fn forms(args: &str, env: &str, yaml: &str, words: &[&str]) -> [Vec<String>; 13] {
     let unit =
         "[Service]\nEnvironment=A= \"B=%H\"\nEnvironmentFile=-/etc/default/%p\n; note\nExecStart=/bin/etcd \\\n $A";
     let container = "spec:\n  containers:\n  - name: etcd\n    image: etcd:3.5.14-0\n";
@@ -62,6 +72,10 @@ fn forms(args: &str, env: &str, yaml: &str, words: &[&str]) -> [Vec<String>; 9] 
         )],
         vec![format!("docker run -e ETCD_A=1 --env-file f etcd:v3.5.9 {args}")],
         vec![env.into()],
+        vec!["docker run --env-file f etcd:v3.5.9".into(), format!("; a\nA = 'b' \"c\\$\" d\\\n e\n{env}")],
+        vec![COMPOSE.into()],
+        vec![format!("{SERVICES}    command: {words:?}"), "ETCD_A=1\nB=".into()],
+        vec![STATEFUL_SET.into()],
         vec![unit.into(), env.into()],
         vec![format!("[Service]\nExecStart=/bin/sh -c \"exec etcd {}\"", words.join(" "))],
         vec![format!("---\na: &a {{ b: !!str ~ }}\n<<: *a\nc: >-\n  d\n{yaml}"), "etcd --config-file f".into()],

@@ -86,7 +86,7 @@ def read_reply(reply: Reply) -> Evidence:
 
 def read_settings(source: str, text: str | bytes) -> JoinSettings:
     """Reads etcd's settings from an environment file, a systemd unit, a script or pasted command line, etcd's
-    YAML configuration, or a pod manifest. The form is recognised by content.
+    YAML configuration, a Compose file or a Kubernetes manifest. The form is recognised by content.
     """
     return _native.read_settings(_check_str(source, "source"), _check_bytes(encoded(text), "text"))
 

@@ -47,6 +47,7 @@ __all__ = [
     "Ending",
     "EndingCode",
     "EndpointReport",
+    "EnvironmentFile",
     "Event",
     "EventStatus",
     "Evidence",
@@ -64,8 +65,11 @@ __all__ = [
     "JoinSettings",
     "JoinVerdict",
     "ListedMember",
+    "Loader",
     "MemberList",
+    "MemberSettings",
     "MemberStatus",
+    "MemberVerdict",
     "Migration",
     "MigrationAction",
     "MigrationPlan",
@@ -312,6 +316,10 @@ class AssumptionCode(StrEnum):
     """The joiner has no settings besides those that were read."""
     SAME_RESOLVER = "same-resolver"
     """Host names resolve for the joiner as the options say."""
+    LOADER = "loader"
+    """A file of variables is not loaded by a program that would read it differently."""
+    DATA_IS_KEPT = "data-is-kept"
+    """These members start on the data that they have."""
 
 
 class Basis(StrEnum):
@@ -588,6 +596,16 @@ class CauseCode(StrEnum):
     """The statuses do not agree on one leader."""
     SHARED_CLIENT_URL = "shared-client-url"
     """Several members list one client URL, so an answer from it may be from any of them."""
+    LOOPBACK_PEER_URL = "loopback-peer-url"
+    """A peer URL is a loopback or an unspecified address, in a cluster of several hosts."""
+    SHARED_NAME = "shared-name"
+    """Several machines have one name in a joiner's settings, so etcd takes them for one member."""
+    RUNS_AS_PROXY = "runs-as-proxy"
+    """A joiner's `--proxy` makes it a proxy instead of a member."""
+    READINGS_DIFFER = "readings-differ"
+    """What loads a file of variables reads it, or may read it, otherwise than a shell does."""
+    SEPARATE_CLUSTERS = "separate-clusters"
+    """The members in a Compose file or a manifest found more than one cluster."""
     WOULD_LOSE_QUORUM = "would-lose-quorum"
     """Too few voters would be up afterwards."""
     PEERS_DISCONNECTED = "peers-disconnected"
@@ -856,6 +874,17 @@ class EndpointReport(Value):
     """Whether authentication is on."""
 
 
+@dataclasses.dataclass(frozen=True, repr=False)
+class EnvironmentFile(Value):
+    """A file of variables, as it was given."""
+
+    _: dataclasses.KW_ONLY
+    source: str = ""
+    """Its name or path."""
+    text: str = ""
+    """Its content."""
+
+
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Event(Value):
     """One change in a log, and what became of it."""
@@ -1057,6 +1086,16 @@ class FindingCode(StrEnum):
     """The statuses do not agree on one leader."""
     SHARED_CLIENT_URL = "shared-client-url"
     """Several members list one client URL, so an answer from it may be from any of them."""
+    LOOPBACK_PEER_URL = "loopback-peer-url"
+    """A peer URL is a loopback or an unspecified address, in a cluster of several hosts."""
+    SHARED_NAME = "shared-name"
+    """Several machines have one name in a joiner's settings, so etcd takes them for one member."""
+    RUNS_AS_PROXY = "runs-as-proxy"
+    """A joiner's `--proxy` makes it a proxy instead of a member."""
+    READINGS_DIFFER = "readings-differ"
+    """What loads a file of variables reads it, or may read it, otherwise than a shell does."""
+    SEPARATE_CLUSTERS = "separate-clusters"
+    """The members in a Compose file or a manifest found more than one cluster."""
 
     @property
     def severity(self) -> Severity:
@@ -1171,6 +1210,8 @@ class JoinOptions(Value):
     """What the names in an earlier verdict's `unresolved_hosts` resolve to; null for one that does not."""
     down: Sequence[str] = ()
     """Members that count as down whatever the evidence says."""
+    loader: Loader | None = None
+    """What loads the files of variables, where the settings do not show that."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -1190,6 +1231,14 @@ class JoinSettings(Value):
     """Variables whose values the source does not give. Each stands in the other fields as `${NAME}`."""
     unread_files: Sequence[str] = ()
     """Files of variables that the source refers to, and that have not been merged in."""
+    loader: Loader | None = None
+    """What loads the files of variables, if a source shows that."""
+    environment_files: Sequence[EnvironmentFile] = ()
+    """The files of variables among the sources. Until the loader is known, `environment` has a shell's
+    reading.
+    """
+    members: Sequence[MemberSettings] = ()
+    """The services of a Compose file or the pods of a StatefulSet. The other fields then hold what all share."""
 
     @staticmethod
     def from_args(args: Iterable[str]) -> JoinSettings:
@@ -1197,7 +1246,10 @@ class JoinSettings(Value):
         return _native.join_settings_from_args(_check_iterable_str(args, "args"))
 
     def merge(self, *others: JoinSettings) -> JoinSettings:
-        """Adds another source for the same process, such as a unit's environment file. Its values win."""
+        """Adds another source for the same process, such as a unit's environment file.
+
+        Its values win, except that a file of variables is read by its loader's rules and with its precedence.
+        """
         return _native.join_settings_merge(self, _check_iterable_join_settings(others, "others"))
 
 
@@ -1228,6 +1280,8 @@ class JoinVerdict(Value):
     """Why the answer is blocked or unknown. It is empty if the answer is fine."""
     assumed: Sequence[Assumption] = ()
     """What the answer takes for granted."""
+    members: Sequence[MemberVerdict] = ()
+    """Where the settings start several members, the verdict on each. The answer is then the worst of theirs."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -1245,6 +1299,21 @@ class ListedMember(Value):
     """Its client URLs."""
     is_learner: bool | None = None
     """Whether it is a learner."""
+
+
+class Loader(StrEnum):
+    """What loads a file of variables."""
+
+    SHELL = "shell"
+    """A shell that passes on every variable, as after `set -a`."""
+    SOURCED = "sourced"
+    """A shell that passes on only the variables that are exported."""
+    SYSTEMD = "systemd"
+    """systemd's `EnvironmentFile`. It expands no variable, has no trailing comments, and drops `export` lines."""
+    DOCKER = "docker"
+    """Docker's `--env-file`. It takes all that follows the equals sign as it stands, quotes too."""
+    COMPOSE = "compose"
+    """Compose's `env_file` and `.env`, which are read as by a shell."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -1270,6 +1339,27 @@ class MemberList(Value):
     """Whether a downgrade is enabled."""
     downgrade_target: Version | None = None
     """Its target."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class MemberSettings(Value):
+    """What one service or pod has besides the settings that all share."""
+
+    _: dataclasses.KW_ONLY
+    name: str = ""
+    """The name of the service or the pod, which need not be etcd's `--name`."""
+    args: Sequence[str] = ()
+    """Its command line, with or without the program's name."""
+    environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """Its environment."""
+    image_tag: str | None = None
+    """The tag of its container image."""
+    unread_files: Sequence[str] = ()
+    """The files that it takes more settings from."""
+    variables: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """Its values for unknown variables, such as one that holds the pod's name."""
+    is_isolated: bool = False
+    """Whether it has a network of its own, so that no other member shares its loopback addresses."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1311,6 +1401,25 @@ class MemberStatus(Value):
         default_factory=lambda: Proof.from_json('{"holds":null,"basis":"not-asked","source":null}')
     )
     """Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class MemberVerdict(Value):
+    """Whether one of several services or pods will join. The fields are those of a `JoinVerdict`."""
+
+    name: str
+    """The name of the service or the pod."""
+    findings: Sequence[Finding]
+    """First what stops it or what is not known, then anything else to heed."""
+    flags: Mapping[str, str]
+    """The flags about membership that work once the findings' advice is followed."""
+    _: dataclasses.KW_ONLY
+    will_join: bool | None = None
+    """Whether it becomes, or stays, a working part of the cluster."""
+    etcd_error: str | None = None
+    """The words to look for in its log if it does not."""
+    member_id: Id | None = None
+    """The ID under which it runs."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -1466,6 +1575,8 @@ class Plan(Value):
     """What to do instead, or first."""
     assumed: Sequence[Assumption] = ()
     """What was taken for granted."""
+    flags: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """The flags that take the place of the given settings that the goal's release refuses or ignores."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -1499,6 +1610,8 @@ class PlanOptions(Value):
     """Arguments for the command that resumes, such as `--endpoints` and its value. They are quoted here."""
     allow_unsupported_auth: bool = False
     """Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support."""
+    settings: JoinSettings | None = None
+    """The members' settings. A version is not planned for while its release refuses one of their flags."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)

@@ -77,6 +77,10 @@ pub enum AssumptionCode {
     SettingsComplete,
     /// Host names resolve for the joiner as the options say.
     SameResolver,
+    /// A file of variables is not loaded by a program that would read it differently.
+    Loader,
+    /// These members start on the data that they have.
+    DataIsKept,
 }
 
 impl Assumption {

@@ -98,6 +98,7 @@ pub fn check(evidence: &Evidence, question: &Question, options: &AdviceOptions) 
     match &subject {
         Subject::Stop(ids) => work.stopped.clone_from(ids),
         Subject::Change(Change::Remove { id }) => work.removed.push(*id),
+        Subject::Change(Change::Add { member }) => work.added = &member.peer_urls,
         Subject::Change(_) => {}
     }
     draft.heed_obstacles(&assessment, &work);

@@ -187,6 +187,16 @@ codes! {
         LeaderChanging: Warning,
         /// Several members list one client URL, so an answer from it may be from any of them.
         SharedClientUrl: Info,
+        /// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
+        LoopbackPeerUrl: Blocking,
+        /// Several machines have one name in a joiner's settings, so etcd takes them for one member.
+        SharedName: Blocking,
+        /// A joiner's `--proxy` makes it a proxy instead of a member.
+        RunsAsProxy: Blocking,
+        /// What loads a file of variables reads it, or may read it, otherwise than a shell does.
+        ReadingsDiffer: Warning,
+        /// The members in a Compose file or a manifest found more than one cluster.
+        SeparateClusters: Warning,
     }
     other_causes {
         /// Too few voters would be up afterwards.

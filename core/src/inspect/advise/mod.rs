@@ -9,6 +9,7 @@ pub(crate) mod codes;
 pub(crate) mod finding;
 pub(crate) mod findings;
 pub(crate) mod join;
+mod loopback;
 pub(crate) mod obstacles;
 pub(crate) mod question;
 pub(crate) mod reasons;

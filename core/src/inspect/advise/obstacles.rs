@@ -2,6 +2,7 @@
 
 use super::codes::{CauseCode, FindingCode as Code};
 use super::finding::Finding;
+use super::loopback;
 use super::reasons::{Cause, Reasons, Remedy, RemedyCode};
 use crate::inspect::assess::Assessment;
 use crate::inspect::assess::doubts::ListDoubt;
@@ -17,6 +18,8 @@ pub(crate) struct Work<'a> {
     pub(crate) named: Vec<&'a str>,
     /// The peer URLs of its newcomers.
     pub(crate) arriving: Vec<String>,
+    /// The peer URLs of the member that a question adds.
+    pub(crate) added: &'a [String],
     pub(crate) removed: Vec<MemberId>,
     pub(crate) stopped: Vec<MemberId>,
     /// The release that every member is to run.
@@ -56,6 +59,8 @@ pub(crate) fn obstacles(assessment: &Assessment, findings: &[Finding], work: &Wo
     let in_the_way =
         |finding| Some(Obstacle { kind: kind_of(finding, assessment, work)?, reasons: Reasons::of(finding) });
     obstacles.extend(findings.iter().filter_map(in_the_way));
+    let unreachable = loopback::with_newcomers(assessment, &[&work.arriving, work.added].concat(), &work.removed);
+    obstacles.extend(unreachable.map(|finding| Obstacle { kind: Kind::Danger, reasons: Reasons::of(&finding) }));
 
     // Removing a member whose own list is wrong is the cure.
     let bears =

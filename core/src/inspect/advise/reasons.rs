@@ -93,7 +93,7 @@ impl Remedy {
             TwoLeaders => RemedyCode::Recover,
             TlsFailed | AccessDenied | WrongProtocol => RemedyCode::FixAccess,
             CorruptAlarm | DataDiverged if !finding.members.is_empty() => RemedyCode::ReplaceMember,
-            CorruptAlarm | V2Content => RemedyCode::PrepareCluster,
+            CorruptAlarm | V2Content | LoopbackPeerUrl | InvalidSetting => RemedyCode::PrepareCluster,
             ZombieMember | StaleLearner => RemedyCode::ChangeRelease,
             _ => RemedyCode::GiveSources,
         };

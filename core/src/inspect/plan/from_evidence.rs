@@ -6,7 +6,7 @@ use super::recovery::Remains;
 use super::run::{Ending, run};
 use super::state::{Halt, State};
 use super::step::{Action, Condition, Step};
-use super::{Goal, Plan, PlanOptions};
+use super::{Goal, Plan, PlanOptions, settings};
 use crate::inspect::advise::assumptions::{self, Assumption, AssumptionCode};
 use crate::inspect::advise::codes::{CauseCode, FindingCode};
 use crate::inspect::advise::finding::{Answer, Finding};
@@ -33,7 +33,12 @@ pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) 
         pinned => pinned?,
     };
     let findings = findings(assessment);
-    let obstacles = obstacles(assessment, &findings, &work(goal, &target));
+    let mut obstacles = obstacles(assessment, &findings, &work(goal, &target));
+    let at_goal = match (&options.settings, &target) {
+        (Some(given), Target::Version(version)) => settings::at_goal(given, version)?,
+        _ => Vec::new(),
+    };
+    obstacles.extend(settings::obstacles(&at_goal));
     // The pinned ID may be the wrong cluster's, and would settle the matter on the next try.
     let other_cluster = obstacles.iter().find(|obstacle| obstacle.kind == Kind::OtherCluster);
     let mut plan = Plan::new(if other_cluster.is_some() { goal.clone() } else { pinned }, true, options);
@@ -83,6 +88,9 @@ pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) 
     plan.conclude(&state, &target, ending, assessment.can_prove_loss.then_some(&remains));
     if plan.answer == Answer::Fine && !plan.steps.is_empty() {
         add_cautions(&mut plan, assessment, &findings, &state);
+    }
+    if let Some(given) = &options.settings {
+        settings::annotate(&mut plan, given, at_goal)?;
     }
     Ok(plan)
 }

@@ -6,6 +6,7 @@ use crate::inspect::advise::shell;
 use crate::inspect::assess::directory::{Directory, read_ids};
 use crate::inspect::assess::options::AdviceOptions;
 use crate::inspect::read::address::is_same_socket;
+use crate::inspect::read::settings::JoinSettings;
 use crate::inspect::read::stated_version::StatedVersion;
 use crate::value::limits::Limit;
 use crate::{Cluster, Error, Member, MemberId, Result, Rules};
@@ -71,6 +72,8 @@ pub struct PlanOptions {
     pub resume_args: Vec<String>,
     /// Whether to go between 3.4 and 3.5 with authentication on, which etcd does not support.
     pub allow_unsupported_auth: bool,
+    /// The members' settings. A version is not planned for while its release refuses one of their flags.
+    pub settings: Option<JoinSettings>,
 }
 
 /// A member that is to be a voter.

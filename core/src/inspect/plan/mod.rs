@@ -13,10 +13,13 @@ mod pin;
 mod recovery;
 mod retry;
 mod run;
+mod settings;
 mod state;
 mod step;
 mod versions;
 mod writer;
+
+use std::collections::BTreeMap;
 
 pub use encodings::{EncodingAgreement, Encodings, Unreadable, check_encodings};
 pub use goal::{Goal, PlanOptions};
@@ -78,6 +81,9 @@ pub struct Plan {
     /// What was taken for granted.
     #[serde(default)]
     pub assumed: Vec<Assumption>,
+    /// The flags that take the place of the given settings that the goal's release refuses or ignores.
+    #[serde(default)]
+    pub flags: BTreeMap<String, String>,
 }
 
 /// Plans the way to a goal for the etcd cluster that the evidence shows.
@@ -149,6 +155,7 @@ impl Plan {
             causes: Vec::new(),
             remedies: Vec::new(),
             assumed: Vec::new(),
+            flags: BTreeMap::new(),
         }
     }
 

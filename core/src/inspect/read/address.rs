@@ -16,3 +16,11 @@ pub(crate) fn is_same_socket(a: &str, b: &str) -> bool {
     let socket = |url| address(url).to_ascii_lowercase().replacen("localhost:", "127.0.0.1:", 1);
     socket(a) == socket(b)
 }
+
+/// Whether a URL leads whoever dials it to their own machine, as a loopback or an unspecified address does.
+pub(crate) fn is_local(url: &str) -> bool {
+    let is_own = |address: core::net::IpAddr| address.is_loopback() || address.is_unspecified();
+    url.starts_with("unix")
+        || host(url).eq_ignore_ascii_case("localhost")
+        || host(url).parse().is_ok_and(|address: core::net::IpAddr| is_own(address.to_canonical()))
+}

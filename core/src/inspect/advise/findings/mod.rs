@@ -17,6 +17,7 @@ use crate::inspect::assess::Assessment;
 pub(crate) fn findings(assessment: &Assessment) -> Vec<Finding> {
     let topics = [quorum::find, data::find, sources::find, stores::find, members::find, releases::find, gaps::find];
     let mut findings: Vec<Finding> = topics.iter().flat_map(|find| find(assessment)).collect();
+    findings.extend(super::loopback::find(assessment));
     findings.sort_by_key(|finding| Reverse(finding.severity));
     findings
 }

@@ -1,5 +1,6 @@
 //! What happens when a member with an empty disk meets the running cluster.
 
+use super::hosts::check_names;
 use super::joiner::Joiner;
 use super::obstacle::{Obstacle, Step};
 use super::target::Target;
@@ -24,7 +25,10 @@ pub(super) fn attempt(joiner: &Joiner, target: &Target, assumptions: &mut Vec<As
     }
     check_listener(joiner, target)?;
     check_peers(joiner, target)?;
-    let id = match_members(joiner, target)?;
+    let id = match_members(joiner, target).map_err(|unmatched| match check_names(joiner, target) {
+        Err(shared) => shared.quoting(unmatched.etcd_error),
+        Ok(()) => unmatched,
+    })?;
     check_version(joiner, target, id, assumptions)?;
     check_first_start(target, id)?;
     check_quorum(target, id)?;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::inspect::advise::shell;
-use crate::inspect::read::settings::flags::{is_switch, variable_of};
+use crate::inspect::read::settings::flags::variable_of;
+use crate::value::flags::{is_switch, takes_number};
 use crate::{Cluster, Error, Member, MemberId, Result};
 
 /// A way to hand settings to etcd.
@@ -69,8 +70,8 @@ pub fn render_flags(flags: &BTreeMap<String, String>, format: FlagFormat) -> Res
             return Err(Error::InvalidArgument { reason: format!("{flag:?} = {value:?} cannot be written as a flag") });
         }
         let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_.,:/=@+".contains(c));
-        let is_typed = (is_switch(flag) && value.parse::<bool>().is_ok())
-            || (flag == "max-learners" && value.parse::<u32>().is_ok());
+        let is_typed =
+            (is_switch(flag) && value.parse::<bool>().is_ok()) || (takes_number(flag) && value.parse::<u64>().is_ok());
         Ok(match format {
             FlagFormat::Args if is_plain => format!("--{flag}={value}"),
             FlagFormat::Args => format!("--{flag}={}", shell::quote(value)),

@@ -3,12 +3,14 @@
 use core::net::IpAddr;
 use std::collections::BTreeSet;
 
+use super::hosts::check_own_name;
 use super::obstacle::{Obstacle, Step};
+use super::release_flags::check_values;
 use super::startup::Startup;
 use crate::cluster::join::urls_equal;
 use crate::inspect::advise::codes::FindingCode;
-use crate::inspect::words::{line, list};
-use crate::value::release::Behaviour;
+use crate::inspect::words::list;
+use crate::value::release::{Behaviour, Release};
 use crate::value::url::Url;
 use crate::{Addresses, Cluster, Error, Member, Rules};
 
@@ -47,7 +49,7 @@ impl Joiner {
                 return Err(invalid(format!("--initial-cluster-state is {state:?}."), "Use new or existing.", None));
             }
         };
-        check_discovery(startup, is_new)?;
+        check_discovery(startup, &rules, is_new)?;
 
         let (name, text) = (startup.name()?, startup.initial_cluster()?);
         // etcd parses the list first, and finds two members with one ID only after these checks.
@@ -63,9 +65,10 @@ impl Joiner {
         if own_urls.is_empty() {
             return Err(name_not_listed(name, &entries));
         }
-        if is_new {
-            check_advertised(startup, &rules, &own_urls, addresses)?;
-        }
+        let as_advertised = if is_new { check_advertised(startup, &rules, &own_urls, addresses) } else { Ok(()) };
+        let etcd_error = as_advertised.as_ref().err().and_then(|refusal| refusal.etcd_error.clone());
+        check_own_name(startup, &rules, &own_urls, is_new).map_err(|shared| shared.quoting(etcd_error))?;
+        as_advertised?;
         check_duplicates(&entries)?;
 
         let listed = parsed.map_err(|error| unparsable("initial-cluster", error))?;
@@ -98,16 +101,7 @@ pub(super) fn advertised(startup: &Startup, rules: &Rules) -> Step<Vec<String>> 
 }
 
 fn with_flags(startup: &Startup, rules: Rules) -> Step<Rules> {
-    let gated = [
-        ("max-learners", Behaviour::LearnerLimitFlag),
-        ("next-cluster-version-compatible", Behaviour::NextVersionFlag),
-    ];
-    if let Some((flag, _)) =
-        gated.into_iter().find(|&(flag, behaviour)| startup.is_argument(flag) && !rules.has(behaviour))
-    {
-        let message = format!("This release of etcd {} has no flag --{flag}.", line(rules.binary_version()));
-        return Err(invalid(message, "Remove it.", format!("flag provided but not defined: -{flag}")));
-    }
+    Release::of(rules.binary_version()).map_or(Ok(()), |release| check_values(startup, release))?;
     let limit = startup.get("max-learners")?.filter(|_| rules.has(Behaviour::LearnerLimitFlag)).unwrap_or("1");
     let limit =
         limit.parse().map_err(|_| invalid(format!("--max-learners is {limit:?}."), "Use a whole number.", None))?;
@@ -151,10 +145,12 @@ fn check_urls(startup: &Startup, rules: &Rules) -> Step {
     Ok(())
 }
 
-fn check_discovery(startup: &Startup, is_new: bool) -> Step {
+fn check_discovery(startup: &Startup, rules: &Rules, is_new: bool) -> Step {
     const ADVICE: &str = "To join a running cluster, drop discovery and use the corrected flags.";
-    let Some(flag) =
-        ["discovery", "discovery-endpoints", "discovery-srv"].into_iter().find(|flag| startup.is_set(flag))
+    let exists = |flag| Release::of(rules.binary_version()).is_some_and(|release| release.has_flag(flag));
+    let Some(flag) = ["discovery", "discovery-endpoints", "discovery-srv"]
+        .into_iter()
+        .find(|flag| startup.is_set(flag) && exists(flag))
     else {
         return Ok(());
     };
@@ -179,7 +175,10 @@ fn name_not_listed(name: &str, entries: &[(&str, String)]) -> Box<Obstacle> {
 
 fn check_advertised(startup: &Startup, rules: &Rules, listed: &[String], addresses: &Addresses) -> Step {
     let (name, advertised) = (startup.name()?, advertised(startup, rules)?);
-    if urls_equal(rules, &advertised, listed, addresses).map_err(Obstacle::unresolved)? {
+    // Old releases resolve even equal URLs. That a member's own name resolves is part of its being reachable.
+    let is_same_text = advertised.len() == listed.len() && listed.iter().all(|url| advertised.contains(url));
+    let is_equal = urls_equal(rules, &advertised, listed, addresses);
+    if is_equal.or_else(|hosts| if is_same_text { Ok(true) } else { Err(Obstacle::unresolved(hosts)) })? {
         return Ok(());
     }
     let named = |urls: &[String]| urls.iter().map(|url| format!("{name}={url}")).collect::<Vec<_>>().join(",");

@@ -2,19 +2,27 @@
 
 mod attempt;
 mod cautions;
+mod company;
 mod flags;
+mod group;
+mod hosts;
 mod joiner;
 mod obstacle;
+mod readings;
+pub(crate) mod release_flags;
 mod startup;
 mod target;
 
 use std::collections::BTreeMap;
 
 pub use flags::{FlagFormat, joiner_flags, render_flags};
+pub use group::MemberVerdict;
 use serde::{Deserialize, Serialize};
 
+use self::company::Fellow;
 use self::joiner::Joiner;
 use self::obstacle::{Obstacle, Step};
+use self::release_flags::Reception;
 use self::startup::Startup;
 use self::target::{Place, Target};
 use crate::inspect::advise::assumptions::{self, Assumption, AssumptionCode as Code};
@@ -25,8 +33,9 @@ use crate::inspect::assess::options::AdviceOptions;
 use crate::inspect::assess::{Assessment, assess};
 use crate::inspect::read::evidence::{Evidence, MemberList};
 use crate::inspect::read::settings::JoinSettings;
+use crate::inspect::read::settings::env_file::Loader;
 use crate::inspect::read::stated_version::{StatedVersion, plain};
-use crate::inspect::words::{line, list, printable};
+use crate::inspect::words::{Names, line, list, printable};
 use crate::value::limits::Limit;
 use crate::value::release::{Behaviour, Release};
 use crate::{Addresses, MemberId, Result, Rules, Version};
@@ -46,6 +55,8 @@ pub struct JoinOptions {
     pub addresses: Addresses,
     /// Members that count as down whatever the evidence says.
     pub down: Vec<String>,
+    /// What loads the files of variables, where the settings do not show that.
+    pub loader: Option<Loader>,
 }
 
 /// Whether a member will join, and what to change if not.
@@ -76,6 +87,9 @@ pub struct JoinVerdict {
     /// What the answer takes for granted.
     #[serde(default)]
     pub assumed: Vec<Assumption>,
+    /// Where the settings start several members, the verdict on each. The answer is then the worst of theirs.
+    #[serde(default)]
+    pub members: Vec<MemberVerdict>,
 }
 
 /// Follows a member with these settings and an empty data directory through etcd's start-up.
@@ -96,35 +110,63 @@ pub struct JoinVerdict {
 pub fn check_join(evidence: &Evidence, settings: &JoinSettings, options: &JoinOptions) -> Result<JoinVerdict> {
     let advice_options = AdviceOptions { down: options.down.clone(), ..AdviceOptions::default() };
     let assessment = assess(evidence, &advice_options)?;
+    readings::judge(settings, options.loader, |settings| match settings.members.is_empty() {
+        true => check_one(&assessment, settings, options, &Surroundings::default()),
+        false => group::judge(&assessment, settings, options),
+    })
+}
+
+/// What a source with several members shows about one of them.
+#[derive(Default)]
+struct Surroundings<'a> {
+    own: Option<&'a Fellow>,
+    company: &'a [Fellow],
+    is_isolated: bool,
+    /// The member that it has run as, if it is to start on that member's data.
+    keeps_data: Option<MemberId>,
+}
+
+fn check_one(
+    assessment: &Assessment,
+    settings: &JoinSettings,
+    options: &JoinOptions,
+    around: &Surroundings,
+) -> Result<JoinVerdict> {
     let (args, environment) = settings.expanded()?;
-    let mut assumptions = assumptions::about_health(&assessment);
+    let mut assumptions = assumptions::about_health(assessment);
     assumptions.extend(options.addresses.iter().map(|(name, address)| {
         let result = address.as_ref().map_or("does not resolve".into(), |address| format!("is {address}"));
         Assumption::new(Code::SameResolver, printable(&format!("{name} {result} for the joiner.")))
     }));
-    let releases = releases(&assessment, settings, options, &mut assumptions)?;
-    let startup = match Startup::new(settings, &args, environment) {
-        Ok(startup) => startup,
-        Err(obstacle) => return Ok(JoinVerdict::new(Err(obstacle), assumptions)),
-    };
+    let releases = releases(assessment, settings, options, &mut assumptions)?;
+    let startup = Startup::new(settings, &args, environment);
     PEER_URLS.check(assessment.members.all.iter().flat_map(|member| member.peer_urls.iter().flatten()).count())?;
     PEER_URLS.check(startup.initial_cluster().unwrap_or_default().split(',').count())?;
 
-    let join = Join { assessment: &assessment, settings, startup, addresses: &options.addresses };
+    let join = Join { assessment, settings, startup, addresses: &options.addresses, around };
     let mut verdicts =
         releases.into_iter().map(|rules| join.under(rules, assumptions.clone())).collect::<Result<Vec<_>>>()?;
     let mut verdict =
-        verdicts.pop().unwrap_or_else(|| JoinVerdict::new(Err(depends_on_release()), assumptions.clone()));
+        verdicts.pop().unwrap_or_else(|| JoinVerdict::new(Err(depends_on_release(None)), assumptions.clone()));
     if verdicts.iter().any(|other| other.will_join != verdict.will_join) {
+        let refused = [&verdict].into_iter().chain(&verdicts).find(|verdict| verdict.will_join == Some(false));
+        let refusal = refused.and_then(|verdict| verdict.findings.first().cloned());
         // The oldest release's flags are the ones that every release knows.
         let flags = verdicts.swap_remove(0).flags;
-        verdict = JoinVerdict { flags, ..JoinVerdict::new(Err(depends_on_release()), assumptions) };
+        verdict = JoinVerdict { flags, ..JoinVerdict::new(Err(depends_on_release(refusal)), assumptions) };
     }
     Ok(verdict)
 }
 
-fn depends_on_release() -> Box<Obstacle> {
-    Obstacle::new(FindingCode::ReleaseUnknown, "The answer depends on the joiner's release.", "Say which etcd it runs.")
+/// `refusal` is what stops one of the releases.
+fn depends_on_release(refusal: Option<Finding>) -> Box<Obstacle> {
+    let example = refusal.map(|finding| format!(" In one possible case: {}", finding.message)).unwrap_or_default();
+    let message = format!("The answer depends on the joiner's release.{example}");
+    Obstacle::new(FindingCode::ReleaseUnknown, message, "Say which etcd it runs.")
+}
+
+fn image_release(settings: &JoinSettings) -> Option<StatedVersion> {
+    StatedVersion::read(settings.image_tag.as_deref()?).ok().filter(|tag| tag.version.major() == 3)
 }
 
 /// The rules that the joiner may follow, oldest first.
@@ -134,12 +176,7 @@ fn releases(
     options: &JoinOptions,
     assumptions: &mut Vec<Assumption>,
 ) -> Result<Vec<Rules>> {
-    let image = settings
-        .image_tag
-        .as_deref()
-        .and_then(|tag| StatedVersion::read(tag).ok())
-        .filter(|tag| tag.version.major() == 3);
-    let stated = options.etcd_version.as_deref().map(StatedVersion::read).transpose()?.or(image);
+    let stated = options.etcd_version.as_deref().map(StatedVersion::read).transpose()?.or(image_release(settings));
     let seen = assessment.members.releases().min();
     let latest_of = |wanted: &Version| {
         let latest = Release::latest_of_each_line().find(|latest| latest.line() == wanted.line());
@@ -190,6 +227,14 @@ impl JoinVerdict {
             assumptions: assumptions::sentences(&assumptions),
             assumed: assumptions,
             unresolved_hosts,
+            members: Vec::new(),
+        }
+    }
+
+    fn assume(&mut self, assumption: Assumption) {
+        if !self.assumed.contains(&assumption) {
+            self.assumptions.push(assumption.message.clone());
+            self.assumed.push(assumption);
         }
     }
 }
@@ -199,6 +244,7 @@ struct Join<'a> {
     settings: &'a JoinSettings,
     startup: Startup<'a>,
     addresses: &'a Addresses,
+    around: &'a Surroundings<'a>,
 }
 
 impl Join<'_> {
@@ -206,11 +252,24 @@ impl Join<'_> {
         let Self { assessment, startup, addresses, .. } = self;
         let target = Target::new(assessment, rules.clone(), addresses)?;
         assumptions.extend(self.assumptions(&rules));
-        let joiner = self.check_complete().and_then(|()| Joiner::new(startup, rules.clone(), addresses));
-        let outcome = joiner
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|joiner| self.meet(joiner, target.as_ref(), &mut assumptions));
+        let reception = Reception::new(startup, rules.binary_version());
+        let parsed = reception.check(startup).and_then(|()| self.check_complete());
+        let joiner = parsed.and_then(|()| Joiner::new(startup, rules.clone(), addresses));
+        if let (Some(id), Ok(_)) = (self.around.keeps_data, &joiner) {
+            let message =
+                format!("{} keeps its data, and so ignores its --initial-cluster.", assessment.members.label(id));
+            return Ok(JoinVerdict::new(Ok(id), vec![Assumption::new(Code::DataIsKept, message).about(&[id])]));
+        }
+        let outcome = joiner.as_ref().map_err(Clone::clone).and_then(|joiner| {
+            let met = self.meet(joiner, target.as_ref(), &mut assumptions);
+            // etcd itself refuses no such URL, so what it does refuse comes first.
+            match met.as_ref().is_err_and(|obstacle| obstacle.is_certain()) {
+                true => met,
+                false => {
+                    hosts::check_reach(startup, joiner, target.as_ref(), self.around.is_isolated, addresses).and(met)
+                }
+            }
+        });
         let mut verdict = JoinVerdict::new(outcome, assumptions);
 
         if let Some(target) = &target {
@@ -219,6 +278,7 @@ impl Join<'_> {
         verdict
             .findings
             .extend(joiner.iter().flat_map(|joiner| cautions::about_urls(startup, joiner, target.as_ref(), addresses)));
+        verdict.findings.extend(reception.ignored);
         verdict.findings.extend(cautions::about_settings(startup).chain(cautions::about_old_data(assessment, &rules)));
         Ok(verdict)
     }
@@ -241,6 +301,10 @@ impl Join<'_> {
         verdict.causes.extend(more.iter().filter(|finding| finding.is_blocking()).map(Cause::of));
         verdict.findings.extend(more);
 
+        // The cluster's own URLs are at fault, and flags that repeat them would not work.
+        if matches!(said, Some(FindingCode::LoopbackPeerUrl)) {
+            return;
+        }
         let Some(mut flags) = target.corrected_flags(&place, name) else { return };
         let allowed = joiner.map_or(1, |joiner| joiner.listed.rules().max_learners() as usize);
         let learners = target.cluster.learners().count().max(allowed);
@@ -324,6 +388,11 @@ impl Join<'_> {
             (_, Some((_, running))) => Err(attempt::other_cluster(joiner, Some(running))),
             (Some(target), None) => attempt::attempt(joiner, target, assumptions),
             (None, None) => {
+                if let Some(own) = self.around.own.filter(|_| joiner.is_new) {
+                    let message = "No cluster runs yet, and the members in these settings all start.";
+                    assumptions.push(Assumption::new(Code::MembersUp, message));
+                    return company::found(own, self.around.company);
+                }
                 let message = "etcd accepts these settings in themselves, and no source lists the cluster's members.";
                 Err(Obstacle::new(FindingCode::MembersUnknown, message, "Give `etcdctl member list -w json`."))
             }

@@ -17,7 +17,10 @@ pub(super) struct Obstacle {
 
 impl Obstacle {
     pub(super) fn new(code: FindingCode, message: impl AsRef<str>, advice: impl AsRef<str>) -> Box<Self> {
-        let finding = Finding::new(code, [], printable(message.as_ref()), printable(advice.as_ref()));
+        Self::of(Finding::new(code, [], printable(message.as_ref()), printable(advice.as_ref())))
+    }
+
+    pub(super) fn of(finding: Finding) -> Box<Self> {
         Box::new(Self { finding, etcd_error: None, hosts: Vec::new() })
     }
 

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::obstacle::{Obstacle, Step};
 use crate::inspect::advise::codes::FindingCode;
 use crate::inspect::read::settings::JoinSettings;
-use crate::inspect::read::settings::flags::{is_switch, variable_of};
+use crate::inspect::read::settings::flags::variable_of;
+use crate::value::flags::{self, is_switch};
 
 const DEFAULT_NAME: &str = "default";
 const DEFAULT_PEER_URL: &str = "http://localhost:2380";
@@ -15,33 +16,40 @@ const DEFAULT_CLUSTER: &str = "default=http://localhost:2380";
 pub(super) struct Startup<'a> {
     settings: &'a JoinSettings,
     flags: BTreeMap<String, String>,
+    /// The names in `flags`, as they first come on the command line.
+    order: Vec<String>,
+    /// What is wrong with the command line after those.
+    syntax: Step,
     environment: BTreeMap<String, String>,
     /// Variables that stand where flags would.
     pub(super) unknown_args: Vec<String>,
 }
 
 impl<'a> Startup<'a> {
-    pub(super) fn new(
-        settings: &'a JoinSettings,
-        args: &[String],
-        environment: BTreeMap<String, String>,
-    ) -> Step<Self> {
-        let mut startup = Self { settings, flags: BTreeMap::new(), environment, unknown_args: Vec::new() };
-        startup.parse(args)?;
-        if settings.config_file.is_some() {
-            return Ok(startup);
+    pub(super) fn new(settings: &'a JoinSettings, args: &[String], environment: BTreeMap<String, String>) -> Self {
+        let (flags, order, unknown_args) = Default::default();
+        let mut startup = Self { settings, flags, order, syntax: Ok(()), environment, unknown_args };
+        startup.syntax = startup.parse(args);
+        startup
+    }
+
+    /// Whether the command line parses, and whether etcd goes on with it and the variables.
+    pub(super) fn check(&self) -> Step {
+        self.syntax.clone()?;
+        if self.is_from_file() {
+            return Ok(());
         }
-        if let Some(path) = startup.raw("config-file").filter(|path| !path.is_empty()) {
+        if let Some(path) = self.raw("config-file").filter(|path| !path.is_empty()) {
             let message = format!("etcd reads {path}, and then ignores every other flag and variable.");
             return Err(Obstacle::new(FindingCode::SettingsUnknown, message, "Give that file too."));
         }
-        if let Some(flag) = startup.flags.keys().find(|flag| startup.environment.contains_key(&variable_of(flag))) {
+        if let Some(flag) = self.flags.keys().find(|flag| self.environment.contains_key(&variable_of(flag))) {
             let message =
                 format!("Both --{flag} and {} are set, which etcd refuses even if they agree.", variable_of(flag));
             let error = "is shadowed by corresponding command-line flag".to_string();
             return Err(Obstacle::new(FindingCode::InvalidSetting, message, "Remove one of them.").quoting(error));
         }
-        Ok(startup)
+        Ok(())
     }
 
     /// Go's syntax: one dash or two, `=` or a space, and the last value wins.
@@ -58,22 +66,39 @@ impl<'a> Startup<'a> {
                 return Err(Obstacle::new(FindingCode::InvalidSetting, message, advice)
                     .quoting("is not a valid flag".to_string()));
             };
+            let has_value = words.as_slice().first().is_some_and(|next| !next.starts_with('-'));
             let (flag, value) = match flag.split_once('=') {
                 Some(pair) => pair,
                 None if flag.is_empty() => continue,
-                None if is_switch(flag) => (flag, "true"),
+                None if is_switch(flag) || !flags::all().any(|known| known == flag) && !has_value => (flag, "true"),
                 None => {
                     let missing =
                         Obstacle::new(FindingCode::InvalidSetting, format!("--{flag} has no value."), "Give it one.");
                     (flag, words.next().ok_or(missing.quoting(format!("flag needs an argument: -{flag}")))?.as_str())
                 }
             };
-            self.flags.insert(flag.into(), value.into());
+            if self.flags.insert(flag.into(), value.into()).is_none() {
+                self.order.push(flag.into());
+            }
         }
         Ok(())
     }
 
-    fn raw(&self, flag: &str) -> Option<&str> {
+    /// The flags on the command line, but for any whose name is not known.
+    pub(super) fn arguments(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.order.iter().filter(|flag| !self.is_unknown(flag)).map(|flag| (flag.as_str(), self.flags[flag].as_str()))
+    }
+
+    pub(super) fn is_unknown(&self, text: &str) -> bool {
+        self.settings.unknown_in(text).is_some()
+    }
+
+    /// Whether no file or variable may hold more settings.
+    pub(super) fn is_whole(&self) -> bool {
+        self.settings.unread_files.is_empty() && self.unknown_args.is_empty()
+    }
+
+    pub(super) fn raw(&self, flag: &str) -> Option<&str> {
         let variable = || self.environment.get(&variable_of(flag)).filter(|value| !value.is_empty());
         match &self.settings.config_file {
             // In the file, an empty value of these means the default.

@@ -1,6 +1,9 @@
 //! A member's settings, from wherever people keep them.
 
+mod compose;
+pub(crate) mod env_file;
 pub(crate) mod flags;
+pub(crate) mod members;
 mod pod;
 mod script;
 mod shell;
@@ -11,11 +14,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::env_file::{EnvironmentFile, Loader};
+use self::members::MemberSettings;
 use crate::inspect::read::text::paste;
 use crate::value::limits::Limit;
 use crate::{Error, Result};
 
 const SETTINGS_BYTES: Limit = Limit::new("bytes of settings", 1 << 20);
+
+type Variables = BTreeMap<String, String>;
 
 /// What an etcd process would be started with, before etcd's defaults and precedence apply.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +42,12 @@ pub struct JoinSettings {
     pub unknown_variables: BTreeSet<String>,
     /// Files of variables that the source refers to, and that have not been merged in.
     pub unread_files: Vec<String>,
+    /// What loads the files of variables, if a source shows that.
+    pub loader: Option<Loader>,
+    /// The files of variables among the sources. Until the loader is known, `environment` has a shell's reading.
+    pub environment_files: Vec<EnvironmentFile>,
+    /// The services of a Compose file or the pods of a StatefulSet. The other fields then hold what all share.
+    pub members: Vec<MemberSettings>,
 }
 
 impl JoinSettings {
@@ -43,7 +56,9 @@ impl JoinSettings {
         Self { args: args.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    /// Adds another source for the same process, such as a unit's environment file. Its values win.
+    /// Adds another source for the same process, such as a unit's environment file.
+    ///
+    /// Its values win, except that a file of variables is read by its loader's rules and with its precedence.
     pub fn merge(&mut self, mut other: Self) {
         let is_environment_file = |settings: &Self| settings.args.is_empty() && !settings.environment.is_empty();
         if is_environment_file(&other) {
@@ -51,47 +66,78 @@ impl JoinSettings {
         } else if is_environment_file(self) {
             other.unread_files.pop();
         }
+        // systemd's files override its own variables, and Docker's own variables override its files.
+        let keeps_own = match (self.loader, other.loader) {
+            (Some(loader), None) => other.load_by(loader) && loader == Loader::Docker,
+            (None, Some(loader)) => self.load_by(loader) && loader == Loader::Systemd,
+            _ => false,
+        };
+        let from_files = self.read_by(Loader::Docker).unwrap_or_default();
+        let is_own = |name: &String| self.loader != Some(Loader::Docker) || !from_files.contains_key(name);
+        other.environment.retain(|name, _| !(keeps_own && self.environment.contains_key(name) && is_own(name)));
+
         self.args.extend_from_slice(without_program(&other.args));
         self.environment.extend(other.environment);
         self.config_file = other.config_file.or(self.config_file.take());
         self.image_tag = other.image_tag.or(self.image_tag.take());
         self.unknown_variables.extend(other.unknown_variables);
         self.unread_files.extend(other.unread_files);
+        self.loader = self.loader.or(other.loader);
+        self.environment_files.extend(other.environment_files);
+        self.members.extend(other.members);
+    }
+
+    pub(crate) fn check_size(&self) -> Result<()> {
+        let size = |texts: &mut dyn Iterator<Item = &String>| texts.map(|text| text.len() + 1).sum::<usize>();
+        let own = self.members.iter().flat_map(|member| [&member.environment, &member.variables]);
+        let pairs = own.chain([&self.environment]).chain(&self.config_file).flatten();
+        let args = self.members.iter().flat_map(|member| &member.args).chain(&self.args);
+        let mut texts = pairs.flat_map(|(name, value)| [name, value]).chain(args).chain(&self.unknown_variables);
+        SETTINGS_BYTES.check(size(&mut texts))?;
+        SETTINGS_BYTES.check(size(&mut self.environment_files.iter().map(|file| &file.text)).saturating_sub(1))
     }
 
     /// The flags and the environment with every variable filled in that a merged source has defined.
-    pub(crate) fn expanded(&self) -> Result<(Vec<String>, BTreeMap<String, String>)> {
-        let pairs = self.environment.iter().chain(self.config_file.iter().flatten());
-        let texts = pairs.flat_map(|(name, value)| [name, value]).chain(&self.args).chain(&self.unknown_variables);
-        SETTINGS_BYTES.check(texts.map(|text| text.len() + 1).sum())?;
-        self.fill_in(&mut Budget::default()).map_err(|reason| Error::malformed("settings", reason))
+    pub(crate) fn expanded(&self) -> Result<(Vec<String>, Variables)> {
+        self.check_size()?;
+        let unexported = self.loader.filter(|&loader| loader == Loader::Sourced).map(|_| self.usual_reading());
+        let value = |name: &str| {
+            let value = unexported.iter().chain([self]).find_map(|settings| settings.environment.get(name));
+            value.filter(|_| self.loader != Some(Loader::Compose)).cloned()
+        };
+        let (args, environment) = self.fill_in(value)?;
+        // These leave a reference in a variable as it is. A container's variables come from a command, though.
+        let is_literal = match self.loader {
+            Some(Loader::Systemd) => self.image_tag.is_none(),
+            loader => loader == Some(Loader::Docker),
+        };
+        Ok((args, if is_literal { self.environment.clone() } else { environment }))
     }
 
-    fn fill_in(&self, budget: &mut Budget) -> Result<(Vec<String>, BTreeMap<String, String>), String> {
-        let fill = |text: &str, budget: &mut Budget| {
-            let value =
-                |name: &str| self.environment.get(name).filter(|_| self.unknown_variables.contains(name)).cloned();
-            substitute(text, "${", '}', budget, value)
+    /// The flags and the environment, with these values for unknown variables.
+    fn fill_in(&self, mut value: impl FnMut(&str) -> Option<String>) -> Result<(Vec<String>, Variables)> {
+        let mut fill = |text: &str, budget: &mut Budget| {
+            substitute(text, "${", '}', budget, |name| self.unknown_variables.get(name).and_then(|name| value(name)))
         };
+        let (malformed, budget) = (|reason| Error::malformed("settings", reason), &mut Budget::default());
         let mut args: Vec<String> = Vec::new();
         for arg in without_program(&self.args) {
-            let filled = fill(arg, budget)?;
+            let filled = fill(arg, budget).map_err(malformed)?;
             // As in `etcd $DAEMON_ARGS`, a variable in the place of a flag holds any number of them.
             let is_value = args.last().is_some_and(|last| flags::takes_next(last));
             if filled != *arg && arg.starts_with('$') && !is_value {
-                args.extend(budget.words(&filled)?);
+                args.extend(budget.words(&filled).map_err(malformed)?);
             } else {
                 args.push(filled);
             }
         }
         let environment = self.environment.iter().map(|(name, value)| Ok((name.clone(), fill(value, budget)?)));
-        Ok((args, environment.collect::<Result<_, String>>()?))
+        Ok((args, environment.collect::<Result<_, String>>().map_err(malformed)?))
     }
 
     /// The first variable in the text whose value is not known.
     pub(crate) fn unknown_in<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let names = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        names.into_iter().find(|name| self.unknown_variables.contains(*name))
+        references(text).find(|name| self.unknown_variables.contains(*name))
     }
 
     /// Notes that a variable is unknown, and gives what stands for it.
@@ -104,7 +150,7 @@ impl JoinSettings {
 }
 
 /// Reads etcd's settings from an environment file, a systemd unit, a script or pasted command line,
-/// etcd's YAML configuration, or a pod manifest. The form is recognised by content.
+/// etcd's YAML configuration, a Compose file or a Kubernetes manifest. The form is recognised by content.
 pub fn read_settings(source: &str, bytes: &[u8]) -> Result<JoinSettings> {
     SETTINGS_BYTES.check(bytes.len())?;
     let read = || {
@@ -113,10 +159,13 @@ pub fn read_settings(source: &str, bytes: &[u8]) -> Result<JoinSettings> {
             None => return Err("it is empty".into()),
             Some(_) if text.lines().any(|line| line.trim() == "[Service]") => unit::read(&text)?,
             Some(first) if yaml::is_start(first) => yaml::read(&text)?,
-            Some(_) => script::read(&text)?,
+            Some(_) => env_file::read_script_or_file(source, &text)?,
         };
         let has_variables = settings.environment.keys().any(|name| name.starts_with("ETCD_"));
-        if settings.args.is_empty() && settings.config_file.is_none() && !has_variables {
+        // Compose's `.env` may hold any variables, and is known by its name.
+        let is_for_compose = source.ends_with(".env") && !settings.environment.is_empty();
+        let has_process = !settings.args.is_empty() || !settings.members.is_empty();
+        if !has_process && settings.config_file.is_none() && !has_variables && !is_for_compose {
             return Err(
                 "no etcd command, ETCD_ variable, etcd configuration or etcd container is recognised in it".into()
             );
@@ -137,6 +186,11 @@ fn without_wrapping(text: &str) -> String {
         if is_inside && !is_fence(line) && !is_print(line) { line } else { "" }
     };
     text.lines().map(keep).collect::<Vec<_>>().join("\n").replace('\u{a0}', " ")
+}
+
+/// The names in each `${NAME}`.
+fn references(text: &str) -> impl Iterator<Item = &str> {
+    text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
 }
 
 fn is_etcd(word: &str) -> bool {

@@ -1,16 +1,27 @@
-//! The etcd container of a pod, or of a workload's pod template.
+//! The etcd containers of pods and of workloads' pod templates, and the pods that a StatefulSet makes of its template.
 
 use serde_json::Value;
 
+use super::members::{MEMBERS, MemberSettings};
 use super::script::Script;
-use super::{Budget, JoinSettings, image_tag, is_etcd, substitute};
+use super::yaml::items;
+use super::{Budget, JoinSettings, Variables, image_tag, is_etcd, substitute};
 
-/// `None` if no document has containers.
+/// `None` if no document has containers or is a ConfigMap.
 pub(super) fn read(documents: &[Value]) -> Result<Option<JoinSettings>, String> {
-    let specs = documents.iter().flat_map(|document| [&document["spec"], &document["spec"]["template"]["spec"]]);
-    let containers: Vec<&Value> = specs.flat_map(|spec| items(&spec["containers"])).collect();
+    // `kubectl get -o yaml` puts several objects into a list.
+    let objects: Vec<&Value> = documents.iter().flat_map(|top| [top].into_iter().chain(items(&top["items"]))).collect();
+    let maps: Vec<&Value> = objects.iter().copied().filter(|object| object["kind"] == "ConfigMap").collect();
+    let containers = objects.iter().flat_map(|&object| {
+        let pod = Some(&object["spec"]["template"]).filter(|template| !template.is_null()).unwrap_or(object);
+        items(&pod["spec"]["containers"]).map(move |spec| Container { object, pod, spec })
+    });
+    let containers: Vec<Container> = containers.collect();
     if containers.is_empty() {
-        return Ok(None);
+        let environment = maps.iter().flat_map(|map| data(map)).map(|(key, value)| (key.into(), value.into()));
+        return Ok(
+            (!maps.is_empty()).then(|| JoinSettings { environment: environment.collect(), ..Default::default() })
+        );
     }
     // Sidecars often share the image, so the surer signs are tried first.
     let signs: [fn(&Value) -> bool; 3] = [
@@ -18,54 +29,139 @@ pub(super) fn read(documents: &[Value]) -> Result<Option<JoinSettings>, String> 
         |container| container["name"] == "etcd",
         |container| container["image"].as_str().and_then(image_tag).is_some(),
     ];
-    for sign in signs {
-        match containers.iter().filter(|container| sign(container)).collect::<Vec<_>>()[..] {
-            [] => {}
-            [container] => return read_container(container).map(Some),
-            _ => return Err("several containers run etcd; give one member's manifest".into()),
+    let with = |sign: fn(&Value) -> bool| containers.iter().filter(|it| sign(it.spec)).collect::<Vec<_>>();
+    let found =
+        signs.into_iter().map(with).find(|found| !found.is_empty()).ok_or("none of the containers runs etcd")?;
+
+    let budget = &mut Budget::default();
+    if let [container] = found[..] {
+        return Ok(Some(JoinSettings { members: container.pods()?, ..container.read(&maps, budget)? }));
+    }
+    let mut shared = JoinSettings::default();
+    for container in found {
+        let own = MemberSettings::new(container.name(), container.read(&maps, budget)?, &mut shared);
+        let mut pods = container.pods()?;
+        if pods.is_empty() {
+            pods.push(MemberSettings { name: own.name.clone(), ..MemberSettings::default() });
         }
+        for MemberSettings { name, variables, is_isolated, .. } in pods {
+            budget.spend(own.args.iter().chain(own.environment.values()).map(String::len).sum())?;
+            shared.members.push(MemberSettings { name, variables, is_isolated, ..own.clone() });
+        }
+        MEMBERS.check(shared.members.len()).map_err(|error| error.to_string())?;
     }
-    Err("none of the containers runs etcd".into())
+    Ok(Some(shared))
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
+fn data(map: &Value) -> impl Iterator<Item = (&str, &str)> {
+    let entries = map["data"].as_object().into_iter().flatten();
+    entries.map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
 }
 
-fn read_container(container: &Value) -> Result<JoinSettings, String> {
-    let (mut settings, mut budget) = (JoinSettings::default(), Budget::default());
-    settings.image_tag = container["image"].as_str().and_then(image_tag).map(String::from);
-    settings.unread_files.extend(items(&container["envFrom"]).map(|_| "the container's envFrom".into()));
-    // Kubernetes leaves `$(NAME)` as it is if no variable has that name.
-    let mut expand = |text: &str, settings: &mut JoinSettings| {
-        substitute(text, "$(", ')', &mut budget, |name| match settings.environment.get(name) {
-            None if !settings.unread_files.is_empty() => Some(settings.unknown(name)),
-            value => value.cloned(),
-        })
-    };
+struct Container<'a> {
+    /// The pod or the workload.
+    object: &'a Value,
+    /// The pod or the workload's template.
+    pod: &'a Value,
+    spec: &'a Value,
+}
 
-    for variable in items(&container["env"]) {
-        let name = variable["name"].as_str().ok_or("a variable in the container's env has no name")?;
-        let value = match variable["valueFrom"] {
-            Value::Null => expand(variable["value"].as_str().unwrap_or_default(), &mut settings)?,
-            _ => settings.unknown(name),
+impl Container<'_> {
+    fn name(&self) -> &str {
+        self.object["metadata"]["name"].as_str().unwrap_or("etcd")
+    }
+
+    fn read(&self, maps: &[&Value], budget: &mut Budget) -> Result<JoinSettings, String> {
+        let mut settings = JoinSettings::default();
+        settings.image_tag = self.spec["image"].as_str().and_then(image_tag).map(String::from);
+        let map = |name: &Value| maps.iter().find(|map| !name.is_null() && map["metadata"]["name"] == *name);
+        for source in items(&self.spec["envFrom"]) {
+            let Some(map) = map(&source["configMapRef"]["name"]) else {
+                settings.unread_files.push("the container's envFrom".into());
+                continue;
+            };
+            let prefix = source["prefix"].as_str().unwrap_or_default();
+            for (key, value) in data(map) {
+                budget.spend(Budget::ITEM_BYTES + prefix.len() + key.len() + value.len())?;
+                settings.environment.insert(format!("{prefix}{key}"), value.into());
+            }
+        }
+        // Kubernetes leaves `$(NAME)` as it is if no variable has that name.
+        let expand = |text: &str, settings: &mut JoinSettings, budget: &mut Budget| {
+            substitute(text, "$(", ')', budget, |name| match settings.environment.get(name) {
+                None if !settings.unread_files.is_empty() && name != "hostname" => Some(settings.unknown(name)),
+                value => value.cloned(),
+            })
         };
-        settings.environment.insert(name.into(), value);
+
+        for variable in items(&self.spec["env"]) {
+            let name = variable["name"].as_str().ok_or("a variable in the container's env has no name")?;
+            let key = &variable["valueFrom"]["configMapKeyRef"];
+            let mapped = map(&key["name"]).and_then(|map| map["data"][key["key"].as_str()?].as_str());
+            let value = match (&variable["valueFrom"], mapped) {
+                (Value::Null, _) => expand(variable["value"].as_str().unwrap_or_default(), &mut settings, budget)?,
+                (_, Some(value)) => budget.spend(value.len()).map(|()| value.into())?,
+                _ => settings.unknown(name),
+            };
+            settings.environment.insert(name.into(), value);
+        }
+        let mut words = Vec::new();
+        for word in items(&self.spec["command"]).chain(items(&self.spec["args"])) {
+            let word = word.as_str().ok_or("an item of the container's command or args is not text")?;
+            words.push(expand(word, &mut settings, budget)?);
+        }
+        // Without a command, the image's entry point is etcd.
+        if words.first().is_none_or(|first| first.starts_with('-')) {
+            words.insert(0, "etcd".into());
+        }
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        if !(Script { settings: &mut settings, budget, depth: 0 }).command(&words)? {
+            return Err("the container's command does not run etcd itself; give what it runs".into());
+        }
+        Ok(settings)
     }
-    let mut words = Vec::new();
-    for word in items(&container["command"]).chain(items(&container["args"])) {
-        words.push(expand(
-            word.as_str().ok_or("an item of the container's command or args is not text")?,
-            &mut settings,
-        )?);
+
+    /// The pods of a StatefulSet. No other workload gives its pods names that are known beforehand.
+    fn pods(&self) -> Result<Vec<MemberSettings>, String> {
+        if self.object["kind"] != "StatefulSet" {
+            return Ok(Vec::new());
+        }
+        let number = |value: &Value, default: u32| match value.as_str() {
+            Some(text) => text.parse().map_err(|_| format!("the StatefulSet has {text:?} where a number belongs")),
+            None => Ok(default),
+        };
+        let spec = &self.object["spec"];
+        let (first, count) = (number(&spec["ordinals"]["start"], 0)?, number(&spec["replicas"], 1)?);
+        MEMBERS.check(count as usize).map_err(|error| error.to_string())?;
+        let budget = &mut Budget::default();
+        (first..first.saturating_add(count)).map(|ordinal| self.pod_at(ordinal, budget)).collect()
     }
-    // Without a command, the image's entry point is etcd.
-    if words.first().is_none_or(|first| first.starts_with('-')) {
-        words.insert(0, "etcd".into());
+
+    fn pod_at(&self, ordinal: u32, budget: &mut Budget) -> Result<MemberSettings, String> {
+        let (set, ordinal) = (self.name(), ordinal.to_string());
+        let name = format!("{set}-{ordinal}");
+        let field = |path: &str| match path.strip_prefix("metadata.")? {
+            "name" | "labels['statefulset.kubernetes.io/pod-name']" => Some(name.as_str()),
+            "labels['apps.kubernetes.io/pod-index']" => Some(ordinal.as_str()),
+            "namespace" => self.object["metadata"]["namespace"].as_str(),
+            other => {
+                let (kind, key) = other.strip_suffix("']")?.split_once("['")?;
+                self.pod["metadata"][kind][key].as_str()
+            }
+        };
+        let fields = items(&self.spec["env"]).filter_map(|variable| {
+            Some((variable["name"].as_str()?, field(variable["valueFrom"]["fieldRef"]["fieldPath"].as_str()?)?))
+        });
+        // A pod on the node's network has the node's host name, and other pods may or may not share that node.
+        let is_isolated = self.pod["spec"]["hostNetwork"] != "true";
+        let by_shell = ["HOSTNAME", "$(hostname)", "$(hostname -s)", "`hostname`"].map(|way| (way, name.as_str()));
+        let by_shell = by_shell.into_iter().chain([("HOSTNAME##*-", ordinal.as_str()), ("HOSTNAME%-*", set)]);
+
+        let mut variables = Variables::new();
+        for (variable, value) in by_shell.filter(|_| is_isolated).chain(fields) {
+            budget.spend(Budget::ITEM_BYTES + variable.len() + value.len())?;
+            variables.insert(variable.into(), value.into());
+        }
+        Ok(MemberSettings { name, variables, is_isolated, ..MemberSettings::default() })
     }
-    let words: Vec<&str> = words.iter().map(String::as_str).collect();
-    if !(Script { settings: &mut settings, budget: &mut budget, depth: 0 }).command(&words)? {
-        return Err("the container's command does not run etcd itself; give what it runs".into());
-    }
-    Ok(settings)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::env_file::Loader;
 use super::shell::Shell;
 use super::{Budget, JoinSettings, image_tag, is_etcd};
 
@@ -38,7 +39,11 @@ impl Script<'_> {
                     self.settings.args.extend(words.iter().map(|w| w.to_string()))
                 }
                 ["set", "-a"] | ["set", "-o", "allexport"] => exports_all = true,
-                ["source" | ".", file] => self.settings.unread_files.push(file.into()),
+                ["set", "+a"] | ["set", "+o", "allexport"] => exports_all = false,
+                ["source" | ".", file] => {
+                    self.settings.unread_files.push(file.into());
+                    self.settings.loader = Some(if exports_all { Loader::Shell } else { Loader::Sourced });
+                }
                 ["if" | "case" | "for" | "while", ..] => is_conditional = true,
                 ["fi" | "esac" | "done"] => is_conditional = false,
                 [name, ..] if name.starts_with("ETCD_") && !name.contains('=') => {
@@ -68,7 +73,12 @@ impl Script<'_> {
                         exported.extend(exports_all.then(|| name.into()));
                     }
                     let names = words.iter().filter_map(|word| word.split('=').next());
-                    exported.extend(names.filter(|_| is_export).map(String::from));
+                    for name in names.skip(1).filter(|_| is_export) {
+                        if self.settings.loader.is_some() && !shell.variables.contains_key(name) {
+                            shell.variables.insert(name.into(), self.settings.unknown(name));
+                        }
+                        exported.insert(name.into());
+                    }
                 }
             }
         }
@@ -111,7 +121,10 @@ impl Script<'_> {
         self.settings.environment.extend(pairs.map(|(name, value)| (name.into(), value.into())));
         let files = words.windows(2).filter(|pair| pair[0] == "--env-file").map(|pair| pair[1]);
         let files = files.chain(words.iter().filter_map(|word| word.strip_prefix("--env-file=")));
-        self.settings.unread_files.extend(files.map(String::from));
+        for file in files {
+            self.settings.unread_files.push(file.into());
+            self.settings.loader = Some(Loader::Docker);
+        }
     }
 }
 
@@ -135,8 +148,11 @@ fn starts_etcd(words: &[&str], at: usize) -> bool {
 }
 
 pub(super) fn assignment(word: &str) -> Option<(&str, &str)> {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     word.split_once('=').filter(|(name, _)| is_name(name))
+}
+
+pub(super) fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// systemd and Docker take the rest of the line as the value, where a shell would want quotes.

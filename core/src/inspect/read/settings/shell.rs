@@ -120,3 +120,20 @@ impl<'a> Shell<'a> {
         budget.spend(value.len()).map(|()| value)
     }
 }
+
+/// Splits text at spaces outside quotes and expands nothing, as systemd and Compose do.
+pub(super) fn plain_words(text: &str) -> Result<Vec<String>, String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match (c, quote) {
+            _ if quote == Some(c) => quote = None,
+            ('"' | '\'', None) => (quote, word) = (Some(c), Some(word.unwrap_or_default())),
+            ('\\', None | Some('"')) => word.get_or_insert_default().extend(chars.next()),
+            (_, None) if c.is_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    quote.map_or(Ok(words), |quote| Err(format!("a closing {quote} is missing")))
+}

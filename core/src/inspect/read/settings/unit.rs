@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::env_file::Loader;
 use super::script::{Script, assignment};
-use super::shell::Shell;
+use super::shell::{Shell, plain_words};
 use super::{Budget, JoinSettings};
 
 pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
@@ -23,7 +24,7 @@ pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
         match key.trim() {
             "Environment" if value.is_empty() => environment.clear(),
             "Environment" => {
-                let words = words(&value, &mut settings)?;
+                let words = plain_words(&value).map_err(|reason| format!("line {number}: {reason}"))?;
                 environment.extend(words.iter().filter_map(|word| assignment(word)).map(|(n, v)| (n.into(), v.into())));
             }
             "EnvironmentFile" if value.is_empty() => settings.unread_files.clear(),
@@ -41,7 +42,7 @@ pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
         }
     }
     environment.append(&mut settings.environment);
-    Ok(JoinSettings { environment, ..settings })
+    Ok(JoinSettings { environment, loader: settings.loader.or(Some(Loader::Systemd)), ..settings })
 }
 
 /// Each logical line and the number of its first part. Comments may stand between the parts.

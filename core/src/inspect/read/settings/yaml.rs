@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
 
-use super::{Budget, JoinSettings, pod};
+use super::{Budget, JoinSettings, compose, pod};
 
 const MOST_DEPTH: usize = 64;
 
@@ -17,10 +17,13 @@ pub(super) fn is_start(line: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
-    let documents = Loader { parser: Parser::new_from_str(text), anchors: BTreeMap::new(), budget: Budget::default() }
+    let documents = Builder { parser: Parser::new_from_str(text), anchors: BTreeMap::new(), budget: Budget::default() }
         .documents()?;
     if let Some(settings) = pod::read(&documents)? {
         return Ok(settings);
+    }
+    if let Some(services) = documents.first().and_then(|document| document["services"].as_object()) {
+        return compose::read(services);
     }
     let is_etcds = |key: &String| key.starts_with("initial-") || key.ends_with("-urls") || key == "data-dir";
     let top = documents.first().and_then(Value::as_object).filter(|top| top.keys().any(is_etcds));
@@ -42,14 +45,14 @@ pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
 }
 
 /// Builds values in which every scalar is a string or null.
-struct Loader<'a> {
+struct Builder<'a> {
     parser: Parser<std::str::Chars<'a>>,
     /// Each anchored value, with what it cost and how deep it is.
     anchors: BTreeMap<usize, (Value, usize, usize)>,
     budget: Budget,
 }
 
-impl Loader<'_> {
+impl Builder<'_> {
     fn event(&mut self) -> Result<Event, String> {
         let event = self.parser.next_token();
         event.map(|(event, _)| event).map_err(|error| format!("line {}: {}", error.marker().line(), error.info()))
@@ -120,7 +123,15 @@ impl Loader<'_> {
     }
 }
 
+/// The items of a list. Anything else has none.
+pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
 fn height(value: &Value) -> usize {
-    let items = value.as_array().into_iter().flatten();
-    items.chain(value.as_object().into_iter().flat_map(Map::values)).map(|child| height(child) + 1).max().unwrap_or(0)
+    items(value)
+        .chain(value.as_object().into_iter().flat_map(Map::values))
+        .map(|child| height(child) + 1)
+        .max()
+        .unwrap_or(0)
 }
