@@ -68,6 +68,8 @@ fn a_page_may_not_overflow_without_end() {
 fn a_large_snapshots_hash_is_not_checked() {
     let evidence = read_files("db", &mut Padded("db", backend(), (16 << 20) + 32)).unwrap();
     assert!(evidence.notes[0].message.contains("its hash was not checked"));
+    let copied = read_files("db", &mut Padded("db", backend(), 16 << 20)).unwrap();
+    assert!(copied.notes[0].message.contains("has no hash at its end"));
 }
 
 #[test]

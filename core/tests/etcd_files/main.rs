@@ -10,5 +10,6 @@ mod damage;
 mod encoding;
 mod limits;
 mod replay;
+mod running;
 mod sources;
 mod unusual_logs;

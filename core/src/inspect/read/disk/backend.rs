@@ -16,8 +16,6 @@ use crate::{Change, Cluster, Configuration, MemberId, Result, Version};
 
 /// A saved snapshot is a backend followed by its SHA-256.
 const HASH_BYTES: u64 = 32;
-/// Checking the hash means reading every byte, which is worth it only while that is quick.
-const MAX_HASHED_BYTES: u64 = 16 << 20;
 
 message! {
     /// A key of the bucket `alarm`.
@@ -41,16 +39,18 @@ pub(super) struct Backend {
 }
 
 impl Backend {
-    pub(super) fn read(mut file: File, notes: &mut Vec<String>) -> Result<Self> {
-        let mut bolt = Bolt::open(&mut file)?;
-        let records = bolt.records(&["members", "members_removed", "cluster", "meta"])?;
-        let alarms = bolt.bucket("alarm")?.unwrap_or_default();
-        let auth = bolt.bucket("auth")?.unwrap_or_default();
+    /// `is_alone` says that it comes without the rest of a data directory, as a backup does.
+    pub(super) fn read(mut file: File, is_alone: bool, notes: &mut Vec<String>) -> Result<Self> {
+        let (records, alarms, auth, lost_a_meta_page) = Bolt::view(&mut file, |mut bolt| {
+            let records = bolt.records(&["members", "members_removed", "cluster", "meta"])?;
+            let (alarms, auth) = (bolt.bucket("alarm")?, bolt.bucket("auth")?);
+            Ok((records, alarms.unwrap_or_default(), auth.unwrap_or_default(), bolt.lost_a_meta_page))
+        })?;
         let auth_enabled = auth.iter().any(|item| item.key == b"authEnabled" && item.value == [1]);
-        if bolt.lost_a_meta_page {
+        if lost_a_meta_page {
             notes.push(format!("A meta page of {:?} is damaged, so its last transaction may be lost.", file.name()));
         }
-        check_hash(&mut file, notes)?;
+        check_hash(&mut file, is_alone, notes)?;
 
         let Stored { cluster, progress, storage_version, .. } =
             Stored::read(rules_at(None, None)?, &records).map_err(|why| file.damaged(why))?;
@@ -102,10 +102,18 @@ fn read_alarm(key: &[u8]) -> Result<Option<(AlarmKind, Option<MemberId>)>> {
     Ok(Some((kind, (member_id != 0).then_some(MemberId(member_id)))))
 }
 
-fn check_hash(file: &mut File, notes: &mut Vec<String>) -> Result<()> {
+fn check_hash(file: &mut File, is_alone: bool, notes: &mut Vec<String>) -> Result<()> {
     match file.length % 512 {
-        0 => Ok(()),
-        HASH_BYTES if file.length > MAX_HASHED_BYTES => {
+        0 => {
+            let note = format!(
+                "{:?} has no hash at its end, so damage to it can go unseen. It is a copy of a member's db, and not \
+                from `etcdctl snapshot save`; restoring it takes --skip-hash-check.",
+                file.name()
+            );
+            notes.extend(is_alone.then_some(note));
+            Ok(())
+        }
+        HASH_BYTES if !file.checks_hash() => {
             notes.push(format!(
                 "Only the membership pages of {:?} were read, so its hash was not checked.",
                 file.name()

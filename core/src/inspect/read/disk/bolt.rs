@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::files::File;
+use super::files::{ATTEMPTS, File, IS_BEING_WRITTEN};
 use crate::{Error, Record, Result};
 
 const MAGIC: u32 = 0xED0C_DAED;
@@ -38,7 +38,7 @@ pub(super) struct Bolt<'a, 'f> {
     budget: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Meta {
     page_size: u64,
     root: u64,
@@ -65,19 +65,41 @@ pub(super) struct Item {
     is_bucket: bool,
 }
 
+/// Each of the two meta pages, if it is sound.
+fn meta_pages(file: &mut File) -> Result<[Option<Meta>; 2]> {
+    let leading = file.read_up_to(0, META_END)?;
+    if u32_at(&leading, HEADER) == Some(MAGIC.swap_bytes()) {
+        return Err(file.damaged("it was written on a big-endian machine, which is not supported"));
+    }
+    let first = Meta::parse(&leading);
+    let mut second = None;
+    // The first page says where the second is; without it, any page size may be the one.
+    let sizes = PAGE_SIZES.start().ilog2()..=PAGE_SIZES.end().ilog2();
+    for size in first.map_or_else(|| sizes.map(|bits| 1 << bits).collect(), |meta| vec![meta.page_size]) {
+        second = second.or(Meta::parse(&file.read_up_to(size, META_END)?).filter(|meta| meta.page_size == size));
+    }
+    Ok([first, second])
+}
+
 impl<'a, 'f> Bolt<'a, 'f> {
-    pub(super) fn open(file: &'a mut File<'f>) -> Result<Self> {
-        let leading = file.read_up_to(0, META_END)?;
-        if u32_at(&leading, HEADER) == Some(MAGIC.swap_bytes()) {
-            return Err(file.damaged("it was written on a big-endian machine, which is not supported"));
+    /// Reads from one transaction. A writer reuses its pages only after it has committed the next, so what was read
+    /// stands if the meta pages are still the same afterwards.
+    pub(super) fn view<T>(file: &mut File<'f>, read: impl Fn(Bolt) -> Result<T>) -> Result<T> {
+        let mut metas = meta_pages(file)?;
+        for _ in 0..ATTEMPTS {
+            let result = Bolt::open(file, metas).and_then(&read);
+            if matches!(result, Err(Error::Storage { .. })) {
+                return result;
+            }
+            let before = std::mem::replace(&mut metas, meta_pages(file)?);
+            if before == metas {
+                return result;
+            }
         }
-        let first = Meta::parse(&leading);
-        let mut second = None;
-        // The first page says where the second is; without it, any page size may be the one.
-        let sizes = PAGE_SIZES.start().ilog2()..=PAGE_SIZES.end().ilog2();
-        for size in first.map_or_else(|| sizes.map(|bits| 1 << bits).collect(), |meta| vec![meta.page_size]) {
-            second = second.or(Meta::parse(&file.read_up_to(size, META_END)?).filter(|meta| meta.page_size == size));
-        }
+        Err(file.damaged(IS_BEING_WRITTEN))
+    }
+
+    fn open(file: &'a mut File<'f>, [first, second]: [Option<Meta>; 2]) -> Result<Self> {
         let meta = first.into_iter().chain(second).max_by_key(|meta| meta.transaction);
         let meta = meta.ok_or_else(|| file.damaged("it has no sound meta page"))?;
         let needed = meta.pages.saturating_mul(meta.page_size);

@@ -12,11 +12,19 @@ pub trait Files {
     /// Each file's path and length in bytes.
     ///
     /// Paths are relative to the directory, with `/` between their parts. Those more than three parts
-    /// deep may be left out. A lone file may have any path, even an empty one.
+    /// deep may be left out. A lone file may have any path, even an empty one. A directory is listed again
+    /// if its files seem damaged, since etcd may have been writing to them.
     fn list(&mut self) -> Result<Vec<(String, u64)>, StorageError>;
 
     /// Fills `buffer` from a listed file. The range always lies within the listed length.
     fn read_at(&mut self, path: &str, offset: u64, buffer: &mut [u8]) -> Result<(), StorageError>;
+
+    /// Whether to check the hash of a saved snapshot of this length, which means reading all of it.
+    ///
+    /// By default that is done up to 16 MiB.
+    fn checks_hash(&mut self, length: u64) -> bool {
+        length <= 16 << 20
+    }
 }
 
 /// Files in memory: each path with its content.
@@ -39,6 +47,11 @@ impl<Content: AsRef<[u8]>> Files for Vec<(String, Content)> {
 pub fn is_etcd_file(leading: &[u8]) -> bool {
     Kind::of_content(leading).is_some()
 }
+
+/// How often to read files that keep changing.
+pub(super) const ATTEMPTS: usize = 8;
+pub(super) const IS_BEING_WRITTEN: &str = "etcd is writing to it, and it changed during every attempt to read it; \
+    try again, stop the member, or read a file from `etcdctl snapshot save`";
 
 const LEADING_BYTES: usize = 64;
 /// Small enough to stay in the processor's cache from the read to the checksum.
@@ -106,12 +119,30 @@ pub(super) struct Source<'f> {
     found: Vec<EtcdFile>,
 }
 
+/// Reads a source. A running member's files change under the reader, and can then seem damaged, so damage in a
+/// directory counts only once it shows twice in the same way.
+pub(super) fn read_settled<T>(name: &str, files: &mut dyn Files, read: impl Fn(Source) -> Result<T>) -> Result<T> {
+    let mut last = None;
+    for _ in 0..ATTEMPTS {
+        let mut listed = files.list().map_err(failed)?;
+        listed.sort_unstable();
+        let damage = match Source::open(name, files, listed.clone()).and_then(&read) {
+            Err(damage @ Error::Malformed { .. }) if listed.len() > 1 => damage,
+            result => return result,
+        };
+        let seen = Some((listed, damage.to_string()));
+        if seen == last {
+            return Err(damage);
+        }
+        last = seen;
+    }
+    Err(damaged("source", name, IS_BEING_WRITTEN))
+}
+
 impl<'f> Source<'f> {
     /// In a directory, etcd's own names count, so that leftovers are skipped and a damaged file is
     /// not. A lone file, or one in a directory without such names, is known by its content.
-    pub(super) fn open(name: &str, files: &'f mut dyn Files) -> Result<Self> {
-        let mut listed = files.list().map_err(failed)?;
-        listed.sort_unstable();
+    fn open(name: &str, files: &'f mut dyn Files, listed: Vec<(String, u64)>) -> Result<Self> {
         let is_lone = listed.len() == 1;
         let has_names = listed.iter().any(|(path, _)| Kind::of_path(path).is_some());
         let mut found = Vec::new();
@@ -139,6 +170,10 @@ impl<'f> Source<'f> {
             return Err(damaged("source", name, why));
         }
         Ok(source)
+    }
+
+    pub(super) fn is_one_file(&self) -> bool {
+        self.found.len() == 1
     }
 
     pub(super) fn all(&self, kind: Kind) -> Vec<EtcdFile> {
@@ -183,6 +218,10 @@ impl File<'_> {
             take(&piece)?;
         }
         Ok(())
+    }
+
+    pub(super) fn checks_hash(&mut self) -> bool {
+        self.files.checks_hash(self.length)
     }
 
     pub(super) fn name(&self) -> &str {

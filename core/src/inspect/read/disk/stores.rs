@@ -2,7 +2,7 @@
 
 use super::backend::Backend;
 use super::checkpoint::{Checkpoint, Witness, trusts_backend};
-use super::files::{EtcdFile, Files, Kind, Source};
+use super::files::{EtcdFile, Files, Kind, Source, read_settled};
 use super::history::{EventStatus, History};
 use super::judge::judge;
 use super::log::Log;
@@ -26,7 +26,10 @@ const MAX_SNAP_FILES: usize = 64;
 /// The backend and the log each give a list of members. Both are as of the last committed entry, so
 /// they differ only where the stores disagree. A store that cannot be brought there gives no list.
 pub fn read_files(source: &str, files: &mut dyn Files) -> Result<Evidence> {
-    let mut stores = Stores::open(source, files)?;
+    read_settled(source, files, |files| evidence(source, Stores::open(files)?))
+}
+
+fn evidence(source: &str, mut stores: Stores) -> Result<Evidence> {
     let mut backend = stores.read_backend()?;
     let mut disk = Disk { source: source.into(), binary_version: stores.read_version_text()?, ..Disk::default() };
     if let Some(backend) = &backend {
@@ -62,7 +65,10 @@ pub fn read_files(source: &str, files: &mut dyn Files) -> Result<Evidence> {
 /// from the backend. `rules` are as for [`Replay::new`](super::Replay::new).
 pub fn read_history(source: &str, files: &mut dyn Files, rules: Option<&Rules>) -> Result<History> {
     rules_at(rules, None)?;
-    let mut stores = Stores::open(source, files)?;
+    read_settled(source, files, |files| history(source, Stores::open(files)?, rules))
+}
+
+fn history(source: &str, mut stores: Stores, rules: Option<&Rules>) -> Result<History> {
     let backend = stores.read_backend();
     let backend = stores.set_aside(backend)?.flatten();
     let why = "it has no WAL file, and only the WAL holds a history; give a data directory";
@@ -75,6 +81,8 @@ pub fn read_history(source: &str, files: &mut dyn Files, rules: Option<&Rules>) 
 
 struct Stores<'f> {
     source: Source<'f>,
+    /// `db`, until it is asked for.
+    own_backend: Result<Option<Backend>>,
     log: Option<Log>,
     snaps: Vec<Checkpoint>,
     notes: Vec<String>,
@@ -83,9 +91,14 @@ struct Stores<'f> {
 }
 
 impl<'f> Stores<'f> {
-    fn open(name: &str, files: &'f mut dyn Files) -> Result<Self> {
-        let source = Source::open(name, files)?;
-        let mut stores = Self { source, log: None, snaps: Vec::new(), notes: Vec::new(), damage: None };
+    fn open(source: Source<'f>) -> Result<Self> {
+        let (snaps, notes) = Default::default();
+        let mut stores = Self { source, own_backend: Ok(None), log: None, snaps, notes, damage: None };
+        // A running member writes its log first, so a log that is read afterwards holds all that the backend does.
+        stores.own_backend = match stores.backend_in(Kind::Backend) {
+            Err(failure @ Error::Storage { .. }) => return Err(failure),
+            read => read,
+        };
         stores.read_log()?;
         for found in stores.source.all(Kind::Snap).iter().rev().take(MAX_SNAP_FILES) {
             let bytes = stores.source.file(found).read_all(MAX_SNAP_BYTES);
@@ -128,17 +141,18 @@ impl<'f> Stores<'f> {
         Ok(())
     }
 
+    fn backend_in(&mut self, kind: Kind) -> Result<Option<Backend>> {
+        let (found, is_alone) = (self.source.all(kind).pop(), self.source.is_one_file());
+        found.map(|found| Backend::read(self.source.file(&found), is_alone, &mut self.notes)).transpose()
+    }
+
     /// `db`, unless the member stopped before it had put a newer one from the leader in its place.
     fn read_backend(&mut self) -> Result<Option<Backend>> {
-        let mut read = |kind| {
-            let found = self.source.all(kind).pop();
-            found.map(|found| Backend::read(self.source.file(&found), &mut self.notes)).transpose()
-        };
-        let own = read(Kind::Backend)?;
+        let own = std::mem::replace(&mut self.own_backend, Ok(None))?;
         let newest = self.log.as_ref().and_then(|log| log.snapshots.iter().rfind(|&&(at, _)| at <= log.commit_index));
         match newest {
             Some(&(index, _)) if own.as_ref().is_none_or(|own| own.index < index) => {
-                Ok(read(Kind::ReceivedBackend(index))?.or(own))
+                Ok(self.backend_in(Kind::ReceivedBackend(index))?.or(own))
             }
             _ => Ok(own),
         }
