@@ -101,8 +101,14 @@ impl Apply {
         }
 
         let files = self.sources.paths.iter().filter(|path| !is_standard_input(path)).map(|path| path.display());
-        let resume_args = [repeated("from", files), switch("allow-downtime", self.allow_downtime)].concat();
-        options.plan = self.wanted.options(cluster, advice, resume_args);
+        let resume_args = [
+            repeated("from", files),
+            repeated("wal-dir", self.sources.files.wal_dir.iter().map(|path| path.display())),
+            switch("skip-hash-check", self.sources.files.skip_hash_check),
+            switch("allow-downtime", self.allow_downtime),
+        ]
+        .concat();
+        options.plan = self.wanted.options(cluster, advice, resume_args)?;
         options.allow_downtime = self.allow_downtime;
         options.timeout_ms = Some(milliseconds(self.timeout));
         options.ask_again = io::stdin().is_terminal() && io::stderr().is_terminal();

@@ -1,20 +1,23 @@
 //! The core's readers, for files on this machine. Nothing here opens a source for writing.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use clap::Args;
 use raft_roster::inspect::{
     Evidence, Files, History, JoinSettings, is_etcd_file, read_files, read_history, read_settings, read_text,
 };
 use raft_roster::{Error, Rules, StorageError};
 
+use super::archive::{Format, LEADING_BYTES, Unpacked, has_etcd_name, leading_of, unpack};
 use super::page::{DIM, Page, Spinner, harmless, styled};
 use super::{Failure, Result, bad_input};
 
-const LEADING_BYTES: u64 = 64;
 /// Beyond every limit that the core has for text.
 const TEXT_BYTES: u64 = 16 << 20;
 const ETCD_FOLDERS: [&str; 3] = ["member", "snap", "wal"];
@@ -23,10 +26,63 @@ pub(super) fn is_standard_input(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// The settings in these files together, if there are any.
+pub(super) fn merged_settings(paths: &[PathBuf]) -> Result<Option<JoinSettings>> {
+    let mut merged: Option<JoinSettings> = None;
+    for path in paths {
+        let settings = Source::open(path)?.settings()?;
+        match &mut merged {
+            Some(earlier) => earlier.merge(settings),
+            None => merged = Some(settings),
+        }
+    }
+    Ok(merged)
+}
+
+/// How to read etcd's own files.
+#[derive(Args)]
+pub(super) struct FileOptions {
+    /// Where the data directory's WAL is, if etcd ran with --wal-dir.
+    #[arg(long, value_name = "PATH")]
+    pub(super) wal_dir: Option<PathBuf>,
+    /// Do not read all of a snapshot to check its hash.
+    #[arg(long)]
+    pub(super) skip_hash_check: bool,
+}
+
+impl FileOptions {
+    /// Opens sources of evidence, and unpacks those that are archives.
+    pub(super) fn open<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<Source>> {
+        let open = |path: &PathBuf| Ok(Source { skips_hash: self.skip_hash_check, ..Source::open(path)?.unpacked()? });
+        let mut sources = paths.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+        if let Some(path) = &self.wal_dir {
+            let mut directories = sources.iter_mut().filter(|source| !matches!(source.content, Content::File(..)));
+            let (Some(directory), None) = (directories.next(), directories.next()) else {
+                return bad_input("--wal-dir goes with exactly one data directory.");
+            };
+            let files = walk(path, "").map_err(|error| unreadable(&path.display().to_string(), error))?;
+            if !files.iter().any(|(name, _)| is_in_wal_dir(name)) {
+                return bad_input(format!("'{}' holds no WAL file.", path.display()));
+            }
+            directory.wal_dir = Some(path.clone());
+        }
+        Ok(sources)
+    }
+}
+
+fn is_in_wal_dir(path: &str) -> bool {
+    path.ends_with(".wal") && !path.contains('/')
+}
+
 /// A file, a pipe or a directory.
 pub(super) struct Source {
     name: String,
     content: Content,
+    /// It takes the place of the directory's own `wal`.
+    wal_dir: Option<PathBuf>,
+    skips_hash: bool,
+    /// The length of the snapshot whose hash is being checked.
+    hashing: Option<u64>,
     bytes_read: u64,
     spinner: Spinner,
 }
@@ -35,19 +91,42 @@ enum Content {
     Folder(PathBuf),
     /// An open file, and what has been read from its start.
     File(File, Vec<u8>),
+    /// A directory out of an archive, and where each of its files lies.
+    Unpacked(File, BTreeMap<String, Range<u64>>),
 }
 
 impl Source {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    fn open(path: &Path) -> Result<Self> {
         let name = if is_standard_input(path) { "<stdin>".into() } else { path.display().to_string() };
         let content = Content::open(path).map_err(|error| unreadable(&name, error))?;
-        Ok(Self { name, content, bytes_read: 0, spinner: Spinner::new() })
+        Ok(Self {
+            name,
+            content,
+            wal_dir: None,
+            skips_hash: false,
+            hashing: None,
+            bytes_read: 0,
+            spinner: Spinner::new(),
+        })
+    }
+
+    fn unpacked(self) -> Result<Self> {
+        let Content::File(file, leading) = &self.content else { return Ok(self) };
+        let Some(format) = Format::of(leading) else { return Ok(self) };
+        let mut spinner = Spinner::new();
+        let progress = |bytes| spinner.show(|| format!("Unpacking {}: {} MB", self.name, bytes / 1_000_000));
+        let content = unpack(format, file, leading, progress).and_then(|unpacked| match unpacked {
+            Unpacked::File(file) => leading_of(&file).map(|leading| Content::File(file, leading)),
+            Unpacked::Directory(file, places) => Ok(Content::Unpacked(file, places)),
+        });
+        let content = content.map_err(|error| Failure::Input(format!("cannot unpack '{}': {error}", self.name)))?;
+        Ok(Self { content, ..self })
     }
 
     /// Reads any kind of source that the core knows, recognising it by content.
     pub(super) fn evidence(mut self) -> Result<Evidence> {
         // Damage at the very start hides what a file is, and then its name is the best clue.
-        let has_etcd_name = self.file_name() == "db" || self.name.ends_with(".snap") || self.name.ends_with(".wal");
+        let has_etcd_name = has_etcd_name(self.file_name());
         if !self.is_binary() {
             match self.text().map(|text| read_text(&self.name, &text)) {
                 Err(_) | Ok(Err(Error::Malformed { .. })) if has_etcd_name => {}
@@ -61,7 +140,7 @@ impl Source {
         read_history(&self.name.clone(), &mut self, rules).map_err(|error| self.explain(error))
     }
 
-    pub(super) fn settings(mut self) -> Result<JoinSettings> {
+    fn settings(mut self) -> Result<JoinSettings> {
         let text = self.text()?;
         Ok(read_settings(&self.name, &text)?)
     }
@@ -97,7 +176,11 @@ impl Source {
 
     fn count(&mut self, bytes: u64) {
         self.bytes_read += bytes;
-        self.spinner.show(|| format!("Reading {}: {} MB", self.name, self.bytes_read / 1_000_000));
+        let (name, done) = (&self.name, self.bytes_read / 1_000_000);
+        self.spinner.show(|| match self.hashing {
+            Some(length) => format!("Checking the hash of {name}: {done} of {} MB", length / 1_000_000),
+            None => format!("Reading {name}: {done} MB"),
+        });
     }
 
     /// A pipe cannot be read at random, and may be too large for memory. An endless one is not etcd's.
@@ -125,32 +208,39 @@ impl Content {
         } else {
             File::open(path)?
         };
-        let mut leading = Vec::new();
-        (&file).take(LEADING_BYTES).read_to_end(&mut leading)?;
-        Ok(Self::File(file, leading))
+        leading_of(&file).map(|leading| Self::File(file, leading))
     }
 }
 
 impl Files for Source {
     fn list(&mut self) -> Result<Vec<(String, u64)>, StorageError> {
-        let (mut file, leading) = match &self.content {
-            Content::Folder(folder) => return Ok(walk(folder, "")?),
-            Content::File(file, leading) => (file.try_clone()?, leading.clone()),
+        let mut files = match &self.content {
+            Content::Folder(folder) => walk(folder, "")?,
+            Content::Unpacked(_, places) => places.iter().map(|(path, at)| (path.clone(), at.end - at.start)).collect(),
+            Content::File(file, leading) => {
+                let (mut file, leading) = (file.try_clone()?, leading.clone());
+                if file.stream_position().ok() != Some(leading.len() as u64) {
+                    file = self.spool(&file, &leading)?;
+                }
+                let length = file.seek(SeekFrom::End(0))?;
+                self.content = Content::File(file, leading);
+                vec![(self.file_name().into(), length)]
+            }
         };
-        if file.stream_position().ok() != Some(leading.len() as u64) {
-            file = self.spool(&file, &leading)?;
+        if let Some(folder) = &self.wal_dir {
+            files.retain(|(path, _)| !path.ends_with(".wal"));
+            files.extend(walk(folder, "")?.into_iter().filter(|(path, _)| is_in_wal_dir(path)));
         }
-        let length = file.seek(SeekFrom::End(0))?;
-        self.content = Content::File(file, leading);
-        Ok(vec![(self.file_name().into(), length)])
+        Ok(files)
     }
 
     fn read_at(&mut self, path: &str, offset: u64, buffer: &mut [u8]) -> Result<(), StorageError> {
-        let read = match &self.content {
-            Content::Folder(folder) => {
-                File::open(folder.join(path)).and_then(|file| file.read_exact_at(buffer, offset))
+        let read = match (&self.content, self.wal_dir.as_ref().filter(|_| is_in_wal_dir(path))) {
+            (_, Some(folder)) | (Content::Folder(folder), _) => read_in_use(&folder.join(path), offset, buffer),
+            (Content::File(file, _), _) => file.read_exact_at(buffer, offset),
+            (Content::Unpacked(file, places), _) => {
+                file.read_exact_at(buffer, places.get(path).ok_or("no such file")?.start + offset)
             }
-            Content::File(file, _) => file.read_exact_at(buffer, offset),
         };
         read.map_err(|error| match error.kind() {
             io::ErrorKind::UnexpectedEof => format!("{path} shrank while it was read"),
@@ -158,6 +248,24 @@ impl Files for Source {
         })?;
         self.count(buffer.len() as u64);
         Ok(())
+    }
+
+    fn checks_hash(&mut self, length: u64) -> bool {
+        (self.hashing, self.bytes_read) = (Some(length).filter(|_| !self.skips_hash), 0);
+        !self.skips_hash
+    }
+}
+
+/// A running member cuts the unused zeros off a full WAL file, purges old files, and replaces its backend. What has gone
+/// since the listing reads as zeros, and if that looks like damage, the core lists the directory again.
+fn read_in_use(path: &Path, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+    let read = File::open(path).and_then(|mut file| {
+        file.seek(SeekFrom::Start(offset))?;
+        file.chain(io::repeat(0)).read_exact(buffer)
+    });
+    match read {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => io::repeat(0).read_exact(buffer),
+        read => read,
     }
 }
 

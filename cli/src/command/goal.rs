@@ -1,9 +1,13 @@
 //! The goals that `plan` and `apply` take, and the options for planning.
 
+use std::path::PathBuf;
+
 use clap::Subcommand;
 use raft_roster::inspect::{AdviceOptions, Goal, PlanOptions};
 
+use super::Result;
 use super::cluster::Cluster;
+use super::files::{is_standard_input, merged_settings};
 
 #[derive(Subcommand)]
 pub(super) enum Wanted {
@@ -42,6 +46,9 @@ pub(super) enum Wanted {
         /// Go between 3.4 and 3.5 with authentication on.
         #[arg(long)]
         allow_unsupported_auth: bool,
+        /// A member's settings, as for `join`, to check against the release's flags. Repeatable.
+        #[arg(long, value_name = "PATH")]
+        config: Vec<PathBuf>,
     },
 }
 
@@ -57,9 +64,17 @@ impl Wanted {
     }
 
     /// The commands in a plan repeat this one's options. The one that resumes starts with `resume_args`.
-    pub(super) fn options(&self, cluster: &Cluster, advice: AdviceOptions, resume_args: Vec<String>) -> PlanOptions {
+    pub(super) fn options(
+        &self,
+        cluster: &Cluster,
+        advice: AdviceOptions,
+        mut resume_args: Vec<String>,
+    ) -> Result<PlanOptions> {
         let mut options = PlanOptions::default();
-        if let Self::Version { upgrade_floor, downgrade_floor, allow_unsupported_auth, .. } = self {
+        if let Self::Version { upgrade_floor, downgrade_floor, allow_unsupported_auth, config, .. } = self {
+            options.settings = merged_settings(config)?;
+            let paths = config.iter().filter(|path| !is_standard_input(path));
+            resume_args.extend(repeated("config", paths.map(|path| path.display())));
             options.allow_unsupported_auth = *allow_unsupported_auth;
             options.upgrade_floors.clone_from(upgrade_floor);
             options.downgrade_floors.clone_from(downgrade_floor);
@@ -79,7 +94,7 @@ impl Wanted {
         ]
         .concat();
         options.advice = advice;
-        options
+        Ok(options)
     }
 }
 

@@ -8,7 +8,7 @@ use clap::Args;
 use raft_roster::inspect::{Answer, Doubt, EventStatus, History};
 use raft_roster::{Change, Member, MemberId, Rules, Version};
 
-use super::files::Source;
+use super::files::FileOptions;
 use super::options::{Json, MaxLearners};
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, styled};
 use super::parts::{answer_in_json, minor, name_of};
@@ -28,6 +28,8 @@ pub(super) struct HistoryCommand {
     /// The release that wrote the log.
     #[arg(long, value_name = "V", value_parser = release)]
     etcd_version: Option<Version>,
+    #[command(flatten)]
+    files: FileOptions,
     #[command(flatten)]
     max_learners: MaxLearners,
     #[command(flatten)]
@@ -49,7 +51,7 @@ impl HistoryCommand {
             (None, Some(_)) => return bad_input("--max-learners needs --etcd-version."),
             (rules, None) => rules,
         };
-        let history = Source::open(path)?.history(rules.as_ref())?;
+        let history = self.files.open([path])?.remove(0).history(rules.as_ref())?;
         if self.json.is_wanted {
             return answer_in_json(&history, Answer::Fine);
         }

@@ -6,10 +6,13 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use clap::{ArgMatches, Args};
-use raft_roster::inspect::{JoinOptions, JoinSettings, JoinVerdict, Note, check_join};
+use clap::{ArgMatches, Args, ValueEnum};
+use raft_roster::MemberId;
+use raft_roster::inspect::{
+    FindingCode, JoinOptions, JoinSettings, JoinVerdict, Loader, MemberVerdict, Note, check_join,
+};
 
-use super::files::{Source, is_standard_input};
+use super::files::{is_standard_input, merged_settings};
 use super::options::{Down, Format, Json};
 use super::page::{BOLD, Page, styled};
 use super::parts::{answer_in_json, exit_code};
@@ -24,9 +27,12 @@ pub(super) struct Join {
     /// etcd's flags, after `--`.
     #[arg(value_name = "ETCD_FLAGS")]
     flags: Vec<String>,
-    /// An environment file, systemd unit, script, etcd's YAML or a pod manifest. Repeatable.
+    /// An environment file, systemd unit, script, etcd's YAML, Compose file or manifest. Repeatable.
     #[arg(long, value_name = "PATH")]
     config: Vec<PathBuf>,
+    /// What loads an environment file that is given alone.
+    #[arg(long, value_enum, ignore_case = true)]
+    loaded_by: Option<LoaderName>,
     /// The joiner's release.
     #[arg(long, value_name = "V")]
     etcd_version: Option<String>,
@@ -46,6 +52,14 @@ pub(super) struct Join {
     sources: Sources,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum LoaderName {
+    Shell,
+    Systemd,
+    Docker,
+    Compose,
+}
+
 fn address(text: &str) -> Result<(String, Option<IpAddr>), String> {
     let (name, address) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=IP")?;
     let address = (!address.is_empty()).then(|| address.trim_matches(['[', ']']).parse());
@@ -58,6 +72,12 @@ impl Join {
         let evidence = self.sources.gather_any(matches)?.evidence;
         let mut options = JoinOptions::default();
         options.etcd_version.clone_from(&self.etcd_version);
+        options.loader = self.loaded_by.map(|name| match name {
+            LoaderName::Shell => Loader::Shell,
+            LoaderName::Systemd => Loader::Systemd,
+            LoaderName::Docker => Loader::Docker,
+            LoaderName::Compose => Loader::Compose,
+        });
         options.down.clone_from(&self.down.members);
         options.addresses.extend(self.resolve.iter().cloned());
 
@@ -86,22 +106,28 @@ impl Join {
         if [&self.config, &self.sources.paths].iter().all(|paths| paths.iter().any(|path| is_standard_input(path))) {
             return bad_input("Standard input cannot be both --config and --from.");
         }
-        let mut all = self.config.iter().map(|path| Source::open(path)?.settings()).collect::<Result<Vec<_>>>()?;
-        all.extend((!self.flags.is_empty()).then(|| JoinSettings::from_args(&self.flags)));
-        let mut settings = all.remove(0);
-        all.into_iter().for_each(|later| settings.merge(later));
+        let mut settings = merged_settings(&self.config)?.unwrap_or_default();
+        settings.merge(JoinSettings::from_args(&self.flags));
         Ok(settings)
     }
 
     fn show(&self, verdict: &JoinVerdict, notes: &[Note]) -> Result<u8> {
-        let summary = match verdict.will_join {
-            Some(true) => "It will join",
-            Some(false) => "It will not join",
-            None => "Too little is known to say whether it will join",
-        };
-        let who = verdict.member_id.map(|id| format!(", as member {id}")).unwrap_or_default();
         let mut page = Page::output();
-        page.answer(verdict.answer, &format!("{summary}{who}."));
+        let summary = match verdict.will_join {
+            _ if verdict.members.is_empty() => outcome(verdict.will_join, verdict.member_id),
+            Some(true) => format!("All {} members will join, and their settings agree.", verdict.members.len()),
+            Some(false) => "Not every member will join.".into(),
+            None => "Too little is known to say whether every member will join.".into(),
+        };
+        let is_apart = verdict.findings.iter().any(|finding| finding.code == FindingCode::SeparateClusters);
+        let is_started = is_apart && verdict.will_join == Some(true);
+        page.answer(
+            verdict.answer,
+            if is_started { "Every member will start, in separate clusters." } else { &summary },
+        );
+        for MemberVerdict { name, will_join, member_id, .. } in &verdict.members {
+            page.hang(format!("  {name}: "), outcome(*will_join, *member_id));
+        }
         verdict.etcd_error.iter().for_each(|error| page.hang("etcd logs: ", error));
         page.findings(&verdict.findings);
         page.list("To go on, add", verdict.unresolved_hosts.iter().map(|name| format!("--resolve {name}=IP")));
@@ -112,8 +138,22 @@ impl Join {
             page.say(styled(title, BOLD));
             page.flags(&verdict.flags, self.format.get(), "  ")?;
         }
+        for member in verdict.members.iter().filter(|it| it.will_join == Some(false) && !it.flags.is_empty()) {
+            page.gap();
+            page.say(styled(format!("Settings that work for {} once that is done", member.name), BOLD));
+            page.flags(&member.flags, self.format.get(), "  ")?;
+        }
         page.small_print(&verdict.assumptions, notes);
         page.finish(exit_code(verdict.answer))
+    }
+}
+
+fn outcome(will_join: Option<bool>, id: Option<MemberId>) -> String {
+    let who = id.map(|id| format!(", as member {id}")).unwrap_or_default();
+    match will_join {
+        Some(true) => format!("It will join{who}."),
+        Some(false) => "It will not join.".into(),
+        None => "Too little is known to say whether it will join.".into(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The tree of commands, and how each way of ending becomes an exit code.
 
 mod apply;
+mod archive;
 mod check;
 mod cluster;
 mod files;

@@ -39,7 +39,7 @@ impl PlanCommand {
         let listed = status(&evidence, &advice)?.members.into_iter().filter_map(|member| member.client_urls).flatten();
         let endpoints = endpoints.unwrap_or_else(|| listed.collect()).join(",");
         let resume_args = repeated("endpoints", Some(endpoints).filter(|endpoints| !endpoints.is_empty()));
-        let options = self.wanted.options(&cluster, advice.pinned(&evidence)?, resume_args);
+        let options = self.wanted.options(&cluster, advice.pinned(&evidence)?, resume_args)?;
         let plan = plan(&evidence, &self.wanted.goal(), &options)?;
         if self.json.is_wanted {
             return answer_in_json(&plan, plan.answer);
@@ -54,6 +54,11 @@ impl PlanCommand {
             page.hang(styled(format!("{INDENT}Then:  "), DIM), styled(tolerance(step), DIM));
         }
         page.obstacles(&plan);
+        if !plan.flags.is_empty() {
+            page.gap();
+            page.say(styled("Settings that take their place", BOLD));
+            page.flags(&plan.flags, self.format.get(), "  ")?;
+        }
         if !plan.steps.is_empty() {
             page.resume(&plan, "To have this carried out, or to resume it from any step");
         }

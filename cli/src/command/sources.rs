@@ -6,14 +6,16 @@ use clap::{ArgMatches, Args};
 use raft_roster::inspect::Evidence;
 
 use super::cluster::{Cluster, ClusterOptions, ask};
-use super::files::Source;
+use super::files::FileOptions;
 use super::{Result, bad_input};
 
 #[derive(Args)]
 pub(super) struct Sources {
-    /// etcdctl's output, a log, a snapshot or a data directory; - is standard input. Repeatable.
+    /// etcdctl's output, a log, a snapshot or a data directory, packed or not; - is standard input. Repeatable.
     #[arg(long = "from", value_name = "PATH")]
     pub(super) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) files: FileOptions,
     #[command(flatten)]
     pub(super) cluster: ClusterOptions,
 }
@@ -51,10 +53,9 @@ impl Sources {
 
     pub(super) fn read_files(&self) -> Result<Evidence> {
         let mut evidence = Evidence::default();
-        for (at, path) in self.paths.iter().enumerate() {
-            if !self.paths[..at].contains(path) {
-                evidence.merge(Source::open(path)?.evidence()?);
-            }
+        let paths = self.paths.iter().enumerate().filter(|&(at, path)| !self.paths[..at].contains(path));
+        for source in self.files.open(paths.map(|(_, path)| path))? {
+            evidence.merge(source.evidence()?);
         }
         Ok(evidence)
     }

@@ -58,7 +58,9 @@ fn assert_backend(bytes: &[u8], stored: &Value, place: &str) {
     assert!(is_etcd_file(&bytes[..64]));
     let evidence = lone(bytes).unwrap();
     let ([list], [disk]) = (&evidence.lists[..], &evidence.disks[..]) else { panic!("{place}: {evidence:?}") };
-    assert_eq!((list.origin, list.cluster_id, notes(&evidence)), (Origin::Backend, None, String::new()), "{place}");
+    assert_eq!((list.origin, list.cluster_id), (Origin::Backend, None), "{place}");
+    let lacks_hash = evidence.notes.iter().map(|note| note.message.contains("has no hash"));
+    assert_eq!(Vec::from_iter(lacks_hash), Vec::from_iter(bytes.len().is_multiple_of(PAGE).then_some(true)), "{place}");
     assert_eq!(view(list), recorded_view(stored), "{place}");
     assert_eq!(list.downgrade_enabled, Some(stored["downgradeInfo"]["enabled"] == true), "{place}");
     if list.downgrade_enabled == Some(true) {

@@ -212,7 +212,8 @@ class ApplierOptions(Value):
             '"etcdctl_args":[],'
             '"etcdctl_unset":[],'
             '"resume_args":[],'
-            '"allow_unsupported_auth":false}'
+            '"allow_unsupported_auth":false,'
+            '"settings":null}'
         )
     )
     """How to plan. A run goes by what the members report, so it refuses `assume_up` and `etcd_version`."""

@@ -11,8 +11,6 @@ use crate::inspect::read::settings::flags::variable_of;
 use crate::inspect::words::printable;
 use crate::value::flags;
 
-const MOST_QUOTED: usize = 3;
-
 /// Judges the settings as their loader reads them or, if that is not known, as each may.
 pub(super) fn judge(
     settings: &JoinSettings,
@@ -113,8 +111,10 @@ fn difference(settings: &JoinSettings, loader: Loader) -> Option<String> {
             None => format!("On line {line} of {source}, {who} passes over {name}."),
         }));
     }
-    let more = sentences.len().saturating_sub(MOST_QUOTED);
-    sentences.truncate(MOST_QUOTED);
-    sentences.extend((more > 0).then(|| format!("The same goes for {more} more.")));
+    // Docker differs on every line with quotes, and one example shows that.
+    let most = if loader == Loader::Docker { 1 } else { 3 };
+    let more = sentences.len().saturating_sub(most);
+    sentences.truncate(most);
+    sentences.extend((more > 0).then(|| format!("It differs on {more} more of etcd's variables.")));
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
