@@ -167,9 +167,17 @@ static void call(int function, uint64_t *slots) {
   case 152: SLOT(0, const void *) = roster_replay_begin_file(SLOT(0, void *), *SLOT(1, roster_str *)); break;
   case 153: SLOT(0, const void *) = roster_replay_feed(SLOT(0, void *), *SLOT(1, roster_bytes *)); break;
   case 154: SLOT(0, const void *) = roster_replay_finish(SLOT(0, void *), SLOT(1, void *), SLOT(2, void *)); break;
-  case 155: SLOT(0, const void *) = roster_advice_answer(*SLOT(0, roster_json *), SLOT(1, void *)); break;
-  case 156: SLOT(0, const void *) = roster_advice_causes(*SLOT(0, roster_json *), SLOT(1, void *)); break;
-  case 157: SLOT(0, const void *) = roster_plan_steps(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 155: SLOT(0, const void *) = roster_observer_new(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 156: SLOT(0, const void *) = roster_observer_endpoints(SLOT(0, void *), SLOT(1, void *)); break;
+  case 157: SLOT(0, const void *) = roster_observer_look(SLOT(0, void *), SLOT(1, uint64_t), SLOT(2, void *)); break;
+  case 158: SLOT(0, const void *) = roster_observer_advance(SLOT(0, void *), SLOT(1, uint64_t), *SLOT(2, roster_json *), SLOT(3, void *)); break;
+  case 159: SLOT(0, const void *) = roster_observer_applier(SLOT(0, void *), *SLOT(1, roster_json *), *SLOT(2, roster_json *), SLOT(3, void *)); break;
+  case 160: SLOT(0, const void *) = roster_applier_advance(SLOT(0, void *), SLOT(1, uint64_t), *SLOT(2, roster_json *), SLOT(3, void *)); break;
+  case 161: SLOT(0, const void *) = roster_applier_confirm(SLOT(0, void *), SLOT(1, uint64_t), SLOT(2, bool), SLOT(3, void *)); break;
+  case 162: SLOT(0, const void *) = roster_applier_withdrawals(SLOT(0, void *), SLOT(1, void *)); break;
+  case 163: SLOT(0, const void *) = roster_advice_answer(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 164: SLOT(0, const void *) = roster_advice_causes(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 165: SLOT(0, const void *) = roster_plan_steps(*SLOT(0, roster_json *), SLOT(1, void *)); break;
   }
 }
 */

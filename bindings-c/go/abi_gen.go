@@ -160,9 +160,17 @@ const (
 	fnReplayBeginFile                 function = 152
 	fnReplayFeed                      function = 153
 	fnReplayFinish                    function = 154
-	fnAdviceAnswer                    function = 155
-	fnAdviceCauses                    function = 156
-	fnPlanSteps                       function = 157
+	fnObserverNew                     function = 155
+	fnObserverEndpoints               function = 156
+	fnObserverLook                    function = 157
+	fnObserverAdvance                 function = 158
+	fnObserverApplier                 function = 159
+	fnApplierAdvance                  function = 160
+	fnApplierConfirm                  function = 161
+	fnApplierWithdrawals              function = 162
+	fnAdviceAnswer                    function = 163
+	fnAdviceCauses                    function = 164
+	fnPlanSteps                       function = 165
 )
 
 // slots is the most arguments that a function takes.

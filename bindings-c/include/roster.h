@@ -124,6 +124,8 @@ enum {
   ROSTER_ERROR_NO_SUCH_MEMBER = 75,
   // The text fits several members.
   ROSTER_ERROR_AMBIGUOUS_MEMBER = 76,
+  // A running cluster refused the user name or the password.
+  ROSTER_ERROR_LOGIN_REFUSED = 77,
   // The input cannot be decoded.
   ROSTER_ERROR_MALFORMED = 80,
   // The input was written by a newer release of this library.
@@ -153,11 +155,29 @@ enum {
 // The version of the JSON forms in this header. They are described by the schemas in `tests/schema`.
 #define ROSTER_JSON_VERSION 1
 
+// Takes a running etcd cluster to a goal, through a host that sends its calls and starts and stops its processes.
+//
+// Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has. Of each turn,
+// send the calls, see to the progress, and answer `to_confirm` with `confirm`, until one has an ending. A host that
+// stops before that, even for an error, must pass on the `withdrawals`.
+//
+// Nothing is saved, so a run may be killed at any point and begun again with the goal of any of its plans.
+typedef struct roster_applier roster_applier;
+
 // A cluster's members, removed IDs and version. It needs neither Raft nor storage.
 typedef struct roster_cluster roster_cluster;
 
 // One replica of the membership: a cluster, its place in the Raft log, and its storage.
 typedef struct roster_machine roster_machine;
+
+// Looks at a running etcd cluster through a host that sends its calls.
+//
+// Begin with `look`, and send the calls of each turn. Call `advance` whenever replies have come or the turn's
+// `wake_at_ms` has, until a turn holds the evidence. Times are milliseconds on any clock that never goes back.
+//
+// It asks the endpoints given, and the client URLs that their cluster lists for one member alone, with the same
+// scheme. Between looks it keeps its token and those URLs, so it outlives the members that it was first given.
+typedef struct roster_observer roster_observer;
 
 // A batch to store, and the outcome that holds once it is stored and committed.
 //
@@ -1624,7 +1644,8 @@ struct roster_error *roster_inspect_next_cluster_step_typed(const struct roster_
                                                             struct roster_json options,
                                                             struct roster_json **out);
 
-// Whether to pause, look at the cluster again and take the next step, after etcd answered a step with this error.
+// Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
+// or gRPC.
 //
 // Never resend without looking: the request may have taken effect, as it may if no answer came at all. Any other
 // error, such as a lack of permission, will not pass.
@@ -1722,6 +1743,56 @@ struct roster_error *roster_replay_feed(struct roster_replay *replay, struct ros
 struct roster_error *roster_replay_finish(struct roster_replay *replay,
                                           struct roster_json **history,
                                           struct roster_cluster **cluster);
+
+// An observer that has yet to look. It fails if an option is malformed.
+//
+// `options` is the JSON form of `ObserverOptions`.
+struct roster_error *roster_observer_new(struct roster_json options, struct roster_observer **out);
+
+// The endpoints given, and then those that the members listed when they were last asked.
+struct roster_error *roster_observer_endpoints(const struct roster_observer *observer, struct roster_str_list **out);
+
+// Begins a look, and gives up any that is under way.
+//
+// `out` gets the JSON form of `ObserverTurn`.
+struct roster_error *roster_observer_look(struct roster_observer *observer, uint64_t now_ms, struct roster_json **out);
+
+// Takes the replies that have come, if any. It fails if etcd refuses the password.
+//
+// `replies` is an array, each item in the JSON form of `CallReply`. `out` gets the JSON form of `ObserverTurn`.
+struct roster_error *roster_observer_advance(struct roster_observer *observer,
+                                             uint64_t now_ms,
+                                             struct roster_json replies,
+                                             struct roster_json **out);
+
+// A run towards a goal, which has yet to begin. It looks through a copy of this observer.
+//
+// `goal` is the JSON form of `Goal`. `options` is the JSON form of `ApplierOptions`, and may be absent.
+struct roster_error *roster_observer_applier(const struct roster_observer *observer,
+                                             struct roster_json goal,
+                                             struct roster_json options,
+                                             struct roster_applier **out);
+
+// Takes the replies that have come, if any. It fails if the goal is malformed, or etcd refuses the password.
+//
+// `replies` is an array, each item in the JSON form of `CallReply`. `out` gets the JSON form of `ApplierTurn`.
+struct roster_error *roster_applier_advance(struct roster_applier *applier,
+                                            uint64_t now_ms,
+                                            struct roster_json replies,
+                                            struct roster_json **out);
+
+// Answers a turn's `to_confirm`. The run looks again before it acts, however long the answer took.
+//
+// `out` gets the JSON form of `ApplierTurn`.
+struct roster_error *roster_applier_confirm(struct roster_applier *applier,
+                                            uint64_t now_ms,
+                                            bool is_confirmed,
+                                            struct roster_json **out);
+
+// What the operator must be told if the run goes no further: the order to stop a member that still stands.
+//
+// `out` gets an array, each item in the JSON form of `Progress`.
+struct roster_error *roster_applier_withdrawals(const struct roster_applier *applier, struct roster_json **out);
 
 // The answer of a `Verdict`, a `JoinVerdict`, a `StatusReport`, a `Plan` or a `MigrationPlan`.
 struct roster_error *roster_advice_answer(struct roster_json advice, roster_answer *out);

@@ -345,21 +345,21 @@ export function observerNew(options: ObserverOptionsInput): Handle {
 }
 
 export function observerEndpoints(observer: Handle): string[] {
-  return read(
+  return wasm.read(
     c.list(c.string),
     wasm.call(() => wasm.observer_endpoints(observer)),
   );
 }
 
 export function observerLook(observer: Handle, nowMs: number): ObserverTurn {
-  return read(
+  return wasm.read(
     codecs.ObserverTurn,
     wasm.call((written) => wasm.observer_look(observer, written), ["nowMs", c.u64, nowMs]),
   );
 }
 
 export function observerAdvance(observer: Handle, nowMs: number, replies: readonly CallReplyInput[]): ObserverTurn {
-  return read(
+  return wasm.read(
     codecs.ObserverTurn,
     wasm.call(
       (written) => wasm.observer_advance(observer, written),
@@ -378,7 +378,7 @@ export function observerApplier(observer: Handle, goal: GoalInput, options: Appl
 }
 
 export function applierAdvance(applier: Handle, nowMs: number, replies: readonly CallReplyInput[]): ApplierTurn {
-  return read(
+  return wasm.read(
     codecs.ApplierTurn,
     wasm.call(
       (written) => wasm.applier_advance(applier, written),
@@ -389,7 +389,7 @@ export function applierAdvance(applier: Handle, nowMs: number, replies: readonly
 }
 
 export function applierConfirm(applier: Handle, nowMs: number, isConfirmed: boolean): ApplierTurn {
-  return read(
+  return wasm.read(
     codecs.ApplierTurn,
     wasm.call(
       (written) => wasm.applier_confirm(applier, written),
@@ -400,7 +400,7 @@ export function applierConfirm(applier: Handle, nowMs: number, isConfirmed: bool
 }
 
 export function applierWithdrawals(applier: Handle): Progress[] {
-  return read(
+  return wasm.read(
     c.list(codecs.Progress),
     wasm.call(() => wasm.applier_withdrawals(applier)),
   );

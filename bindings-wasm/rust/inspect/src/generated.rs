@@ -333,7 +333,7 @@ pub fn observer_new(written: &[u8]) -> Result<Handle> {
 pub fn observer_endpoints(this: &Handle) -> Result {
     let this: &Observer = this.get()?;
     let result = Ok::<_, Error>(this.endpoints())?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -342,7 +342,7 @@ pub fn observer_look(this: &mut Handle, written: &[u8]) -> Result {
     let this: &mut Observer = this.get_mut()?;
     let now_ms: u64 = arguments.read()?;
     let result = Ok::<_, Error>(this.look(now_ms))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -352,7 +352,7 @@ pub fn observer_advance(this: &mut Handle, written: &[u8]) -> Result {
     let now_ms: u64 = arguments.read()?;
     let replies: Vec<CallReply> = arguments.read()?;
     let result = this.advance(now_ms, replies)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -372,7 +372,7 @@ pub fn applier_advance(this: &mut Handle, written: &[u8]) -> Result {
     let now_ms: u64 = arguments.read()?;
     let replies: Vec<CallReply> = arguments.read()?;
     let result = this.advance(now_ms, replies)?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
@@ -382,12 +382,12 @@ pub fn applier_confirm(this: &mut Handle, written: &[u8]) -> Result {
     let now_ms: u64 = arguments.read()?;
     let is_confirmed: bool = arguments.read()?;
     let result = Ok::<_, Error>(this.confirm(now_ms, is_confirmed))?;
-    encode(&result)
+    give(&result)
 }
 
 #[wasm_bindgen]
 pub fn applier_withdrawals(this: &Handle) -> Result {
     let this: &Applier = this.get()?;
     let result = Ok::<_, Error>(this.withdrawals())?;
-    encode(&result)
+    give(&result)
 }
