@@ -56,7 +56,7 @@ fn usual_reading(text: &str) -> Result<JoinSettings, String> {
     let is_for_systemd = lines().all(|line| line.starts_with(';') || name(line).is_some())
         && lines().any(|line| !name(line).is_some_and(is_name));
     match is_for_systemd {
-        true => by_systemd(text).map(|environment| JoinSettings { environment, ..JoinSettings::default() }),
+        true => Ok(JoinSettings { environment: by_systemd(text), ..JoinSettings::default() }),
         false => script::read(text),
     }
 }
@@ -71,7 +71,7 @@ impl EnvironmentFile {
         match loader {
             Loader::Shell | Loader::Compose => Ok(self.usual_reading().environment),
             Loader::Sourced => script::read(&format!("{}\n\netcd", self.text)).map(|settings| settings.environment),
-            Loader::Systemd => by_systemd(&self.text),
+            Loader::Systemd => Ok(by_systemd(&self.text)),
             Loader::Docker => by_docker(&self.text),
         }
     }
@@ -132,32 +132,31 @@ fn by_docker(text: &str) -> Result<Variables, String> {
     Ok(variables)
 }
 
-fn by_systemd(text: &str) -> Result<Variables, String> {
+fn by_systemd(text: &str) -> Variables {
     let (mut variables, mut chars) = (Variables::new(), text.chars().peekable());
     while let Some(first) = chars.find(|c| !c.is_ascii_whitespace()) {
         let is_comment = matches!(first, '#' | ';');
         let rest = std::iter::from_fn(|| chars.next_if(|&c| c != '\n' && (is_comment || c != '=')));
         let name: String = [first].into_iter().chain(rest).collect();
         if chars.next() == Some('=') {
-            let value = systemd_value(&mut chars).ok_or_else(|| format!("a quote in {name:?} is never closed"))?;
+            let value = systemd_value(&mut chars);
             variables.extend(Some((name.trim_end().to_owned(), value)).filter(|(name, _)| is_name(name)));
         }
     }
-    Ok(variables)
+    variables
 }
 
 /// Quotes count only until the first character outside them. From there the rest of the line is the value.
-fn systemd_value(chars: &mut Peekable<Chars>) -> Option<String> {
+fn systemd_value(chars: &mut Peekable<Chars>) -> String {
     let mut value = String::new();
     while let Some(opening) = chars.next_if(|c| " \t'\"".contains(*c)) {
-        while matches!(opening, '\'' | '"') {
-            match chars.next()? {
-                c if c == opening => break,
-                '\\' if opening == '"' && chars.peek().is_some_and(|c| "\"\\`$\n".contains(*c)) => {
-                    value.extend(chars.next().filter(|&c| c != '\n'));
-                }
-                c => value.push(c),
-            }
+        if opening.is_whitespace() {
+            continue;
+        }
+        // A quote that is never closed takes the rest of the file.
+        while let Some(c) = chars.next().filter(|&c| c != opening) {
+            let escaped = chars.next_if(|next| c == '\\' && opening == '"' && "\"\\`$\n".contains(*next));
+            value.extend(escaped.map_or(Some(c), |escaped| (escaped != '\n').then_some(escaped)));
         }
     }
     let mut kept = value.len();
@@ -168,5 +167,5 @@ fn systemd_value(chars: &mut Peekable<Chars>) -> Option<String> {
         }
     }
     value.truncate(kept);
-    Some(value)
+    value
 }

@@ -72,8 +72,8 @@ impl Container<'_> {
     }
 
     fn read(&self, maps: &[&Value], budget: &mut Budget) -> Result<JoinSettings, String> {
-        let mut settings = JoinSettings::default();
-        settings.image_tag = self.spec["image"].as_str().and_then(image_tag).map(String::from);
+        let image_tag = self.spec["image"].as_str().and_then(image_tag).map(String::from);
+        let mut settings = JoinSettings { image_tag, ..JoinSettings::default() };
         let map = |name: &Value| maps.iter().find(|map| !name.is_null() && map["metadata"]["name"] == *name);
         for source in items(&self.spec["envFrom"]) {
             let Some(map) = map(&source["configMapRef"]["name"]) else {
