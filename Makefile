@@ -25,14 +25,17 @@ lint-rust:
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked -p raft-roster --all-features --no-deps
 
 # The long runs.
-.PHONY: soak soak-faults soak-applier
-soak: soak-faults soak-applier
+.PHONY: soak soak-faults soak-applier soak-verdicts
+soak: soak-faults soak-applier soak-verdicts
 
 soak-applier:
 	LIVE_SEEDS=$${LIVE_SEEDS:-2000} cargo test --locked --release -p raft-roster --features sim --test live
 
 soak-faults:
 	FAULT_SEEDS=$${FAULT_SEEDS:-100000} cargo test --locked --release -p raft-roster --features sim --test faults
+
+soak-verdicts:
+	TRUTH_SEEDS=$${TRUTH_SEEDS:-7000} cargo test --locked --release -p raft-roster --features sim --test ground_truth -- --nocapture
 
 # The glue and the declarations of every binding. A language adds its formatter to `formatters`.
 GENERATE := cargo run --locked -q -p roster-generate --

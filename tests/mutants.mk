@@ -12,12 +12,13 @@ $(MUTANTS_TOOL):
 
 # A pass tries the mutants that no earlier one caught. Status 2 and 3 only say that some survived or timed out.
 mutants-pass = RUST_BACKTRACE=0 $(MUTANTS_TOOL) mutants --in-place --dir $(MUTANTS_OUT)/tree --output $(MUTANTS_OUT) --iterate \
-	--config tests/mutants.toml --timeout 15 $(1) $(MUTANTS_ARGS); case $$? in 0|2|3) ;; *) exit 1 ;; esac
+	--config tests/mutants.toml --timeout $(or $(2),30) $(1) $(MUTANTS_ARGS); case $$? in 0|2|3) ;; *) exit 1 ;; esac
 
 # The code is changed in a copy, which keeps its build. Without `inspect` a build takes half as long.
 mutants: $(MUTANTS_TOOL)
 	rm -rf $(MUTANTS_OUT)/mutants.out* $(MUTANTS_OUT)/tree/core && mkdir -p $(MUTANTS_OUT)/tree
 	git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -xm -C $(MUTANTS_OUT)/tree
-	$(call mutants-pass,-C--test=cluster $(MUTANTS_WITHOUT_INSPECT))
-	$(call mutants-pass,-C--test=plan)
+	$(call mutants-pass,-C--test=cluster -C--test=machine $(MUTANTS_WITHOUT_INSPECT))
+	$(call mutants-pass,$(addprefix -C--test=,troubled check status join plan))
+	$(call mutants-pass,--features sim $(addprefix -C--test=,entries sim_advice faults ground_truth),600)
 	! grep . $(MUTANTS_OUT)/mutants.out/missed.txt

@@ -41,6 +41,23 @@ fn a_small_difference_is_proven_only_by_a_second_reading_of_the_lower_revision()
     assert_eq!(divergence(&three(503)), Some((FindingCode::DataDiverged, ids("c"))));
 }
 
+#[test]
+fn two_members_that_are_caught_in_one_write_do_not_confirm_each_other() {
+    let live = |revision, age_ms: u64| {
+        let mut status = at(revision, 900, 900);
+        status["age_ms"] = age_ms.into();
+        status
+    };
+    let mut together = altered("a* b c", &[live(500, 7), live(500, 8), live(501, 7)]);
+    assert_eq!(divergence(&from(together.clone())), Some((FindingCode::DataMayDiffer, ids("c"))));
+    let busy = altered("a* b c", &[at(500, 900, 900), at(500, 900, 900), at(504, 903, 903)]);
+    assert_eq!(divergence(&from(busy)), Some((FindingCode::DataMayDiffer, ids("c"))));
+
+    let again = altered("a* b c", &[live(500, 2), live(500, 2), live(501, 2)])["endpoints"].take();
+    together["endpoints"].as_array_mut().unwrap().extend(again.as_array().unwrap().clone());
+    assert_eq!(divergence(&from(together)), Some((FindingCode::DataDiverged, ids("c"))));
+}
+
 /// etcd reads the revision, then the commit index, then the applied index, and goes on applying in between.
 #[test]
 fn a_healthy_cluster_under_writes_never_has_diverged_data() {
@@ -79,6 +96,14 @@ fn hashes_prove_it_only_at_one_revision() {
     assert_eq!(with_hashes(as_json([9; 3], [1, 2, 1])), Some((FindingCode::DataDiverged, ids("b"))));
     assert_eq!(with_hashes(as_json([9; 3], [1; 3])), None);
     assert_eq!(with_hashes(as_json([9, 10, 11], [1, 2, 3])), None);
+
+    // The second is from `--rev`, which a reply before 3.6 does not show.
+    assert_eq!(with_hashes(as_json([9; 3], [1; 3]) + "\n" + &as_json([9; 3], [2; 3])), None);
+
+    // 3.6 prints the revision, and not the compaction that may have fallen between two members.
+    let at_9 = |(name, hash)| format!("{}, {hash}, 9\n", client_url(name));
+    let compacted = [("a", 1084519789), ("b", 1084519789), ("c", 77777777)].map(at_9).concat();
+    assert_eq!(with_hashes(compacted), Some((FindingCode::DataMayDiffer, ids("c"))));
 
     let simple = |hashes: [u32; 3]| {
         ["a", "b", "c"].iter().zip(hashes).map(|(m, hash)| format!("{}, {hash}\n", client_url(m))).collect()

@@ -60,3 +60,63 @@ fn of_two_statuses_from_one_member_the_later_term_stands() {
     let report = status_of(&from(both));
     assert_eq!((report.leader, report.failure_tolerance), (Some(id("b")), Some(1)));
 }
+
+#[test]
+fn a_vote_that_only_a_status_shows_is_assumed_to_reach_the_leader() {
+    let with_checks = |checks: &[(&str, bool)]| {
+        let mut sources = sources("a* b c | l", "3.6.14");
+        let check = |&(name, healthy): &(&str, bool)| json!({ "endpoint": client_url(name), "healthy": healthy });
+        sources["endpoints"].as_array_mut().unwrap().extend(checks.iter().map(check));
+        from::<Evidence>(sources)
+    };
+    let unheard = |evidence: &Evidence| {
+        let plan = plan_for(evidence, json!({ "kind": "remove", "member": "b" }));
+        let all = [status_of(evidence).assumed, verdict(evidence, "stop b").assumed, plan.assumed];
+        all.map(|all| assumed(&all, AssumptionCode::FollowersAreHeard))
+    };
+    assert_eq!(unheard(&with_checks(&[])), [(); 3].map(|()| Some(ids("b c"))));
+    assert_eq!(unheard(&with_checks(&[("b", true)])), [(); 3].map(|()| Some(ids("c"))));
+    assert_eq!(unheard(&with_checks(&[("b", true), ("c", true)])), [None, None, None]);
+    assert_eq!(verdict(&with_checks(&[("c", false)]), "stop b").answer, Answer::Unknown);
+
+    // The member that does not answer us may be the one that the leader hears.
+    let degraded = evidence("a* b c!", "3.6.14");
+    assert_eq!(assumed(&verdict(&degraded, "stop c").assumed, AssumptionCode::FollowersAreHeard), Some(ids("b")));
+    assert_eq!(assumed(&status_of(&degraded).assumed, AssumptionCode::FollowersAreHeard), None);
+}
+
+#[test]
+fn a_list_from_a_member_that_is_cut_off_may_lack_a_change() {
+    let listed_by = |lister: Option<&str>, index: u64| {
+        let cut_off = json!({ "leader": "0", "raft_index": index });
+        let mut sources = altered("a* b c d", &[json!({}), json!({}), json!({}), cut_off]);
+        sources["lists"][0]["reported_by"] = json!(lister.map(id));
+        let removal = verdict(&from(sources), "remove d");
+        (codes(&removal.causes), assumed(&removal.assumed, AssumptionCode::ListIsCurrent).is_some())
+    };
+    assert_eq!(listed_by(Some("d"), 49_999), (vec![CauseCode::ListInDoubt], false));
+    assert_eq!(listed_by(Some("d"), 50_000), (vec![], true));
+    assert_eq!(listed_by(Some("b"), 49_999), (vec![], false));
+    assert_eq!(listed_by(None, 49_999), (vec![], true));
+
+    let assumes = |cluster| assumed(&status_of(&evidence(cluster, "3.6.14")).assumed, AssumptionCode::ListIsCurrent);
+    let clusters = ["a* b c | l", "a* b c! | l?", "a* b c | l~", "a* b c~", "a b! c!"];
+    assert_eq!(clusters.map(|cluster| assumes(cluster).is_some()), [false, false, true, true, true]);
+}
+
+#[test]
+fn a_lost_quorum_assumes_that_neither_the_silent_nor_the_nameless_are_running() {
+    let report = status_of(&evidence("a b! c?", "3.6.14"));
+    assert_eq!(report.causes[0].code, CauseCode::QuorumLost);
+    assert_eq!(assumed(&report.assumed, AssumptionCode::MembersDown), Some(ids("b c")));
+}
+
+#[test]
+fn a_live_status_assumes_that_etcd_has_noticed_every_failure() {
+    let fresh = json!({ "age_ms": 5 });
+    let report = status_of(&from(altered("a* b c", &[fresh.clone(), fresh.clone(), fresh])));
+    assert_eq!(
+        (report.answer, assumed(&report.assumed, AssumptionCode::HealthIsCurrent)),
+        (Answer::Fine, Some(vec![]))
+    );
+}

@@ -11,6 +11,7 @@ mod data;
 mod leaders;
 mod progress;
 mod reasons;
+mod recorded;
 
 use raft_roster::inspect::*;
 use serde_json::{Value, json};
@@ -58,4 +59,9 @@ fn altered(cluster: &str, fields: &[Value]) -> Value {
         report.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     }
     sources
+}
+
+/// The members that an assumption is about, if it is listed.
+fn assumed(all: &[Assumption], code: AssumptionCode) -> Option<Vec<raft_roster::MemberId>> {
+    all.iter().find(|assumption| assumption.code == code).map(|assumption| assumption.members.clone())
 }

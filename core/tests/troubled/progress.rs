@@ -65,3 +65,12 @@ fn stopping_the_leader_assumes_that_the_followers_reach_each_other() {
         |text| ask("a* b c", "3.6.14", text).assumed.iter().any(|it| it.code == AssumptionCode::PeersConnected);
     assert_eq!(["stop a", "remove a", "stop b", "add-learner d"].map(assumes), [true, true, false, false]);
 }
+
+#[test]
+fn a_plan_that_removes_a_voter_which_may_lead_assumes_the_same() {
+    let follower = json!({ "leader": null });
+    let evidence = from(altered("a! b c", &[json!({}), follower.clone(), follower]));
+    let plan = plan_for(&evidence, json!({ "kind": "remove", "member": "a" }));
+    assert_eq!(plan.steps[0].action, Action::Remove);
+    assert!(assumed(&plan.assumed, AssumptionCode::PeersConnected).is_some());
+}

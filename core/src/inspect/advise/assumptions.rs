@@ -3,10 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::inspect::assess::Assessment;
+use crate::inspect::assess::attribution::current;
+use crate::inspect::assess::doubts::may_be_outdated;
 use crate::inspect::assess::members::MemberStatus;
 use crate::inspect::assess::proof::{Basis, Proof};
 use crate::inspect::words::{Names, agree, line};
 use crate::{MemberId, Version};
+
+const LIST_IS_CURRENT: &str = "The member that gave the member list has missed no change of members.";
 
 /// Something that an answer takes for granted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +39,8 @@ pub enum AssumptionCode {
     MembersDown,
     /// The followers reach each other, and so can elect a leader.
     PeersConnected,
+    /// The leader hears these followers. A status shows only that a follower hears the leader.
+    FollowersAreHeard,
     /// The members have been connected for long enough to pass etcd's health check.
     ConnectionsAreOld,
     /// A learner that names the leader is still in touch with it.
@@ -96,6 +102,10 @@ impl Assumption {
         Self::new(AssumptionCode::NoDowngrade, "No downgrade is enabled.")
     }
 
+    pub(crate) fn no_change_pending() -> Self {
+        Self::new(AssumptionCode::NoChangePending, "No other change of members is under way.")
+    }
+
     /// The log still holds the entry that set the higher version, and a lower release exits when it replays that.
     pub(crate) fn newcomer_release(before_downgrade: &Version) -> Self {
         let newer = line(before_downgrade);
@@ -134,23 +144,38 @@ pub(crate) fn about_health(assessment: &Assessment) -> Vec<Assumption> {
     count(AssumptionCode::MembersUp, told_up, "up, as asked, though no source shows it");
     count(AssumptionCode::MembersDown, members.select(MemberStatus::is_told_down), "down, as asked");
     if assessment.votes().is_some_and(|votes| votes.has_quorum == Some(false)) {
-        let silent = members.select(|member| member.may_vote() && member.in_touch.basis == Basis::NoAnswer);
+        // A newcomer has no name until a quorum has committed it, so it may be running too.
+        let is_silent = |member: &MemberStatus| matches!(member.in_touch.basis, Basis::NoAnswer | Basis::NeverStarted);
+        let silent = members.select(|member| member.may_vote() && is_silent(member));
         count(AssumptionCode::MembersDown, silent, "down for want of an answer, and not as running out of reach");
+        let is_unproven = may_be_outdated(assessment.sources, members);
+        assumed.extend(is_unproven.then(|| Assumption::new(AssumptionCode::ListIsCurrent, LIST_IS_CURRENT)));
     }
     assumed
 }
 
-/// What a live look cannot show, and a yes rests on.
-pub(crate) fn about_timing(assessment: &Assessment) -> Vec<Assumption> {
-    let is_live = assessment.heard.iter().all(|heard| heard.report.age_ms.is_some()) && !assessment.heard.is_empty();
+/// What a yes rests on: that the answers and the member list still hold.
+pub(crate) fn about_timing(Assessment { sources, members, heard, .. }: &Assessment) -> Vec<Assumption> {
     those_that_apply([
         (
-            is_live,
+            !heard.is_empty() && heard.iter().all(|heard| heard.report.age_ms.is_some()),
             AssumptionCode::HealthIsCurrent,
             "No member was cut off in the last few seconds, which etcd would not have noticed yet.",
         ),
-        (true, AssumptionCode::NoChangePending, "No other change of members is under way."),
+        (may_be_outdated(*sources, members), AssumptionCode::ListIsCurrent, LIST_IS_CURRENT),
     ])
+}
+
+/// A leader stays in office while it hears any quorum, so it takes a health check to show that it hears a given voter.
+pub(crate) fn about_followers(Assessment { members, heard, leadership, .. }: &Assessment) -> Option<Assumption> {
+    let is_checked = |id| current(heard).any(|heard| heard.member == Some(id) && heard.report.has_passed_check());
+    let unchecked = members.select(|member| {
+        let follows = member.in_touch.basis == Basis::FollowsLeader && leadership.leader() != Some(member.id);
+        follows && member.may_vote() && !is_checked(member.id)
+    });
+    let who = members.labels(&unchecked);
+    let message = format!("Messages from {who} reach the leader. Only a health check would show that.");
+    (!unchecked.is_empty()).then(|| Assumption::new(AssumptionCode::FollowersAreHeard, message).about(&unchecked))
 }
 
 /// What the flags are taken to be, since etcd does not show them.

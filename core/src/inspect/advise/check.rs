@@ -225,6 +225,8 @@ impl Draft {
     fn assume(&mut self, assessment: &Assessment, subject: &Subject) {
         self.assumed.splice(0..0, assumptions::about_health(assessment));
         self.assumed_if_safe.extend(assumptions::about_timing(assessment));
+        self.assumed_if_safe.extend(assumptions::about_followers(assessment));
+        self.assumed_if_safe.push(Assumption::no_change_pending());
         self.assumed.extend(match subject {
             Subject::Change(Change::Add { member }) => assumptions::about_flags(assessment, member.is_learner),
             Subject::Change(Change::EnableDowngrade { .. }) => assumptions::about_versions(assessment),

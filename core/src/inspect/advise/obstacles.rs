@@ -114,6 +114,13 @@ pub(crate) fn explain_doubt(Assessment { members, .. }: &Assessment, doubt: &Lis
         ListDoubt::Disputed { members: ids, .. } => {
             (ids, format!("The member lists disagree about {}, so a change may be under way.", members.labels(ids)))
         }
+        ListDoubt::Outdated(ids) => {
+            let (who, is) = (members.labels(ids), agree(ids, "is", "are"));
+            (
+                ids,
+                format!("The member list comes from {who}, which {is} behind the others and may have missed a change."),
+            )
+        }
         ListDoubt::Unlisted(ids) => {
             let (who, is) = (members.labels(ids), agree(ids, "is", "are"));
             (ids, format!("{who} {is} running and not in {source}, so that list may be out of date."))

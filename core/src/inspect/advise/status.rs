@@ -88,7 +88,12 @@ pub fn status(evidence: &Evidence, options: &AdviceOptions) -> Result<StatusRepo
             )
         }
     };
-    let assumed = assumptions::about_health(&assessment);
+    let mut assumed = assumptions::about_health(&assessment);
+    if answer == Answer::Fine {
+        assumed.extend(assumptions::about_timing(&assessment));
+        let can_spare = votes.is_some_and(|votes| votes.failure_tolerance > Some(0));
+        assumed.extend(assumptions::about_followers(&assessment).filter(|_| can_spare));
+    }
     let mut assumptions = assumptions::sentences(&assumed);
     assumptions.extend(doubts.why().into_iter().filter(|_| assessment.members.list.is_some()));
 

@@ -39,7 +39,7 @@ pub(super) fn find(heard: &[Heard], members: &Members) -> Option<Divergence> {
     for &(a, first) in &readings {
         for &(b, second) in readings.iter().filter(|&&(b, _)| a != b) {
             let by_revision = by_revision(first, (b, second), &readings);
-            let result = by_revision.max(by_hash(first, second, &readings, majority));
+            let result = by_revision.max(by_hash(first, (b, second), &readings, majority));
             comparisons.push(((a.min(b), a.max(b)), result, by_revision == result));
         }
     }
@@ -65,14 +65,16 @@ pub(super) fn find(heard: &[Heard], members: &Members) -> Option<Divergence> {
 /// An entry raises the revision by one at most, so a member can be ahead only by the entries that it has more.
 ///
 /// etcd reads the revision before the indexes, and applies entries in between. So the lower revision may be too low by
-/// a few, unless another status shows the same revision at the same index.
+/// a few, unless the member shows the same revision at the same index again. Members that are asked together can be
+/// caught in the same write, so another's word counts only if they were asked in turn, and nothing committed meanwhile.
 fn by_revision(high: &EndpointReport, (member, low): Reading, readings: &[Reading]) -> Comparison {
     let surplus = || {
         let entries = high.raft_index?.saturating_sub(low.applied_index?);
         Some(high.revision?.saturating_sub(low.revision?).saturating_sub(entries))
     };
     let confirms = |&(id, other): &Reading| {
-        (id, other.age_ms) != (member, low.age_ms)
+        let is_at_rest = [low, other].iter().all(|it| it.age_ms.is_none() && it.raft_index == high.raft_index);
+        (if id == member { other.age_ms != low.age_ms } else { is_at_rest })
             && (other.revision, other.applied_index) == (low.revision, low.applied_index)
     };
     match surplus() {
@@ -82,18 +84,19 @@ fn by_revision(high: &EndpointReport, (member, low): Reading, readings: &[Readin
     }
 }
 
-/// Hashes compare only over the same revisions. Where those are not given, one write between two reads explains it.
-fn by_hash(a: &EndpointReport, b: &EndpointReport, readings: &[Reading], majority: usize) -> Comparison {
+/// Hashes compare only over the same revisions. Where a form lacks either end of those, a write or a compaction between
+/// two reads explains a difference.
+fn by_hash(a: &EndpointReport, (member, b): Reading, readings: &[Reading], majority: usize) -> Comparison {
     let is_comparable = a.hash.is_some() && b.hash.is_some();
     if !is_comparable || (a.revision, a.compact_revision) != (b.revision, b.compact_revision) {
         return Comparison::Nothing;
     }
-    let sharing =
-        || readings.iter().filter(|(_, other)| other.hash == a.hash).map(|&(id, _)| id).collect::<BTreeSet<_>>();
-    match (a.hash == b.hash, a.revision) {
-        (true, _) => Comparison::Same,
-        (false, Some(_)) => Comparison::Different,
-        (false, None) if sharing().len() >= majority => Comparison::Suspect,
-        (false, None) => Comparison::Nothing,
+    // Before 3.6 a reply hides `--rev`, so one member can show two hashes at what seems one revision.
+    let sharing: BTreeSet<MemberId> = readings.iter().filter(|(_, it)| it.hash == a.hash).map(|&(id, _)| id).collect();
+    match a.revision.and(a.compact_revision) {
+        _ if sharing.contains(&member) => Comparison::Same,
+        Some(_) => Comparison::Different,
+        None if a.revision.is_some() || sharing.len() >= majority => Comparison::Suspect,
+        None => Comparison::Nothing,
     }
 }

@@ -1,9 +1,12 @@
 //! Why the believed member list may not be the cluster's. While there is a doubt, nothing is called safe.
 
+use std::collections::BTreeSet;
+
 use super::attribution::{Heard, current};
 use super::directory::Directory;
 use super::leadership::Leadership;
-use super::members::Members;
+use super::members::{MemberStatus, Members};
+use super::proof::Basis;
 use super::sources::{Sources, differences};
 use super::versions::Versions;
 use crate::inspect::read::evidence::{MemberList, Origin};
@@ -17,6 +20,8 @@ pub(crate) enum ListDoubt {
     NoList,
     /// Another running member's list differs about these members, and may be the newer one.
     Disputed { members: Vec<MemberId>, by: Option<MemberId> },
+    /// Only these members gave the list, and they lack entries that the others have.
+    Outdated(Vec<MemberId>),
     /// These are running, and not listed.
     Unlisted(Vec<MemberId>),
     /// The list and their own status disagree about whether these are learners.
@@ -47,6 +52,15 @@ pub(super) fn find(
         doubts.extend((!members.is_empty()).then_some(ListDoubt::Disputed { members, by: other.reported_by }));
     }
 
+    let is_cut_off = |member: &&MemberStatus| {
+        matches!(member.in_touch.basis, Basis::NoLeader | Basis::OlderTerm) || member.reliable.basis == Basis::Behind
+    };
+    let is_outdated =
+        |id: Option<MemberId>| members.get(id?).filter(is_cut_off).filter(|it| !has_all(it, members)).and(id);
+    let outdated: Option<BTreeSet<MemberId>> = listers(sources, list).map(is_outdated).collect();
+    let outdated = outdated.filter(|ids| !ids.is_empty() && leadership.has_signs_of_leader());
+    doubts.extend(outdated.map(|ids| ListDoubt::Outdated(ids.into_iter().collect())));
+
     let mut unlisted = members.strangers.clone();
     unlisted.extend(leader.filter(|&id| members.get(id).is_none()));
     // It does not overrule a stranger that leads too, as a member of another cluster would.
@@ -63,4 +77,27 @@ pub(super) fn find(
     let old = versions.cluster.clone().filter(|version| !Behaviour::LoadsBackend.is_in(version));
     doubts.extend(old.filter(|_| list.origin == Origin::Backend && !is_repaired).map(ListDoubt::UnusedBackend));
     doubts
+}
+
+/// Whether the list may come from a member that has missed a change. A table does not say who gave it.
+pub(crate) fn may_be_outdated(sources: Sources, members: &Members) -> bool {
+    // A learner seems to be in touch even when it is cut off.
+    let is_current =
+        |member: &MemberStatus| member.reliable.holds == Some(true) && (member.may_vote() || has_all(member, members));
+    let may_answer = |member: &&MemberStatus| member.reachable.holds != Some(false) && !member.is_nameless();
+    let vouches = |lister: Option<MemberId>| match lister {
+        Some(id) => members.get(id).is_some_and(is_current),
+        None => members.all.iter().filter(may_answer).all(is_current),
+    };
+    members.list.is_some_and(|list| list.origin == Origin::Live && !listers(sources, list).any(vouches))
+}
+
+/// Who gave each running member's list that agrees with this one, where that is known.
+fn listers<'a>(sources: Sources<'a>, list: &'a MemberList) -> impl Iterator<Item = Option<MemberId>> {
+    sources.live_lists().filter(move |other| differences(list, other).is_empty()).map(|other| other.reported_by)
+}
+
+/// Whether no member is known to have committed more.
+fn has_all(member: &MemberStatus, members: &Members) -> bool {
+    members.all.iter().all(|other| other.raft_index <= member.raft_index)
 }

@@ -16,8 +16,23 @@ pub(crate) struct Situation<'a> {
 pub(crate) struct Insight {
     /// The pairs of members that reach each other.
     pub(crate) links: Vec<(MemberId, MemberId)>,
+    /// The members whose log is as new as any, and so get the vote of whoever they reach.
+    pub(crate) foremost: Vec<MemberId>,
     /// The configurations that changes under way may still bring about.
     pub(crate) pending: Vec<Configuration>,
+}
+
+impl Insight {
+    /// Whether these voters can elect a leader. One that alone reaches a majority wins only if its log is long enough.
+    pub(crate) fn can_elect(&self, configuration: &Configuration, electors: &[MemberId]) -> Option<bool> {
+        let reaches = |a: MemberId, b: MemberId| a == b || self.links.contains(&(a, b));
+        let is_majority = |ids: &[MemberId]| configuration.failure_tolerance(|id| ids.contains(&id)).is_some();
+        let around = |id: MemberId| Vec::from_iter(electors.iter().copied().filter(|&other| reaches(id, other)));
+        let hubs = Vec::from_iter(electors.iter().filter(|&&id| is_majority(&around(id))));
+        let is_certain = hubs.iter().any(|id| self.foremost.contains(id))
+            || has_connected_majority(electors, &mut Vec::new(), &reaches, &is_majority);
+        (is_certain || hubs.is_empty()).then_some(is_certain)
+    }
 }
 
 impl Situation<'_> {
@@ -65,4 +80,21 @@ impl Situation<'_> {
 pub(crate) fn is_up(cluster: &Cluster, seen: &Observations, id: MemberId) -> Option<bool> {
     let is_observer = seen.asked.or(cluster.local_id()) == Some(id);
     seen.of(id).and_then(|member| member.up).or(is_observer.then_some(true))
+}
+
+/// Whether `chosen` and some of `rest` are a majority in which all reach each other.
+fn has_connected_majority(
+    rest: &[MemberId],
+    chosen: &mut Vec<MemberId>,
+    reaches: &impl Fn(MemberId, MemberId) -> bool,
+    is_majority: &impl Fn(&[MemberId]) -> bool,
+) -> bool {
+    is_majority(chosen)
+        || rest.iter().enumerate().any(|(at, &id)| {
+            let fits = chosen.iter().all(|&other| reaches(id, other));
+            chosen.push(id);
+            let is_found = fits && has_connected_majority(&rest[at + 1..], chosen, reaches, is_majority);
+            chosen.pop();
+            is_found
+        })
 }

@@ -11,8 +11,8 @@ pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<As
     let is_etcd = state.cluster.rules().is_etcd();
     let has = |action| steps.iter().any(|step| step.action == action);
     let takes_voter = |step: &Step| {
-        let is_live_voter = step.member_id.is_some_and(|id| state.live_voters().any(|voter| voter == id));
-        is_live_voter && matches!(step.action, Action::Remove | Action::SwapBinary)
+        let may_lead = |id| state.cluster.configuration().is_voter(id) && state.is_up(id) != Some(false);
+        step.member_id.is_some_and(may_lead) && matches!(step.action, Action::Remove | Action::SwapBinary)
     };
     let mut assumed = those_that_apply([
         (

@@ -5,6 +5,7 @@ use raft::eraftpb::MessageType;
 
 use crate::inspect::assess::situation::Insight;
 use crate::sim::Simulation;
+use crate::sim::network::Network;
 use crate::sim::node::Node;
 use crate::{Configuration, Dialect, Entry, MemberId, Observations};
 
@@ -23,12 +24,20 @@ impl Simulation {
         }
     }
 
-    pub(super) fn insight(&self) -> Insight {
-        let links = |id: MemberId| self.peers_of(id).map(move |peer| (id, peer.id()));
+    /// With the links of this network, which need not be the present one.
+    pub(super) fn insight(&self, network: &Network) -> Insight {
+        let pairs = self.running().flat_map(|a| self.running().map(move |b| (a, b)));
+        let end = |node: &Node| node.disk().last_index().ok().map(|index| (node.disk().term(index).ok(), index));
+        let newest = self.nodes.iter().map(end).max();
         Insight {
-            links: self.nodes.iter().map(Node::id).flat_map(links).collect(),
+            links: pairs.filter(|&(a, b)| network.connects(a, b)).collect(),
+            foremost: self.nodes.iter().filter(|node| Some(end(node)) == newest).map(Node::id).collect(),
             pending: self.pending_configurations(),
         }
+    }
+
+    pub(super) fn running(&self) -> impl Iterator<Item = MemberId> {
+        self.nodes.iter().filter(|node| node.process().is_some()).map(Node::id)
     }
 
     /// A change may still commit if it is on its way to the leader, or in a log that could win an election.

@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use crate::inspect::advise::check::check_with_insight;
+use crate::inspect::assess::situation::Insight;
 use crate::inspect::words::sentence;
 use crate::inspect::{Question, Verdict};
 use crate::sim::{Action, Simulation};
-use crate::{Error, MemberId, Result, Version};
+use crate::{Configuration, Error, MemberId, Result, Version};
 
 /// What an action would come to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -47,7 +48,8 @@ impl Simulation {
         if let Err(error) = self.check_possible(action) {
             return Judgement::new(Outlook::Impossible, plainly(&error));
         }
-        let ask = |question| check_with_insight(self.cluster(), &self.vantage(), Some(&self.insight()), &question).ok();
+        let insight = self.insight(&self.network);
+        let ask = |question| check_with_insight(self.cluster(), &self.vantage(), Some(&insight), &question).ok();
         let verdict = self.question(action).and_then(ask);
         let is_explained = verdict.as_ref().is_some_and(|verdict| verdict.etcd_accepts == Some(false));
         let mut judgement = verdict.map_or_else(|| self.judge_unasked(action), Judgement::of_verdict);
@@ -135,39 +137,52 @@ impl Simulation {
             Action::Write { .. } | Action::MoveLeader { .. } => {}
             _ => return Judgement::new(Outlook::Safe, "It takes no vote away."),
         }
-        let is_running = |id| self.position(id).is_ok_and(|at| self.nodes[at].process().is_some());
-        let configuration = self.latest.0.configuration();
-        let keeps_quorum = |id: MemberId| {
-            let reaches = |peer| is_running(peer) && network.connects(id, peer);
-            is_running(id) && configuration.is_voter(id) && configuration.failure_tolerance(reaches).is_some()
+        let insight = self.insight(&network);
+        let latest = self.latest.0.configuration();
+        let judge_in = |configuration| match *action {
+            Action::MoveLeader { id } => self.judge_handover(id, configuration, &insight),
+            _ => self.judge_links(matches!(action, Action::Write { .. }), configuration, &insight),
         };
-        if let Action::MoveLeader { id } = *action {
-            let who = self.timeline.label(id);
-            let obstacle = if !is_running(id) {
-                "is not running"
-            } else if !self.leader().is_some_and(|leader| network.connects(leader.id(), id)) {
-                "is cut off from the leader"
-            } else if !configuration.is_voter(id) {
-                return Judgement::new(Outlook::Unsafe, format!("{who} has no vote, so it cannot lead."));
-            } else if !keeps_quorum(id) {
-                "reaches no quorum"
-            } else {
-                return Judgement::new(Outlook::Safe, format!("{who} is in touch with the leader and with a quorum."));
-            };
-            let reason = format!("{who} {obstacle}, so it cannot take over. No write is taken during the attempt.");
-            return Judgement::new(Outlook::Unsafe, reason);
-        }
-        if !self.nodes.iter().any(|node| keeps_quorum(node.id())) {
-            return Judgement::new(Outlook::Unsafe, "No voter would reach a quorum.");
-        }
-        match self.leader().filter(|leader| !keeps_quorum(leader.id())) {
-            Some(_) if matches!(action, Action::Write { .. }) => {
-                Judgement::new(Outlook::Unsafe, "The leader reaches no quorum, so what it takes now may be lost.")
-            }
-            Some(_) => Judgement::new(Outlook::Safe, "The leader would be cut off, and a quorum would elect another."),
-            None => Judgement::new(Outlook::Safe, "A quorum would stay in touch."),
-        }
+        let now = judge_in(latest);
+        let mut later = insight.pending.iter().map(judge_in).filter(|_| now.outlook == Outlook::Safe);
+        let Some(mut worse) = later.find(|judgement| judgement.outlook != Outlook::Safe) else { return now };
+        worse.reasons.insert(0, "A change of members is under way, and this is what follows once it commits.".into());
+        worse
     }
+
+    fn judge_handover(&self, id: MemberId, configuration: &Configuration, insight: &Insight) -> Judgement {
+        let who = self.timeline.label(id);
+        let obstacle = if !self.running().any(|running| running == id) {
+            "is not running"
+        } else if !self.leader().is_some_and(|leader| insight.links.contains(&(leader.id(), id))) {
+            "is cut off from the leader"
+        } else if !configuration.is_voter(id) {
+            return Judgement::new(Outlook::Unsafe, format!("{who} has no vote, so it cannot lead."));
+        } else if !reaches_quorum(id, configuration, insight) {
+            "reaches no quorum"
+        } else {
+            return Judgement::new(Outlook::Safe, format!("{who} is in touch with the leader and with a quorum."));
+        };
+        let reason = format!("{who} {obstacle}, so it cannot take over. No write is taken during the attempt.");
+        Judgement::new(Outlook::Unsafe, reason)
+    }
+
+    fn judge_links(&self, is_write: bool, configuration: &Configuration, insight: &Insight) -> Judgement {
+        let electors: Vec<MemberId> = self.running().filter(|&id| configuration.is_voter(id)).collect();
+        let leader_stays = self.leader().map(|leader| reaches_quorum(leader.id(), configuration, insight));
+        let (outlook, reason) = match (leader_stays, insight.can_elect(configuration, &electors)) {
+            (Some(true), _) | (None, Some(true)) => (Outlook::Safe, "A quorum would stay in touch."),
+            (_, Some(false)) => (Outlook::Unsafe, "No voter would reach a quorum."),
+            _ if is_write => (Outlook::Unsafe, "The leader reaches no quorum, so what it takes now may be lost."),
+            (_, Some(true)) => (Outlook::Safe, "The leader would be cut off, and a quorum would elect another."),
+            (_, None) => (Outlook::Unknown, "The voters would not all reach each other, and might not elect a leader."),
+        };
+        Judgement::new(outlook, reason)
+    }
+}
+
+fn reaches_quorum(id: MemberId, configuration: &Configuration, insight: &Insight) -> bool {
+    configuration.is_voter(id) && configuration.failure_tolerance(|peer| insight.links.contains(&(id, peer))).is_some()
 }
 
 impl Judgement {

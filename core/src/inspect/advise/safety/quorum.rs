@@ -154,39 +154,18 @@ impl Judge<'_> {
         if keeps_leader || next.voters.len() < 2 || self.safety.safe != Some(true) {
             return;
         }
-        let Some(Insight { links, .. }) = situation.insight else {
+        let Some(insight) = situation.insight else {
             let message = "The other voters reach each other, as they must to elect a leader. etcd does not show that.";
             return self.safety.assumed.push(Assumption::new(AssumptionCode::PeersConnected, message));
         };
-        let reaches = |a: MemberId, b: MemberId| a == b || links.contains(&(a, b));
-        let is_majority = |ids: &[MemberId]| next.failure_tolerance(|id| ids.contains(&id)).is_some();
-        let around = |id: MemberId| Vec::from_iter(electors.iter().copied().filter(|&other| reaches(id, other)));
-        if has_connected_majority(&electors, &mut Vec::new(), &reaches, &is_majority) {
-            return;
-        }
-        // One voter that reaches a majority can win, but only if its log is long enough.
-        let is_certain = !electors.iter().any(|&id| is_majority(&around(id)));
+        let is_certain = match insight.can_elect(next, &electors) {
+            Some(true) => return,
+            can_elect => can_elect.is_some(),
+        };
         let can = if is_certain { "could not" } else { "might not be able to" };
         let message =
             format!("{} do not all reach each other, so they {can} elect a leader.", self.cluster.labels(&electors));
         self.object(is_certain, Code::PeersDisconnected, &electors, message);
         self.advise(RemedyCode::FixNetwork, &electors, "Mend the links between them first.");
     }
-}
-
-/// Whether `chosen` and some of `rest` are a majority in which all reach each other.
-fn has_connected_majority(
-    rest: &[MemberId],
-    chosen: &mut Vec<MemberId>,
-    reaches: &impl Fn(MemberId, MemberId) -> bool,
-    is_majority: &impl Fn(&[MemberId]) -> bool,
-) -> bool {
-    is_majority(chosen)
-        || rest.iter().enumerate().any(|(at, &id)| {
-            let fits = chosen.iter().all(|&other| reaches(id, other));
-            chosen.push(id);
-            let is_found = fits && has_connected_majority(&rest[at + 1..], chosen, reaches, is_majority);
-            chosen.pop();
-            is_found
-        })
 }

@@ -133,8 +133,8 @@ fn read_response(
 ) -> Result<EndpointReport, Damage> {
     let unexpected = || format!("{} gave HTTP {status} and {}", request.path(), cell::quote(body.trim()));
     let answered = EndpointReport { answered: Some(true), ..Default::default() };
-    // 3.4 has no downgrades, and nothing at this path.
-    if (request, status) == (Request::DowngradeEnabled, 404) {
+    // Older releases have nothing at these paths, which is no fault of the member.
+    if status == 404 && matches!(request, Request::DowngradeEnabled | Request::HashKv) {
         return Ok(EndpointReport::default());
     }
     json::check_size(body.len())?;

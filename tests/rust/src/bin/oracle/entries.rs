@@ -48,6 +48,16 @@ pub fn peer_urls(dice: &mut Dice) -> Vec<String> {
     }
 }
 
+/// Whether the entry has a list of over 64 strings, going by the commas between them.
+pub fn has_too_many_urls(data: &[u8]) -> bool {
+    data.windows(3).filter(|at| at == b"\",\"").count() >= 64
+}
+
+/// Whether [`garble`] ended the entry with its first field as bytes.
+pub fn has_wrong_wire_type(data: &[u8]) -> bool {
+    data.ends_with(&nested(1, ""))
+}
+
 pub fn conf_change(dice: &mut Dice, cluster: &Cluster) -> (EntryKind, Vec<u8>) {
     const ADD: u64 = 0;
     const REMOVE: u64 = 1;

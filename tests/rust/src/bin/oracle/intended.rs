@@ -1,6 +1,6 @@
 //! The differences from etcd that we mean to have. `docs/differences.md` explains each by this name.
 
-use raft_roster::Version;
+use raft_roster::{Error, Version};
 use serde_json::{Value, json};
 
 macro_rules! intended {
@@ -48,22 +48,37 @@ pub fn respelled(place: &str, text: &str) -> String {
     }
 }
 
-/// Whether etcd's state is ours, but for some members' attributes and the readiness that follows from them.
-pub fn lost_only_names(ours: &Value, theirs: &Value) -> bool {
-    let mut members = ours["state"]["members"].clone();
-    for (at, member) in members.as_array_mut().into_iter().flatten().enumerate() {
-        if theirs["state"]["members"][at]["name"] == "" && theirs["state"]["members"][at]["client_urls"] == json!([]) {
-            (member["name"], member["client_urls"]) = (json!(""), json!([]));
-        }
+pub const BINARY_TOO_OLD: &str = "server version is lower than";
+pub const BINARY_NOT_TARGET: &str = "server version is not allowed to join";
+pub const OTHER_MEMBER: &str = "got different member ID";
+const BAD_URL: &[&str] =
+    &["no valid URLs given", "URL scheme must", "URL must not", "URL address does not", "parse \""];
+const BAD_VERSION: &[&str] =
+    &["dotted-tri format", "strconv.ParseInt", "failed to validate", "unexpected version format"];
+const BAD_KEY: &str = "failed to parse member id from key";
+const UNDECODABLE: &[&str] = &["unmarshal", "unknown ConfChange type", "couldn't read members", BAD_KEY];
+const NO_REQUEST: &[&str] = &["could not find a header", "legacy v2 request"];
+
+/// Whether etcd [crashed](Intended::Crash), and of the fault that our error names.
+pub fn crashed_of(ours: &Error, theirs: &Value) -> bool {
+    let says = |words: &[&str]| crashed_with(words, theirs);
+    match ours {
+        Error::BinaryTooOld { .. } => says(&[BINARY_TOO_OLD]),
+        Error::BinaryNotDowngradeTarget { .. } => says(&[BINARY_NOT_TARGET]),
+        Error::IdNotFound { .. } => says(&["failed to update; member unknown"]),
+        Error::NoVoters { .. } => says(&["removed all voters"]),
+        Error::InvalidChange { .. } => says(&[OTHER_MEMBER]),
+        // Of two faults in one change, etcd meets this one first.
+        Error::InvalidId { .. } => says(&[BAD_KEY, OTHER_MEMBER]),
+        Error::InvalidUrl { .. } => says(BAD_URL) || says(&[OTHER_MEMBER]),
+        Error::LimitExceeded { .. } => says(&[OTHER_MEMBER]),
+        Error::InvalidVersion { .. } => says(BAD_VERSION),
+        Error::Unsupported { .. } => says(NO_REQUEST) || says(&["disallowed v2 WAL", "unknown entry type"]),
+        Error::Malformed { .. } => [UNDECODABLE, BAD_VERSION, NO_REQUEST, &["nil pointer"]].into_iter().any(says),
+        _ => false,
     }
-    let is_same = |key: &str| ours["state"][key] == theirs["state"][key];
-    members != ours["state"]["members"]
-        && members == theirs["state"]["members"]
-        && ["removed", "version", "downgrade"].into_iter().all(is_same)
 }
 
-pub fn without_peer_urls(answer: &Value) -> Value {
-    let mut state = answer["state"].clone();
-    state["members"].as_array_mut().into_iter().flatten().for_each(|member| member["peer_urls"] = Value::Null);
-    state
+pub fn crashed_with(words: &[&str], theirs: &Value) -> bool {
+    theirs["crash"].as_str().is_some_and(|crash| words.iter().any(|words| crash.contains(words)))
 }

@@ -7,6 +7,7 @@ mod entries;
 mod etcd;
 mod intended;
 mod replica;
+mod restart;
 mod text;
 mod values;
 

@@ -8,9 +8,10 @@ use raft_roster::{
 };
 use serde_json::{Value, json};
 
-use crate::entries::{self, new_id, some_id};
+use crate::entries::{self, has_too_many_urls, has_wrong_wire_type, new_id, some_id};
 use crate::etcd::{Etcd, Verdict, differ, error_name, same, state};
-use crate::intended::{Intended, lost_only_names, respelled, without_peer_urls};
+use crate::intended::{Intended, crashed_of, respelled};
+use crate::restart::Restart;
 use crate::text::Dice;
 
 struct Replica<'a> {
@@ -78,19 +79,24 @@ impl Replica<'_> {
 
         let prepared = self.machine.prepare(&entry);
         let refusal = prepared.as_ref().map_or_else(Some, |prepared| prepared.outcome().rejection.as_ref());
+        let change = prepared.as_ref().ok().and_then(|prepared| prepared.outcome().change.as_ref());
         match (refusal, error_name(&theirs)) {
-            (Some(_), _) if theirs["crash"].is_string() => return self.part_ways(Intended::Crash),
-            (None, None) if theirs["crash"].is_null() => {}
+            (Some(ours), _) if crashed_of(ours, &theirs) => return self.part_ways(Intended::Crash),
+            (Some(Error::Malformed { .. }), _) if self.etcd.minor() >= 7 && has_wrong_wire_type(&entry.data) => {
+                return self.part_ways(Intended::WireType);
+            }
+            _ if theirs["crash"].is_string() => return differ(&what, refusal, &theirs),
+            (None, None) => {}
             (Some(ours), Some(name)) if ours.code().name() == name => {}
-            (Some(Error::InvalidUrl { .. }), None) if self.is_about(self.local, &prepared) => {
+            (Some(Error::InvalidUrl { .. }), None) if self.has_own_bad_url(change, &theirs)? => {
                 return self.part_ways(Intended::OwnBadUrl);
             }
-            (Some(Error::InvalidId { .. }), None) if self.is_about(MemberId(0), &prepared) => {
+            (Some(Error::InvalidId { .. }), None) if matches!(change, Some(Change::Add { member }) if member.id.0 == 0) =>
+            {
                 return self.part_ways(Intended::ZeroId);
             }
-            (Some(Error::LimitExceeded { limit: 64, .. }), _) => return self.part_ways(Intended::Limit),
-            (Some(Error::Malformed { reason, .. }), _) if self.etcd.minor() >= 7 && reason.contains("wire type") => {
-                return self.part_ways(Intended::WireType);
+            (Some(Error::LimitExceeded { limit: 64, .. }), _) if has_too_many_urls(&entry.data) => {
+                return self.part_ways(Intended::Limit);
             }
             _ => return differ(&what, refusal, &theirs),
         }
@@ -113,8 +119,12 @@ impl Replica<'_> {
         }
     }
 
-    fn is_about(&self, id: MemberId, prepared: &Result<raft_roster::Prepared, Error>) -> bool {
-        prepared.as_ref().is_ok_and(|p| p.outcome().change.as_ref().and_then(Change::member_id) == Some(id))
+    /// Whether the change is about the local member, to which etcd has given URLs that its own parser refuses.
+    fn has_own_bad_url(&mut self, change: Option<&Change>, theirs: &Value) -> Verdict<bool> {
+        let mut members = theirs["state"]["members"].as_array().into_iter().flatten();
+        let Some(own) = members.find(|member| member["id"] == json!(self.local)) else { return Ok(false) };
+        let parsed = self.etcd.ask(json!({"op": "urls", "urls": own["peer_urls"]}))?;
+        Ok(change.and_then(Change::member_id) == Some(self.local) && parsed["error"].is_string())
     }
 
     fn obey(&mut self, outcome: &Outcome) {
@@ -136,8 +146,10 @@ impl Replica<'_> {
                 _ => String::from_utf8(record.value)?,
             };
             // etcd counts every entry, and we count ours.
-            let is_behind = self.log.last().is_some_and(|(_, outcome)| outcome.status == Status::Ignored);
-            if is_behind && record.bucket == "meta" && record.key != "confState" {
+            let ignored = self.log.iter().rev().take_while(|(_, outcome)| outcome.status == Status::Ignored);
+            let mut later =
+                ignored.flat_map(|(entry, _)| [("meta/consistent_index", entry.index), ("meta/term", entry.term)]);
+            if later.any(|(at, number)| at == place && theirs[at] == format!("{number:016x}")) {
                 theirs[&place] = value.clone().into();
             }
             if theirs[&place].as_str().is_some_and(|text| text != value && respelled(&place, text) == value) {
@@ -274,59 +286,44 @@ impl Replica<'_> {
     }
 
     fn restart(&mut self) -> Verdict {
-        let theirs = self.etcd.ask(json!({"op": "restart"}))?;
+        let mut theirs = self.etcd.ask(json!({"op": "restart"}))?;
         let before = self.memory();
-        self.machine = match Machine::open(self.machine.settings().clone(), &mut self.storage) {
-            Ok(machine) => machine,
-            Err(_) if theirs["crash"].is_string() => return self.part_ways(Intended::Crash),
-            // 3.5 checks its binary against the snapshot's version, and then against each that it replays.
-            Err(Error::BinaryTooOld { .. }) if self.etcd.minor() == 5 && self.replays_a_version() => {
-                return self.part_ways(Intended::Replay);
-            }
+        let (covered, replayed) = self.log.split_at(self.snapshot);
+        let restart = Restart { minor: self.etcd.minor(), cluster: self.machine.cluster(), covered, replayed };
+        let opened = Machine::open(self.machine.settings().clone(), &mut self.storage);
+
+        if theirs["crash"].is_string() {
+            return match opened {
+                Err(error) if crashed_of(&error, &theirs) => self.part_ways(Intended::Crash),
+                _ if restart.explains_crash(&theirs) => self.part_ways(Intended::Replay),
+                _ => differ("restarting", opened.err(), &theirs),
+            };
+        }
+        let mut excuses = restart.excuse(&before, &mut theirs);
+        match opened {
+            Ok(machine) => self.resume(machine, &before)?,
+            Err(Error::BinaryTooOld { .. }) if restart.checks_old_version() => excuses.push(Intended::Replay),
             Err(error) => return differ("restarting", error, &theirs),
-        };
+        }
+        same("restarting", &before, &json!({"state": theirs["state"], "peers": theirs["peers"]}))?;
+        self.compare_stored("restarting", &theirs["stored"])?;
+        match excuses.first() {
+            Some(&excuse) => self.part_ways(excuse),
+            None => self.etcd.count("restart", "ok"),
+        }
+    }
+
+    /// Goes on with a machine that was opened anew, for which the replay must change nothing.
+    fn resume(&mut self, machine: Machine, before: &Value) -> Verdict {
+        self.machine = machine;
         self.peers.clear();
         self.obey(&self.machine.recovered());
         for (entry, _) in &self.log[self.snapshot..] {
             let outcome = self.machine.apply(entry, &mut self.storage)?;
             if !matches!(outcome.status, Status::Replayed | Status::Ignored) {
-                return differ("a replay", outcome, &theirs);
+                return differ("a replay", outcome, before);
             }
         }
-        same("our own restart", &self.memory(), &before)?;
-
-        if self.etcd.minor() >= 7 && !self.cluster().role_conflicts().is_empty() {
-            return self.part_ways(Intended::RolesFromRecords);
-        }
-        let compared = same("restarting", &before, &json!({"state": theirs["state"], "peers": theirs["peers"]}));
-        match compared.and_then(|()| self.compare_stored("restarting", &theirs["stored"])) {
-            Ok(_) => self.etcd.count("restart", "ok"),
-            Err(_) if self.replay_may_mislead_etcd(&theirs) => {
-                // In 3.7 that touches only the peer URLs in memory.
-                if self.etcd.minor() >= 7 && !theirs["crash"].is_string() {
-                    same("restarting, URLs aside", &without_peer_urls(&before), &without_peer_urls(&theirs))?;
-                    self.compare_stored("restarting", &theirs["stored"])?;
-                }
-                self.part_ways(Intended::Replay)
-            }
-            Err(_) if self.etcd.minor() == 5 && self.snapshot > 0 && lost_only_names(&before, &theirs) => {
-                self.part_ways(Intended::NamesInV2Store)
-            }
-            Err(difference) => Err(format!("{difference}\n  crash: {}", theirs["crash"]).into()),
-        }
-    }
-
-    fn replays_a_version(&self) -> bool {
-        self.log[self.snapshot..].iter().any(|(_, outcome)| matches!(outcome.change, Some(Change::SetVersion { .. })))
-    }
-
-    /// etcd runs replayed entries again, against a state that is partly from before them and partly from after.
-    fn replay_may_mislead_etcd(&self, theirs: &Value) -> bool {
-        self.log[self.snapshot..].iter().any(|(_, outcome)| match (self.etcd.minor(), &outcome.change) {
-            (5, Some(Change::SetVersion { .. })) => theirs["crash"].is_string(),
-            (6, Some(Change::UpdatePeerUrls { .. })) => true,
-            (7, _) => outcome.status == Status::Rejected,
-            _ => false,
-        })
+        same("our own restart", &self.memory(), before)
     }
 }

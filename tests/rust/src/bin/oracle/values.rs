@@ -6,7 +6,7 @@ use raft_roster::{Addresses, Cluster, Error, Machine, Member, MemberId, Record, 
 use serde_json::{Value, json};
 
 use crate::etcd::{Etcd, Verdict, differ, error_name, members, same, state};
-use crate::intended::Intended;
+use crate::intended::{Intended, crashed_of};
 use crate::text::{Dice, has_odd_tag};
 
 /// Both refuse, or both give the same. With several faults, etcd's error depends on the order of a Go map.
@@ -14,7 +14,9 @@ fn agree(etcd: &mut Etcd, operation: &str, ours: Result<Value, Error>, theirs: &
     match ours {
         Ok(ours) => same(operation, &ours, theirs).and(etcd.count(operation, "ok")),
         Err(_) if theirs["error"].is_string() => etcd.count(operation, "refused"),
-        Err(Error::LimitExceeded { limit: 64, .. }) => etcd.excuse(Intended::Limit),
+        Err(Error::LimitExceeded { limit: 64, .. }) if theirs["peer_urls"].get(64).is_some() => {
+            etcd.excuse(Intended::Limit)
+        }
         Err(error) => differ(operation, error, theirs),
     }
 }
@@ -95,7 +97,11 @@ pub fn versions(etcd: &mut Etcd, dice: &mut Dice) -> Verdict {
         "order": both.map(|(from, to)| from.cmp(to) as i8),
         "valid_change": both.map(|(from, to)| etcd.rules.is_valid_version_change(from, to)),
     });
+    // An odd tag may be refused, or sort elsewhere. What is accepted must still read the same.
     if ours != theirs && (has_odd_tag(&text) || has_odd_tag(&other)) {
+        for key in ["text", "target"].into_iter().filter(|&key| !has_odd_tag(&text) || !ours[key].is_null()) {
+            same("versions", &ours[key], &theirs[key])?;
+        }
         return etcd.excuse(Intended::OddTag);
     }
     same("versions", &ours, &theirs).and(etcd.count("versions", "ok"))
@@ -131,6 +137,7 @@ pub fn load(etcd: &mut Etcd, dice: &mut Dice) -> Verdict {
     }
 
     let theirs = etcd.ask(json!({"op": "load", "records": records}))?;
+    let keys: Vec<String> = records.keys().filter_map(|place| Some(place.strip_prefix("members/")?.into())).collect();
     let records = records.into_iter().filter_map(|(place, value)| {
         let (bucket, key) = place.split_once('/')?;
         Some(Record { bucket: bucket.into(), key: key.into(), value: value.into() })
@@ -138,8 +145,8 @@ pub fn load(etcd: &mut Etcd, dice: &mut Dice) -> Verdict {
     let settings = Settings::new(etcd.rules.clone(), raft_roster::Dialect::Etcd);
     let machine = match Machine::from_records(settings, &records.collect::<Vec<_>>()) {
         Ok(machine) => machine,
-        Err(_) if theirs["crash"].is_string() => return etcd.excuse(Intended::Crash),
-        Err(error) if error.to_string().contains("it describes member") => {
+        Err(error) if crashed_of(&error, &theirs) => return etcd.excuse(Intended::Crash),
+        Err(Error::Malformed { reason, .. }) if reason.contains("describes member") && is_misfiled(&theirs, &keys) => {
             return etcd.excuse(Intended::MisfiledMember);
         }
         Err(error) => return differ("load", error, &theirs),
@@ -156,4 +163,9 @@ pub fn load(etcd: &mut Etcd, dice: &mut Dice) -> Verdict {
         same("a stored member", &String::from_utf8(record.value)?.into(), &with_null.into())?;
     }
     if has_empty_list { etcd.excuse(Intended::EmptyUrlList) } else { etcd.count("load", "ok") }
+}
+
+/// Whether etcd has loaded a member from a key that is not its ID, unless another record stopped it first.
+fn is_misfiled(theirs: &Value, keys: &[String]) -> bool {
+    theirs["members"].as_object().is_none_or(|loaded| keys.iter().any(|key| !loaded.contains_key(key)))
 }
