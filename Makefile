@@ -35,7 +35,7 @@ soak-faults:
 	FAULT_SEEDS=$${FAULT_SEEDS:-100000} cargo test --locked --release -p raft-roster --features sim --test faults
 
 soak-verdicts:
-	TRUTH_SEEDS=$${TRUTH_SEEDS:-7000} cargo test --locked --release -p raft-roster --features sim --test ground_truth -- --nocapture
+	TRUTH_SEEDS=$${TRUTH_SEEDS:-7200} cargo test --locked --release -p raft-roster --features sim --test ground_truth -- --nocapture
 
 # The glue and the declarations of every binding. A language adds its formatter to `formatters`.
 GENERATE := cargo run --locked -q -p roster-generate --

@@ -198,9 +198,11 @@ class Walk:
     def broken_assumptions(self, asked, leaders, has_held):
         cluster = self.cluster
         followers = [node for node in cluster.ids if node.is_running and leaders.get(node) is not node]
+        learning = [(node, its) for node, its in leaders.items() if its and node not in cluster.voters]
         truths = {
             "health-is-current": has_held and cluster.has_noticed(leaders),
             "list-is-current": self.lists_all(asked),
+            "learner-in-touch": all(cluster.carries(a, b) and cluster.carries(b, a) for a, b in learning),
             "peers-connected": all(cluster.carries(a, b) for a in followers for b in followers),
             "followers-are-heard": all(cluster.carries(node, its) for node, its in leaders.items() if its),
         }

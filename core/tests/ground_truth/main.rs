@@ -13,7 +13,7 @@ use raft_roster::{Change, Member, MemberId, Rules};
 use scene::{commits, wait};
 use tally::Tally;
 
-const USUAL_SEEDS: u64 = 100;
+const USUAL_SEEDS: u64 = 60;
 const N1: MemberId = MemberId(1);
 const N2: MemberId = MemberId(2);
 const N3: MemberId = MemberId(3);

@@ -95,6 +95,15 @@ impl Scene {
         view.cut_links.iter().any(|link| follows(link.from) && follows(link.to))
     }
 
+    pub fn has_cut_off_learner(&self) -> bool {
+        let view = self.sim.view();
+        let is_linked = |id, leader| carries(&view, leader, id) && carries(&view, id, leader);
+        view.configuration
+            .learners
+            .iter()
+            .any(|&id| runs(&view, id) && !view.leader.is_some_and(|it| is_linked(id, it)))
+    }
+
     pub fn has_unheard_follower(&self) -> bool {
         let view = self.sim.view();
         let is_unheard = |id, leader| carries(&view, leader, id) && !carries(&view, id, leader);

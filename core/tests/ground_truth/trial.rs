@@ -169,6 +169,7 @@ impl Trial<'_> {
             "followers-are-heard" => self.scene.has_unheard_follower(),
             "no-change-pending" => self.scene.has_change_in_flight(),
             "list-is-current" => look.has_old_list,
+            "learner-in-touch" => self.scene.has_cut_off_learner(),
             "members-down" => look.misses_a_runner,
             _ => false,
         }

@@ -74,3 +74,12 @@ fn a_plan_that_removes_a_voter_which_may_lead_assumes_the_same() {
     assert_eq!(plan.steps[0].action, Action::Remove);
     assert!(assumed(&plan.assumed, AssumptionCode::PeersConnected).is_some());
 }
+
+#[test]
+fn a_promotion_assumes_that_the_learner_is_in_touch() {
+    let evidence = evidence("a* | l", "3.6.14");
+    let plan = plan_for(&evidence, json!({ "kind": "add", "newcomer": format!("l={}", url("l")) }));
+    for all in [plan.assumed, verdict(&evidence, "promote l").assumed] {
+        assert_eq!(assumed(&all, AssumptionCode::LearnerInTouch), Some(ids("l")));
+    }
+}

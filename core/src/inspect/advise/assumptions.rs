@@ -102,6 +102,11 @@ impl Assumption {
         Self::new(AssumptionCode::NoDowngrade, "No downgrade is enabled.")
     }
 
+    pub(crate) fn learner_in_touch(id: MemberId) -> Self {
+        let message = "The learner is still in touch. Its status names the last leader even when it is cut off.";
+        Self::new(AssumptionCode::LearnerInTouch, message).about(&[id])
+    }
+
     pub(crate) fn no_change_pending() -> Self {
         Self::new(AssumptionCode::NoChangePending, "No other change of members is under way.")
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::acceptance::{Acceptance, weigh_replies};
-use super::assumptions::{self, Assumption, AssumptionCode};
+use super::assumptions::{self, Assumption};
 use super::codes::{CauseCode, FindingCode};
 use super::finding::Answer;
 use super::findings::findings;
@@ -234,8 +234,7 @@ impl Draft {
             Subject::Change(_) => assumptions::about_flags(assessment, false),
         });
         if let Subject::Change(Change::Promote { id }) = *subject {
-            let message = "The learner is still in touch. Its status names the last leader even when it is cut off.";
-            self.assumed_if_safe.push(Assumption::new(AssumptionCode::LearnerInTouch, message).about(&[id]));
+            self.assumed_if_safe.push(Assumption::learner_in_touch(id));
         }
     }
 

@@ -212,6 +212,8 @@ fn require_no_auth(assessment: &Assessment, steps: &[Step], state: &State, optio
 fn add_cautions(plan: &mut Plan, assessment: &Assessment, findings: &[Finding], state: &State) {
     plan.assume(assumptions::about_timing(assessment));
     plan.assume(assumptions::about_followers(assessment).into_iter().chain([Assumption::no_change_pending()]));
+    let promoted = plan.steps.first().filter(|step| step.action == Action::Promote).and_then(|step| step.member_id);
+    plan.assume(promoted.map(Assumption::learner_in_touch));
     if crosses(&plan.steps, state, Behaviour::LogsCheckedLogins).is_some() && assessment.versions.auth_enabled.is_none()
     {
         let message = "Authentication is off. etcd does not support going between 3.4 and 3.5 with it on.";

@@ -2,7 +2,7 @@
 
 use super::paste::{Paste, is_command, is_elision};
 use super::row::Row;
-use super::{Collector, Damage, cell};
+use super::{Collector, Damage, cell, json};
 use crate::inspect::read::evidence::{EndpointReport, ListedMember, MemberList};
 
 const MEMBER: &str = "id,status,name,peer addrs,client addrs,is learner";
@@ -48,8 +48,10 @@ fn read_members(paste: &mut Paste, collector: &mut Collector) -> Result<(), Dama
             paste.take();
             members.push(with_row(line, MEMBER, "name", |row| row.member())?);
         } else if line.starts_with("{\"level\":\"warn\"") && line.contains("retry_interceptor") {
-            // Standard error can come between two lines of standard output.
-            paste.take();
+            // Standard error can come between two lines of standard output. It may hold the cause of a later failure.
+            if !json::read(paste, collector)? {
+                paste.take();
+            }
         } else if is_gap(line) {
             paste.take();
             return Err(ELIDED.into());
