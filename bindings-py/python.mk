@@ -34,7 +34,7 @@ lint-python: $(PY_OUT)/.installed
 	$(PY_BIN)/ruff check .
 	$(PY_BIN)/ruff format --check .
 	$(PY_BIN)/mypy $(PY_MYPY) bindings-py/python bindings-py/examples
-	$(PY_BIN)/mypy $(PY_MYPY) tests/etcd/record.py tests/scenarios/source
+	$(PY_BIN)/mypy $(PY_MYPY) tests/etcd/record.py tests/etcd/record_logs.py tests/scenarios/source
 	cd $(PY_OUT) && $(PY_BIN)/python -m mypy.stubtest raft_roster._native
 
 test-python: $(PY_OUT)/.installed command fixtures

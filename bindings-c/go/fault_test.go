@@ -172,8 +172,8 @@ func TestAMachinesClusterIsReadOnly(t *testing.T) {
 // A failed constructor gives nil, and so does a history that leads to no cluster.
 func TestEveryMethodRefusesANilOrZeroHandle(t *testing.T) {
 	for _, handle := range []any{
-		(*Cluster)(nil), (*Machine)(nil), (*Prepared)(nil), (*Replay)(nil),
-		new(Cluster), new(Machine), new(Prepared), new(Replay),
+		(*Cluster)(nil), (*Machine)(nil), (*Prepared)(nil), (*Replay)(nil), (*TextReader)(nil),
+		new(Cluster), new(Machine), new(Prepared), new(Replay), new(TextReader),
 	} {
 		for method, call := range reflect.ValueOf(handle).Methods() {
 			var args []reflect.Value

@@ -155,7 +155,8 @@ fn limits() {
     let urls = vec!["http://a:1"; 65].join(",");
     assert!(refusal(format!("1, started, a, {urls}, , false")).contains("more than 64 peer URLs"));
     assert!(refusal(format!("1, started, a, http://a:1, {urls}, false")).contains("more than 64 client URLs"));
-    let table = format!("|endpoint|health|error|\n+\n{}+", "|a|true||\n".repeat(20_000));
+    let table =
+        format!("|endpoint|health|error|\n+\n{}+", (0..20_000).map(|n| format!("|{n}|true||\n")).collect::<String>());
     assert!(refusal(table).contains("line 16387: more than 16384 lists, endpoints and notes"));
 }
 

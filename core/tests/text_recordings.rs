@@ -250,7 +250,7 @@ fn logs_of_failed_joins() {
                 assert_ne!(mismatch.local_cluster_id, mismatch.remote_cluster_id);
                 mismatches += 1;
             } else {
-                assert!(evidence.is_err(), "{text}");
+                assert!(evidence.is_err() || evidence.is_ok_and(|read| read.lists.is_empty()), "{text}");
             }
         }
     }

@@ -19,7 +19,7 @@ bench:
 	$(if $(filter-out status-live,$(or $(ROWS),all)),$(MAKE) bench-core)
 	$(if $(filter status-live,$(or $(ROWS),status-live)),$(MAKE) bench-live)
 
-bench-core: bench-workers
+bench-core: bench-workers fixtures
 	$(BENCH) usual target/bench-go target/bench.json $(filter-out status-live,$(ROWS))
 
 bench-live: static-command etcd-servers $(PY_OUT)/.installed

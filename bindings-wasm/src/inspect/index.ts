@@ -8,3 +8,4 @@ export { Files, type ListedFile, readFiles, readHistory } from "./files.js";
 export { type Flags, joinerFlags, renderFlags } from "./flags.js";
 export { Applier, Observer } from "./live.js";
 export { type History, Replay } from "./replay.js";
+export { TextReader } from "./text-reader.js";

@@ -204,3 +204,10 @@ test("a host without gRPC is asked to use the gateway, and a run ends when nothi
   observer.close();
   assert.throws(() => observer.look(0), coded("Closed"));
 });
+
+test("a log is read in pieces", async () => {
+  const log = await file("logs", "removed.3.6-json.log");
+  const reader = new inspect.TextReader("log");
+  for (let at = 0; at < log.length; at += 1000) reader.feed(log.subarray(at, at + 1000));
+  assert.ok(codes(inspect.status(reader.finish())).includes("member-removed"));
+});

@@ -42,9 +42,10 @@ pub use read::disk::{
     Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history,
 };
 pub use read::evidence::{
-    Alarm, AlarmKind, ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, MemberList, Note, Origin,
+    Alarm, AlarmKind, ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, LoggedMessage, MemberList,
+    NamedList, Note, Origin,
 };
 pub use read::settings::env_file::{EnvironmentFile, Loader};
 pub use read::settings::members::MemberSettings;
 pub use read::settings::{JoinSettings, read_settings};
-pub use read::text::{Reply, Request, Response, read_reply, read_text};
+pub use read::text::{Reply, Request, Response, TextReader, read_reply, read_text};

@@ -4,6 +4,7 @@
 //! - `roster-bench WORK MEMBERS REMOVED DIRECTORY` is our worker, and the Go one takes the same
 //!   arguments. A worker prints the nanoseconds of one operation and its peak memory in KiB.
 
+mod log;
 mod work;
 
 use std::path::{Path, PathBuf};
@@ -24,7 +25,7 @@ struct Row {
     work: &'static str,
     members: usize,
     removed: usize,
-    /// How many times faster than etcd we mean to be.
+    /// How many times faster than etcd, or than grep, we mean to be.
     goal: Option<f64>,
 }
 
@@ -40,6 +41,7 @@ const USUAL: &[Row] = &[
     row("go-cycle", "bolt-cycle", 5, 0, Some(1.0)),
     row("go-cycle-100k", "bolt-cycle", 5, 100_000, Some(100.0)),
     row("wal", "wal", 5, 0, Some(5.0)),
+    row("log", "log", 5, 0, Some(0.2)),
 ];
 
 const SCALE: &[Row] = &[
@@ -85,6 +87,11 @@ fn table(Table { rows, rounds, file_mib }: Table, go: &str, json: &Path, only: &
         if matches!(row.work, "wal" | "backend") {
             worker(go.as_ref(), &format!("write-{}", row.work), file_mib)?;
         }
+        if row.work == "log" {
+            log::write(&scratch.0)?;
+        }
+        let (peer, peers_work) =
+            if row.work == "log" { (std::env::current_exe()?, "grep") } else { (go.into(), row.work) };
         let (program, work) = match row.work {
             "bolt-cycle" => (go.into(), "binding-cycle"),
             work => (std::env::current_exe()?, work),
@@ -93,13 +100,13 @@ fn table(Table { rows, rounds, file_mib }: Table, go: &str, json: &Path, only: &
         let (mut ours, mut etcd) = (Vec::new(), Vec::new());
         for _ in 0..rounds {
             ours.push(sample(&worker(&program, work, row.removed)?)?);
-            etcd.push(sample(&worker(go.as_ref(), row.work, row.removed)?)?);
+            etcd.push(sample(&worker(&peer, peers_work, row.removed)?)?);
         }
         let [(ours_ns, ours_mib), (etcd_ns, etcd_mib)] = [ours, etcd].map(summary);
         let (name, ratio) = (row.name, etcd_ns / ours_ns);
         let goal = row.goal.map_or(String::new(), |goal| format!("{goal}x"));
         let note = if row.goal.is_some_and(|goal| ratio < goal) { "  short of the goal" } else { "" };
-        println!("{name:14} {ours_ns:15.1} {etcd_ns:15.1} {ratio:7.1}x {goal:>5} {ours_mib:9.0} {etcd_mib:9.0}{note}");
+        println!("{name:14} {ours_ns:15.1} {etcd_ns:15.1} {ratio:7.2}x {goal:>5} {ours_mib:9.0} {etcd_mib:9.0}{note}");
         results.push(json!({"name": name, "ours_ns": ours_ns, "etcd_ns": etcd_ns}));
     }
     Ok(std::fs::write(json, serde_json::to_string_pretty(&results)? + "\n")?)

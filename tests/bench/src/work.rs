@@ -14,7 +14,7 @@ use raft_roster::{
     Settings, Status, StorageError,
 };
 
-use crate::Result;
+use crate::{Result, log};
 
 const RUN: Duration = Duration::from_millis(500);
 /// A removed ID cannot come back, so each cycle takes a new one, and the state is reset after this many.
@@ -63,6 +63,8 @@ pub fn run(work: &str, members: &str, removed: &str, directory: &Path) -> Result
             require(evidence.lists.iter().map(|list| list.members.len()).eq([members]))?;
             start.elapsed().as_nanos() as f64
         }
+        "log" => log::read(directory)?,
+        "grep" => log::grep(directory)?,
         _ => return Err(format!("there is no work {work:?}").into()),
     };
     let status = std::fs::read_to_string("/proc/self/status")?;

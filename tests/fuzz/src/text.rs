@@ -1,12 +1,13 @@
 //! etcdctl's output, etcd's logs and its HTTP replies.
 
-use raft_roster::inspect::{Evidence, Reply, Request, Response, read_reply, read_text};
+use raft_roster::inspect::{Evidence, Reply, Request, Response, TextReader, read_reply, read_text};
 
 use crate::input::{self, PART};
 use crate::{advice, recordings};
 
 const REPLIES: u8 = 1;
 const ALSO_UTF_16: u8 = 2;
+const ALSO_IN_PIECES: u8 = 3;
 
 /// Each request, with the file that holds its recorded reply.
 const REQUESTS: [(Request, &str); 6] = [
@@ -18,13 +19,18 @@ const REQUESTS: [(Request, &str); 6] = [
     (Request::DowngradeEnabled, "peer-downgrade-enabled.txt"),
 ];
 
-/// Reads a paste or a series of replies, and asks for advice. The encoding of a paste does not matter.
+/// Reads a paste or a series of replies, and asks for advice. Neither the encoding of a paste nor its pieces matter.
 pub fn run(input: &[u8]) -> bool {
     let ([question, form], text) = input::choices(input);
     let read = if form == REPLIES { Ok(replies(text)) } else { read_text("paste", text) };
     if let (ALSO_UTF_16, Ok(text), false) = (form, str::from_utf8(text), text.contains(&0)) {
         let wide: Vec<u8> = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
         assert_eq!(read_text("paste", &wide), read);
+    }
+    if form == ALSO_IN_PIECES {
+        let mut reader = TextReader::new("paste");
+        let fed = text.chunks(usize::from(question) + 1).try_for_each(|piece| reader.feed(piece));
+        assert_eq!(fed.and_then(|()| reader.finish()).ok(), read.clone().ok());
     }
     let Ok(evidence) = read else { return false };
     for list in &evidence.lists {
@@ -69,9 +75,35 @@ pub fn seeds() -> Vec<Vec<u8>> {
     }
     let forms = recordings::files_in("tests/fixtures/etcdctl-forms", |_| true);
     seeds.extend(forms.into_iter().chain(logs()).map(|text| input::seed([15, 0], [text])));
+    let reports = recordings::files_in("tests/fixtures/reports", |name| name.ends_with(".txt"));
+    let ansible = |text: &Vec<u8>| {
+        format!("ok: [m1] => {:#}", serde_json::json!({ "stdout": String::from_utf8_lossy(text) })).into_bytes()
+    };
+    let wrapped: Vec<_> = reports.iter().map(ansible).chain(TOOLS.map(Vec::from)).collect();
+    let texts = reports.into_iter().chain(wrapped).chain(ends_of_logs());
+    seeds.extend(texts.map(|text| input::seed([15, ALSO_IN_PIECES], [text])));
     // libFuzzer grows inputs to the size of the longest seed, and runs the fewer for it.
     seeds.retain(|seed| seed.len() < 8192);
     seeds
+}
+
+/// What `talosctl etcd status` and `k0s etcd member-list` print.
+const TOOLS: [&str; 2] = [
+    "NODE MEMBER DB SIZE IN USE LEADER RAFT INDEX RAFT TERM RAFT APPLIED INDEX LEARNER PROTOCOL STORAGE ERRORS\n\
+    m1 e5353879bd69bfdd 21 MB 6.0 MB (29.08%) e5353879bd69bfdd 9 4 9 false 3.6.4 3.6.0",
+    r#"{"members":{"":"https://m2:2380","m1":"https://m1:2380"}}"#,
+];
+
+/// The start and the last lines of each provoked log, in the two formats that are not JSON.
+fn ends_of_logs() -> impl Iterator<Item = Vec<u8>> {
+    let logs = recordings::files(|name| name.ends_with("capnslog.log") || name.ends_with("console.log"));
+    logs.into_iter().map(|log| {
+        let log = String::from_utf8(log).unwrap();
+        let lines: Vec<&str> =
+            log.lines().filter(|line| !line.starts_with('\t') && !line.contains("go.etcd.io")).collect();
+        let start = lines.iter().filter(|line| line.contains("starting an etcd server") || line.contains("name = "));
+        start.chain(&lines[lines.len().saturating_sub(8)..]).copied().collect::<Vec<_>>().join("\n").into_bytes()
+    })
 }
 
 /// The recorded log lines that name a cluster.

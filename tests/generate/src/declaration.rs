@@ -18,7 +18,7 @@ pub fn values() -> [Schemas; 3] {
 }
 
 /// The types that have state. Every other type is copied when it crosses.
-pub const HANDLES: [&str; 6] = ["Cluster", "Machine", "Prepared", "Replay", "Observer", "Applier"];
+pub const HANDLES: [&str; 7] = ["Cluster", "Machine", "Prepared", "Replay", "Observer", "Applier", "TextReader"];
 
 /// The values that hold bytes, and so have no JSON form. Each language declares them itself.
 pub const BINARY: [&str; 4] = ["Entry", "Proposal", "Record", "Write"];
@@ -320,6 +320,16 @@ pub const OPERATIONS: &str = stringify! {
             /// How much findings with this code matter.
             #[property]
             fn severity(&self) -> Severity;
+        }
+
+        #[py(detach)]
+        impl TextReader {
+            #[ts(by_hand)]
+            fn new(source: &str) -> TextReader;
+            #[ts(by_hand)]
+            fn feed(&mut self, #[c = "bytes"] #[ts = "piece"] data: &[u8]) -> Result<()>;
+            #[ts(by_hand)]
+            fn finish(self) -> Result<Evidence>;
         }
 
         #[py(detach)]

@@ -10,6 +10,7 @@ from raft_roster.inspect._live import Applier, ApplyError, Client, ClientError, 
 from raft_roster.inspect._operations import *
 from raft_roster.inspect._paths import read_path, read_path_history, read_path_settings
 from raft_roster.inspect._replay import Replay
+from raft_roster.inspect._text_reader import TextReader
 from raft_roster.inspect._types import *
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Files",
     "Observer",
     "Replay",
+    "TextReader",
     "apply",
     "read_path",
     "read_path_history",

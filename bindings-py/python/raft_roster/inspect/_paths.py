@@ -11,14 +11,16 @@ from raft_roster._cluster import Cluster
 from raft_roster._scalars import invalid, wrong_type
 from raft_roster._types import Rules
 from raft_roster.errors import MalformedError, StorageError
-from raft_roster.inspect._operations import is_etcd_file, read_files, read_history, read_settings, read_text
+from raft_roster.inspect._operations import is_etcd_file, read_files, read_history, read_settings
+from raft_roster.inspect._text_reader import TextReader
 from raft_roster.inspect._types import Evidence, History, JoinSettings
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 OnProgress: TypeAlias = Callable[[int], object]
 
 _LEADING_BYTES = 64
-# Beyond every limit that the core has for text.
+_PIECE_BYTES = 1 << 20
+# Beyond the limit that the core has for settings.
 _TEXT_BYTES = 16 << 20
 _ETCD_FOLDERS = ("member", "snap", "wal")
 
@@ -32,8 +34,8 @@ def read_path(source: Source, *, on_progress: OnProgress | None = None) -> Evide
         if opened.is_binary:
             return read_files(opened.name, opened)
         try:
-            return read_text(opened.name, opened.text())
-        except (MalformedError, _TooLongError):
+            return opened.evidence()
+        except MalformedError:
             # Damage at the very start hides what a file is, and then its name is the best clue.
             if not opened.has_etcd_name:
                 raise
@@ -68,6 +70,16 @@ class _Opened:
         self._leading = b"" if isinstance(source, Path) else source.read(_LEADING_BYTES)
         self.is_binary = isinstance(source, Path) or is_etcd_file(self._leading)
         self.has_etcd_name = os.path.basename(name) == "db" or name.endswith((".snap", ".wal"))
+
+    def evidence(self) -> Evidence:
+        reader, piece = TextReader(self.name), self._leading
+        while piece and not isinstance(self._source, Path):
+            reader.feed(piece)
+            piece = self._source.read(_PIECE_BYTES)
+            # It may yet be read as one of etcd's files, which a pipe cannot give twice.
+            if self.has_etcd_name and len(self._leading) < _TEXT_BYTES:
+                self._leading += piece
+        return reader.finish()
 
     def text(self) -> bytes:
         if isinstance(self._source, Path):

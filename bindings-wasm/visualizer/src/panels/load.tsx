@@ -38,7 +38,7 @@ export function Load({ dropped }: { dropped: readonly File[] }) {
   return (
     <>
       <h2>Rehearse on your own cluster</h2>
-      <p class="lede">Paste etcdctl's output in any format, or drop a snapshot file. Nothing leaves the browser.</p>
+      <p class="lede">Paste etcdctl's output or a log, or drop a snapshot file. Nothing leaves the browser.</p>
       <label class="field">
         etcdctl output
         <textarea

@@ -185,6 +185,40 @@ codes! {
         NoAnswer: Warning,
         /// The statuses do not agree on one leader.
         LeaderChanging: Warning,
+        /// etcd's health check counts too few connected voters.
+        UnhealthyCluster: Warning,
+        /// Too few of the resulting voters have ever started.
+        NotEnoughStarted: Warning,
+        /// Every learner slot is taken.
+        TooManyLearners: Warning,
+        /// A peer URL belongs to another member.
+        PeerUrlTaken: Warning,
+        /// A log shows that a member's files are damaged, or do not fit together.
+        DataDamaged: Blocking,
+        /// A log shows that a member's data is from a newer release than the one that runs on it.
+        DowngradeRefused: Blocking,
+        /// A log shows that a member stops on v2 content.
+        V2ContentRefused: Blocking,
+        /// A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason.
+        JoinRefused: Blocking,
+        /// A log shows that a member is not in touch with a quorum.
+        QuorumUnreached: Warning,
+        /// A log shows that a member cannot reach a peer.
+        PeerUnreachable: Warning,
+        /// A log shows that TLS fails between a member and a peer.
+        PeerTlsFailed: Warning,
+        /// A log shows messages from or for a member that is removed or unknown.
+        StrayPeer: Warning,
+        /// A log shows that two members' clocks are over a second apart.
+        ClockDrift: Warning,
+        /// etcd refused a request for a reason that has no code of its own.
+        RequestRefused: Warning,
+        /// A log shows trouble that has since ended.
+        LoggedEarlier: Info,
+        /// A learner, whose progress no source shows, holds a learner slot.
+        LearnerWaiting: Info,
+        /// A source lists the members without their IDs.
+        IdsUnknown: Info,
         /// Several members list one client URL, so an answer from it may be from any of them.
         SharedClientUrl: Info,
         /// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
@@ -213,14 +247,6 @@ codes! {
         NoReply,
         /// The reply depends on something that no source gives.
         ReplyUnknown,
-        /// etcd's health check counts too few connected voters.
-        UnhealthyCluster,
-        /// Too few of the resulting voters have ever started.
-        NotEnoughStarted,
-        /// Every learner slot is taken.
-        TooManyLearners,
-        /// A peer URL belongs to another member.
-        PeerUrlTaken,
         /// A peer URL is malformed.
         InvalidUrl,
         /// The request is refused for another reason, or the change cannot be made.

@@ -83,7 +83,7 @@ fn kind_of(finding: &Finding, assessment: &Assessment, work: &Work) -> Option<Ki
         // A damaged backend comes into play at a restart. A patch release mends it, and so does replacing the member.
         Code::ZombieMember => (Kind::Damage, goes_by_backend || (work.release.is_none() && work.removed.is_empty())),
         Code::StaleLearner => (Kind::Damage, goes_by_backend || !work.stopped.is_empty()),
-        Code::V2Content => (Kind::Damage, goes_by_backend),
+        Code::V2Content | Code::V2ContentRefused => (Kind::Damage, goes_by_backend),
         Code::ClusterIdMismatch => (Kind::Damage, work.release.is_some()),
         _ => return None,
     };

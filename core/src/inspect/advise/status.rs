@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::assumptions::{self, Assumption};
 use super::codes::FindingCode;
 use super::finding::{Answer, Finding};
-use super::findings::findings;
+use super::findings::{findings, logged};
 use super::obstacles::{blind_spots, explain_doubt};
 use super::reasons::{Cause, Reasons};
 use crate::inspect::assess::attribution::current;
@@ -148,7 +148,11 @@ fn summarise(assessment: &Assessment, has_former_members: bool) -> String {
     }
 }
 
-fn summarise_without_votes(Assessment { members, leadership, .. }: &Assessment) -> String {
+fn summarise_without_votes(assessment: &Assessment) -> String {
+    let Assessment { members, leadership, .. } = assessment;
+    if members.all.is_empty() && logged::shows_trouble(assessment) {
+        return "The log shows trouble, and no source gives the state of the quorum.".into();
+    }
     let led = members.select(|member| member.in_touch.basis == Basis::FollowsLeader);
     let agreement = leadership.leader().filter(|_| !led.is_empty()).map(|leader| {
         let (who, agrees) = (count(led.len() as u32, "member"), agree(&led, "says", "agree"));

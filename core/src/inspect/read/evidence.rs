@@ -1,8 +1,11 @@
 //! What the sources said, side by side and unjudged. What a source does not carry is `None`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::address::address;
+use super::settings::JoinSettings;
 use crate::{ClusterId, Configuration, MemberId, Version};
 
 /// All that was read about a cluster.
@@ -23,6 +26,12 @@ pub struct Evidence {
     pub alarms: Vec<Alarm>,
     /// What the readers noticed, and the reader of a report should know.
     pub notes: Vec<Note>,
+    /// The known messages of trouble in logs and in commands' errors.
+    pub messages: Vec<LoggedMessage>,
+    /// The member lists that have no IDs.
+    pub named_lists: Vec<NamedList>,
+    /// The settings with which a log says that its member last started. Of several logs, the last one's.
+    pub settings: Option<JoinSettings>,
 }
 
 impl Evidence {
@@ -34,6 +43,9 @@ impl Evidence {
         self.mismatches.append(&mut other.mismatches);
         self.alarms.append(&mut other.alarms);
         self.notes.append(&mut other.notes);
+        self.messages.append(&mut other.messages);
+        self.named_lists.append(&mut other.named_lists);
+        self.settings = other.settings.or(self.settings.take());
     }
 }
 
@@ -282,6 +294,44 @@ pub struct ClusterMismatch {
     pub local_member_id: Option<MemberId>,
     /// Its peer.
     pub remote_member_id: Option<MemberId>,
+}
+
+/// The lines of one kind, about one peer, in a log or among a command's errors.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct LoggedMessage {
+    /// The name that the host gave the source.
+    pub source: String,
+    /// Which message it is, such as `already-bootstrapped`.
+    pub kind: String,
+    /// The words of the last such line, shortened.
+    pub text: String,
+    /// The number of that line.
+    pub line: u64,
+    /// Its date and time, in the log's own time zone.
+    pub time: Option<String>,
+    /// How many such lines there are.
+    pub count: u64,
+    /// The other member that they are about.
+    pub peer_id: Option<MemberId>,
+    /// That member's name, where the lines give it.
+    pub peer_name: Option<String>,
+    /// Whether later lines show that the trouble is over.
+    pub is_past: bool,
+}
+
+/// The members as `k0s etcd member-list` gives them, without IDs or roles.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NamedList {
+    /// The name that the host gave the source.
+    pub source: String,
+    /// The first peer URL under each name. Members that have never started share the empty name.
+    pub peer_urls: BTreeMap<String, String>,
 }
 
 /// Something a reader noticed about a source.

@@ -2,6 +2,7 @@
 
 mod data;
 mod gaps;
+pub(super) mod logged;
 mod members;
 pub(super) mod quorum;
 mod releases;
@@ -15,7 +16,16 @@ use crate::inspect::assess::Assessment;
 
 /// Every finding, the most severe first.
 pub(crate) fn findings(assessment: &Assessment) -> Vec<Finding> {
-    let topics = [quorum::find, data::find, sources::find, stores::find, members::find, releases::find, gaps::find];
+    let topics = [
+        quorum::find,
+        data::find,
+        sources::find,
+        logged::find,
+        stores::find,
+        members::find,
+        releases::find,
+        gaps::find,
+    ];
     let mut findings: Vec<Finding> = topics.iter().flat_map(|find| find(assessment)).collect();
     findings.extend(super::loopback::find(assessment));
     findings.sort_by_key(|finding| Reverse(finding.severity));

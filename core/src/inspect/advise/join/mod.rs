@@ -7,6 +7,7 @@ mod flags;
 mod group;
 mod hosts;
 mod joiner;
+mod logged;
 mod obstacle;
 mod readings;
 pub(crate) mod release_flags;
@@ -94,7 +95,7 @@ pub struct JoinVerdict {
 
 /// Follows a member with these settings and an empty data directory through etcd's start-up.
 ///
-/// Settings that etcd would refuse give a verdict, not an error.
+/// Settings that etcd would refuse give a verdict, not an error. Empty settings stand for those of a log in the evidence.
 ///
 /// ```
 /// use raft_roster::inspect::{JoinOptions, JoinSettings, check_join, read_text};
@@ -110,9 +111,11 @@ pub struct JoinVerdict {
 pub fn check_join(evidence: &Evidence, settings: &JoinSettings, options: &JoinOptions) -> Result<JoinVerdict> {
     let advice_options = AdviceOptions { down: options.down.clone(), ..AdviceOptions::default() };
     let assessment = assess(evidence, &advice_options)?;
-    readings::judge(settings, options.loader, |settings| match settings.members.is_empty() {
-        true => check_one(&assessment, settings, options, &Surroundings::default()),
-        false => group::judge(&assessment, settings, options),
+    logged::judge(&assessment, settings, options, |settings, options| {
+        readings::judge(settings, options.loader, |settings| match settings.members.is_empty() {
+            true => check_one(&assessment, settings, options, &Surroundings::default()),
+            false => group::judge(&assessment, settings, options),
+        })
     })
 }
 

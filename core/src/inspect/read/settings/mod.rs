@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::env_file::{EnvironmentFile, Loader};
 use self::members::MemberSettings;
-use crate::inspect::read::text::paste;
+use crate::inspect::read::text::{log, paste, read_text};
 use crate::value::limits::Limit;
 use crate::{Error, Result};
 
@@ -155,6 +155,10 @@ pub fn read_settings(source: &str, bytes: &[u8]) -> Result<JoinSettings> {
     SETTINGS_BYTES.check(bytes.len())?;
     let read = || {
         let text = without_wrapping(&paste::decode(bytes)?);
+        if text.contains(log::start::MARK) {
+            let settings = read_text(source, bytes).map_err(|error| error.to_string())?.settings;
+            return settings.ok_or(format!("it is not one member's log with a whole line {:?}", log::start::MARK));
+        }
         let settings = match text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')) {
             None => return Err("it is empty".into()),
             Some(_) if text.lines().any(|line| line.trim() == "[Service]") => unit::read(&text)?,

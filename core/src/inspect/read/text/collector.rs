@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use super::log::Log;
+use super::rounds::Rounds;
 use super::{Damage, cell};
 use crate::ClusterId;
 use crate::inspect::read::address::address;
@@ -14,9 +16,17 @@ const CLIENT_URLS: Limit = Limit::new("client URLs of a member", 64);
 const WARNINGS_KEPT: usize = 64;
 
 /// The evidence so far, and what earlier lines said about later ones.
+#[derive(Default)]
 pub(super) struct Collector {
     pub(super) source: String,
     pub(super) evidence: Evidence,
+    /// The lists and reports that have yet to go into the evidence.
+    pub(super) rounds: Rounds,
+    pub(super) log: Log,
+    /// The number of the line at which the present output starts.
+    pub(super) line: u64,
+    /// How many of Ansible's results the present output is inside.
+    pub(super) depth: usize,
     /// From the `X-Etcd-Cluster-ID` header of the reply that comes next.
     pub(super) header_id: Option<ClusterId>,
     pub(super) awaits_downgrade_flag: bool,
@@ -30,20 +40,36 @@ pub(super) struct Collector {
 
 impl Collector {
     pub(super) fn new(source: &str) -> Self {
-        Self {
-            source: source.into(),
-            evidence: Evidence::default(),
-            header_id: None,
-            awaits_downgrade_flag: false,
-            failure: None,
-            warnings: VecDeque::new(),
-            seen: BTreeSet::new(),
-        }
+        Self { source: source.into(), ..Self::default() }
     }
 
     pub(super) fn check_size(&self) -> Result<(), Damage> {
-        let Evidence { lists, endpoints, mismatches, notes, .. } = &self.evidence;
-        RECORDS.check(lists.len() + endpoints.len() + mismatches.len() + notes.len()).map_err(|error| error.to_string())
+        let Evidence { lists, endpoints, named_lists, notes, .. } = &self.evidence;
+        let records = lists.len() + endpoints.len() + named_lists.len() + notes.len() + self.rounds.len();
+        RECORDS.check(records).map_err(|error| error.to_string())
+    }
+
+    /// Whether anything has been read but notes.
+    pub(super) fn has_answers(&self) -> bool {
+        let Evidence { lists, endpoints, named_lists, mismatches, messages, .. } = &self.evidence;
+        self.rounds.len() + lists.len() + endpoints.len() + named_lists.len() + mismatches.len() + messages.len() > 0
+    }
+
+    /// Puts the lists and reports that stand into the evidence, where no later round outdates them.
+    pub(super) fn end_rounds(&mut self) {
+        let (lists, reports, note) = std::mem::take(&mut self.rounds).finish();
+        for list in lists {
+            if self.is_new(&list) {
+                self.evidence.lists.push(list);
+            }
+        }
+        self.evidence.endpoints.extend(reports);
+        note.into_iter().for_each(|note| self.note(note));
+    }
+
+    pub(super) fn finish(mut self) -> Evidence {
+        self.end_rounds();
+        self.evidence
     }
 
     pub(super) fn is_new(&mut self, record: &impl std::fmt::Debug) -> bool {
@@ -72,9 +98,7 @@ impl Collector {
         }
         list.source.clone_from(&self.source);
         list.cluster_id = list.cluster_id.or(self.header_id.take());
-        if self.is_new(&list) {
-            self.evidence.lists.push(list);
-        }
+        self.rounds.list(list);
         self.check_size()
     }
 
@@ -88,7 +112,7 @@ impl Collector {
         if report.hash.is_some() && report.revision.is_none() {
             self.note("These hashes do not say which revision they cover. Give `endpoint hashkv -w json`.".into());
         }
-        self.evidence.endpoints.push(EndpointReport { source: self.source.clone(), ..report });
+        self.rounds.report(EndpointReport { source: self.source.clone(), ..report });
     }
 
     /// etcdctl reports every failure as a time-out. Only the warning before that has the cause.

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::cell::{self, Base};
 use super::paste::{Paste, is_command};
-use super::{Collector, Damage, log};
-use crate::inspect::read::evidence::{EndpointReport, ListedMember, MemberList};
-use crate::value::limits::Limit;
+use super::{Collector, Damage, ansible};
+use crate::inspect::read::evidence::{EndpointReport, ListedMember, MemberList, NamedList};
+use crate::value::limits::{self, Limit};
 use crate::{ClusterId, MemberId, Version};
 
 /// Keys that show JSON to be etcd's, even when it does not parse.
@@ -45,6 +45,7 @@ fn read_one(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Damage
             paste.skip(start + values.byte_offset());
             check_rounding(&value, collector)?;
             read_value(&value, collector)?;
+            collector.rounds.end_output();
         }
         Some(Err(error)) => {
             if error.is_eof() {
@@ -59,7 +60,8 @@ fn read_one(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Damage
                 let cause = cause.split(" at line ").next().unwrap_or_default();
                 return Err(format!("the JSON is wrapped, cut off or edited: {cause}"));
             }
-            if whole == 0 {
+            // The lines of a result that is not whole are still read one by one.
+            if whole == 0 || seen.contains("stdout") || seen.contains("\"msg\": [") {
                 return Ok(false);
             }
             paste.skip(start + whole);
@@ -81,6 +83,9 @@ fn start_of_json(rest: &str) -> Option<usize> {
         return Some(0);
     }
     let line = rest.lines().next()?;
+    if line.ends_with("=> {") {
+        return Some(line.len() - 1);
+    }
     let start = ["[{\"", "{\""].iter().filter_map(|opening| line.find(opening)).min()?;
     let prefix = &line[..start];
     (!prefix.contains('"') && !is_command(prefix)).then_some(start)
@@ -94,6 +99,7 @@ pub(super) fn read_value(value: &Value, collector: &mut Collector) -> Result<(),
             collector.list(member_list(&Value::Null, items)?)?;
         }
         Value::Array(items) => items.iter().try_for_each(|item| read_value(item, collector))?,
+        _ if value["members"].is_object() => named_list(&value["members"], collector)?,
         _ if has("members") => collector.list(member_list(&value["header"], array(value, "members")?)?)?,
         _ if has("peerURLs") => return Err("this is a single member; give the whole list".into()),
         _ if has("Endpoint") && has("Status") => {
@@ -121,12 +127,30 @@ pub(super) fn read_value(value: &Value, collector: &mut Collector) -> Result<(),
             storage_version: version(value, "storage")?,
             ..Default::default()
         }),
-        _ if has("code") && has("message") => collector.failure = value["message"].as_str().map(String::from),
+        _ if has("code") && has("message") => {
+            collector.failure = value["message"].as_str().map(String::from);
+            collector.log.scan(collector.line, value["message"].as_str().unwrap_or_default());
+        }
         _ if value["msg"] == "retrying of unary invoker failed" => {
             collector.warn(text(value, "target")?, text(value, "error")?);
+            collector.log.scan(collector.line, &text(value, "error")?);
         }
-        _ => log::read_entry(&value.to_string(), collector)?,
+        _ if ansible::read(value, collector)? => {}
+        _ => collector.log.scan(collector.line, &value.to_string()),
     }
+    Ok(())
+}
+
+/// `k0s etcd member-list`, which maps each name to a peer URL.
+fn named_list(members: &Value, collector: &mut Collector) -> Result<(), Damage> {
+    let names = members.as_object().into_iter().flat_map(|members| members.keys());
+    let peer_urls = names.map(|name| Ok((cell::name(name)?, cell::urls(&text(members, name)?)?.join(","))));
+    let list = NamedList { source: collector.source.clone(), peer_urls: peer_urls.collect::<Result<_, Damage>>()? };
+    limits::MEMBERS.check(list.peer_urls.len()).map_err(|error| error.to_string())?;
+    if list.peer_urls.is_empty() {
+        return Err("the member list has no members".into());
+    }
+    collector.evidence.named_lists = vec![list];
     Ok(())
 }
 

@@ -1,38 +1,24 @@
 //! Undoes what terminals, editors, mail and chat do to text, and walks through its lines.
 
-use crate::value::limits::Limit;
-
-const TEXT_BYTES: Limit = Limit::new("bytes of text", 8 << 20);
+use super::lines::Decoder;
 
 /// UTF-8 or UTF-16, with or without a byte order mark, as text whose lines end in `\n`.
 pub(in crate::inspect) fn decode(bytes: &[u8]) -> Result<String, String> {
-    TEXT_BYTES.check(bytes.len()).map_err(|error| error.to_string())?;
-    let utf16 = |unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
-        (pairs, []) => Ok(String::from_utf16_lossy(&pairs.iter().copied().map(unit).collect::<Vec<_>>())),
-        _ => Err("it is binary, or UTF-16 that ends in half a character"),
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..0x80, 0, _, 0, ..] => utf16(u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, 1..0x80, 0, ..] => utf16(u16::from_be_bytes)?,
-        // A prompt may be in any encoding. A value that is not UTF-8 is refused where it is read.
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    if text.contains('\0') {
+    let (mut decoder, mut buffer) = (Decoder::default(), Vec::new());
+    // A prompt may be in any encoding. A value that is not UTF-8 is refused where it is read.
+    let text = String::from_utf8_lossy(decoder.decode(bytes, true, &mut buffer));
+    if decoder.is_cut() || text.contains('\0') {
         return Err("it is binary, not text".into());
     }
     // `kubectl exec -t` doubles the carriage return.
     Ok(text.replace('\u{feff}', "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// The same lines without colours, indentation, quoting or typographic spaces.
-pub(super) fn clean(text: &str) -> String {
-    let mut cleaned = String::with_capacity(text.len());
-    for line in text.lines() {
-        let line = without_colours(line).replace(['\u{a0}', '\u{202f}'], " ").replace(['\u{200b}', '\u{1a}'], "");
-        cleaned.push_str(unquoted(&line));
-        cleaned.push('\n');
-    }
-    cleaned
+/// A line without colours, indentation, a mail's quoting or typographic spaces.
+pub(super) fn clean(line: &str) -> String {
+    let line =
+        without_colours(line).replace(['\u{a0}', '\u{202f}'], " ").replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
+    line.trim_start_matches(|c: char| c == '>' || c.is_whitespace()).trim_end().trim_matches('`').trim().into()
 }
 
 fn without_colours(line: &str) -> String {
@@ -42,10 +28,8 @@ fn without_colours(line: &str) -> String {
     std::iter::once(first).chain(pieces.map(after_code)).collect()
 }
 
+/// Ansible and its like print each line as a string in a list, of which people paste only a part.
 fn unquoted(line: &str) -> &str {
-    let mut line = line.trim_start_matches(|c: char| c == '>' || c.is_whitespace()).trim_end();
-    line = line.trim_matches('`');
-    // Ansible and its like print each line as a string in a list.
     let inside = line.strip_suffix(',').unwrap_or(line).strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     match inside {
         Some(inside) if super::row::is_whole_line(inside) => inside.trim(),
@@ -70,11 +54,16 @@ pub(super) struct Paste<'a> {
     rest: &'a str,
     /// Where the last thing that was taken ends.
     taken: usize,
+    /// The number of each line in the source. The last one stands for any further lines.
+    numbers: &'a [u64],
+    /// How many lines end before `rest`, and before the last thing that was taken.
+    passed: usize,
+    passed_by_taken: usize,
 }
 
 impl<'a> Paste<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        Self { text, rest: text.trim_start(), taken: 0 }
+    pub(super) fn new(text: &'a str, numbers: &'a [u64]) -> Self {
+        Self { text, rest: text.trim_start(), taken: 0, numbers, passed: 0, passed_by_taken: 0 }
     }
 
     pub(super) fn rest(&self) -> &'a str {
@@ -82,18 +71,22 @@ impl<'a> Paste<'a> {
     }
 
     pub(super) fn peek(&self) -> Option<&'a str> {
-        self.rest.lines().next()
+        self.rest.lines().next().map(unquoted)
     }
 
     pub(super) fn take(&mut self) -> Option<&'a str> {
-        let line = self.peek()?;
+        let line = self.rest.lines().next()?;
         self.skip(line.len());
-        Some(line)
+        Some(unquoted(line))
     }
 
     /// Moves on by this many bytes, or a few more to reach the start of a character.
     pub(super) fn skip(&mut self, bytes: usize) {
         let rest = (bytes..self.rest.len()).find_map(|at| self.rest.get(at..)).unwrap_or_default();
+        let ends_before = |rest: &str| self.rest[..self.rest.len() - rest.len()].matches('\n').count();
+        let taken = self.rest[..self.rest.len() - rest.len()].trim_end();
+        self.passed_by_taken = self.passed + taken.matches('\n').count();
+        self.passed += ends_before(rest.trim_start());
         self.taken = self.text.len() - rest.len();
         self.rest = rest.trim_start();
     }
@@ -113,7 +106,21 @@ impl<'a> Paste<'a> {
     }
 
     /// The number of the line that was taken last.
-    pub(super) fn line_number(&self) -> usize {
-        self.text[..self.taken].trim_end().matches('\n').count() + 1
+    pub(super) fn line_number(&self) -> u64 {
+        self.number(self.passed_by_taken)
+    }
+
+    pub(super) fn next_line_number(&self) -> u64 {
+        self.number(self.passed)
+    }
+
+    fn number(&self, index: usize) -> u64 {
+        self.numbers.get(index).or(self.numbers.last()).copied().unwrap_or(1)
+    }
+
+    /// How many bytes and lines come before the line that was taken last.
+    pub(super) fn before_previous(&self) -> (usize, usize) {
+        let before = &self.text[..self.taken - self.previous().len()];
+        (before.len(), before.matches('\n').count())
     }
 }

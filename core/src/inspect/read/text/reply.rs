@@ -122,7 +122,7 @@ pub fn read_reply(reply: &Reply) -> Evidence {
         cluster_id,
         ..report
     });
-    collector.evidence
+    collector.finish()
 }
 
 fn read_response(
@@ -143,6 +143,7 @@ fn read_response(
         return Err(value["message"].as_str().map_or_else(unexpected, String::from));
     }
     json::read_value(&value, collector)?;
+    collector.end_rounds();
 
     let report = match (request, collector.evidence.lists.as_slice(), collector.evidence.endpoints.as_slice()) {
         (Request::MemberList | Request::PeerMembers, [list], []) => {

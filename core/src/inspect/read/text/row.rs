@@ -76,7 +76,9 @@ impl<C: AsRef<str>> Row<'_, C> {
 /// Whether the text could be all of one line of a table or of the simple form.
 pub(super) fn is_whole_line(text: &str) -> bool {
     let is_ours = text.starts_with(['+', '|', '│', '┌', '├', '└'])
-        || [", started, ", ", unstarted, ", ", false, ", "healthy: "].iter().any(|words| text.contains(words));
+        || [", started, ", ", unstarted, ", ", false, ", "healthy: ", "peerURLs="]
+            .iter()
+            .any(|words| text.contains(words));
     is_ours && !text.contains('"')
 }
 

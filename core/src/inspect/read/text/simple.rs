@@ -59,8 +59,11 @@ fn read_members(paste: &mut Paste, collector: &mut Collector) -> Result<(), Dama
             break;
         }
     }
+    collect_lists(&members, collector)
+}
 
-    // A loop over endpoints prints the list several times, with nothing in between.
+/// A loop over endpoints prints the list several times, with nothing in between.
+pub(super) fn collect_lists(members: &[ListedMember], collector: &mut Collector) -> Result<(), Damage> {
     let first = members.first().map(|member| member.id);
     let lists: Vec<&[ListedMember]> = members.chunk_by(|_, next| Some(next.id) != first).collect();
     let ids = |list: &[ListedMember]| list.iter().map(|member| member.id).collect::<Vec<_>>();

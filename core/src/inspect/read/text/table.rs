@@ -34,6 +34,7 @@ pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool,
         }
         collector.check_size()?;
     }
+    collector.rounds.end_output();
     if kind.0 == "id" {
         collector.list(MemberList { members, ..Default::default() })?;
     }

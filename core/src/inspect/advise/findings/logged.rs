@@ -1,0 +1,129 @@
+//! Findings from logs and from other tools' output, which need no member list.
+
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+
+use crate::inspect::advise::codes::{FindingCode as Code, Severity};
+use crate::inspect::advise::finding::Finding;
+use crate::inspect::assess::Assessment;
+use crate::inspect::read::evidence::{LoggedMessage, NamedList};
+use crate::inspect::read::text::log::row::{Row, Trouble};
+use crate::inspect::words::{Names, agree, count, list, printable};
+use crate::quorum;
+
+pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
+    let named = assessment.sources.evidence.named_lists.iter().filter(|_| assessment.members.list.is_none());
+    let mut findings = from_messages(assessment);
+    findings.extend(waiting_learners(assessment).into_iter().chain(named.flat_map(without_ids)));
+    findings
+}
+
+pub(crate) fn shows_trouble(assessment: &Assessment) -> bool {
+    from_messages(assessment).iter().any(|finding| finding.severity > Severity::Info)
+}
+
+pub(crate) fn from_messages(assessment: &Assessment) -> Vec<Finding> {
+    let messages = &assessment.sources.evidence.messages;
+    let known = messages.iter().filter_map(|message| {
+        let trouble = Row::named(&message.kind)?.trouble()?;
+        Some((message, trouble, code_of(trouble)?))
+    });
+    let (past, present): (Vec<_>, Vec<_>) = known.partition(|&(message, _, code)| is_over(assessment, message, code));
+
+    // Of the lines about one fault, the one that names the peer or the reason says the most.
+    let is_said_better = |message: &LoggedMessage, code| {
+        present.iter().any(|&(other, _, other_code)| match (code, other_code) {
+            _ if other.source != message.source => false,
+            (Code::PeerUnreachable, Code::PeerTlsFailed) => other.peer_id == message.peer_id,
+            (Code::QuorumUnreached, _) if other_code.severity() == Severity::Blocking => true,
+            (Code::QuorumUnreached, Code::QuorumUnreached) => other.line > message.line,
+            _ => other.kind == message.kind && message.peer_id.is_none() && other.peer_id.is_some(),
+        })
+    };
+    let present = present.iter().filter(|&&(message, _, code)| !is_said_better(message, code));
+    let present = present.map(|&(message, trouble, code)| {
+        let words = format!("{} {}", cause(assessment, message, trouble), quote(message));
+        Finding::new(code, message.peer_id, words, trouble.fix)
+    });
+    // Peers come and go in every log, so only what once stopped a member is worth recalling.
+    let past = past.iter().filter(|(.., code)| code.severity() == Severity::Blocking).map(|&(message, trouble, _)| {
+        let words = format!("This has since ended: {} {}", cause(assessment, message, trouble), quote(message));
+        Finding::new(Code::LoggedEarlier, message.peer_id, words, format!("If it comes back: {}", trouble.fix))
+    });
+    present.chain(past).collect()
+}
+
+fn code_of(trouble: &Trouble) -> Option<Code> {
+    Code::deserialize(StrDeserializer::<Error>::new(trouble.proves)).ok()
+}
+
+/// A log is a history, so what the running members say outweighs it.
+fn is_over(Assessment { members, .. }: &Assessment, message: &LoggedMessage, code: Code) -> bool {
+    let is_whole = members.list.is_some() && members.all.iter().all(|member| member.in_touch.holds == Some(true));
+    match code {
+        Code::QuorumUnreached if is_whole => true,
+        Code::UnstartedMember if members.list.is_some() => true,
+        _ => message.is_past,
+    }
+}
+
+fn cause(Assessment { members, .. }: &Assessment, message: &LoggedMessage, trouble: &Trouble) -> String {
+    let peer = message.peer_name.as_deref().map(printable).or(message.peer_id.map(|id| members.label(id)));
+    // Before 3.6, etcd does not say on which port it rejected a connection.
+    let is_either = message.text.contains("rejected connection") && !message.text.contains("peer endpoint");
+    trouble.cause.replace("{peer}", &peer.unwrap_or(if is_either { "a peer or a client" } else { "a peer" }.into()))
+}
+
+fn quote(message: &LoggedMessage) -> String {
+    let time = message.time.as_deref().map(|time| format!(", from {},", printable(time))).unwrap_or_default();
+    let others = if message.count > 1 { format!(" ({} such lines)", message.count) } else { String::new() };
+    format!("Line {} of {}{time} says: {}{others}", message.line, printable(&message.source), printable(&message.text))
+}
+
+fn waiting_learners(Assessment { members, options, .. }: &Assessment) -> Option<Finding> {
+    let learners = members.select(|member| member.is_learner == Some(true));
+    let ids = members.select(|member| member.is_learner == Some(true) && member.up.is_none());
+    let slots = match options.max_learners.unwrap_or(1) {
+        1 if learners.len() == 1 => "holds the only learner slot, so no other learner can be added",
+        _ => agree(&ids, "holds a learner slot", "hold learner slots"),
+    };
+    let message = format!("{} {} and {slots}.", members.labels(&ids), agree(&ids, "is a learner", "are learners"));
+    let advice = "Promote a learner once it has caught up, or remove it if it is not running. If it never catches up, \
+        check that the leader reaches its peer URL.";
+    (!ids.is_empty()).then(|| Finding::new(Code::LearnerWaiting, ids, message, advice))
+}
+
+fn without_ids(named: &NamedList) -> Vec<Finding> {
+    let describe = |(name, url): (&String, &String)| {
+        printable(&format!("{} at {url}", if name.is_empty() { "an unstarted member" } else { name }))
+    };
+    let (source, size) = (printable(&named.source), named.peer_urls.len());
+    let message = format!(
+        "{source} lists {}, without IDs, roles or health. If these are all and all vote, a commit needs {} of {size}.",
+        list(named.peer_urls.iter().map(describe)),
+        count(quorum(size) as u32, "vote"),
+    );
+    let advice = "Run `etcdctl member list -w json`, with the certificates in /var/lib/k0s/pki, or give the folder \
+        /var/lib/k0s/etcd.";
+    let unstarted = named.peer_urls.get("").map(|url| {
+        let message = format!("A member was added at {} and has never started.", printable(url));
+        let advice = "Start that controller. If it is gone and the others have a quorum, remove its member with `k0s \
+            etcd leave --peer-address`.";
+        Finding::new(Code::UnstartedMember, [], message, advice)
+    });
+    unstarted.into_iter().chain([Finding::new(Code::IdsUnknown, [], message, advice)]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::inspect::read::text::log::table::ROWS;
+
+    #[test]
+    fn every_row_has_a_name_of_its_own_and_proves_a_finding() {
+        for row in ROWS {
+            assert_eq!(ROWS.iter().filter(|other| other.kind == row.kind).count(), 1, "{}", row.kind);
+            assert!(row.trouble().is_none_or(|trouble| code_of(trouble).is_some()), "{}", row.kind);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What talosctl, k0s, etcdctl's v2 commands and Ansible print. Only etcdctl's is recorded; the rest follow their sources.
+
+use raft_roster::MemberId;
+use raft_roster::inspect::FindingCode as Code;
+use serde_json::json;
+
+use crate::{common, finding, log, posted, read, refusal, report, troubles};
+
+const TALOS_STATUS: &str = "\
+NODE   MEMBER             DB SIZE   IN USE            LEADER             RAFT INDEX   RAFT TERM   RAFT APPLIED INDEX   LEARNER   PROTOCOL   STORAGE   ERRORS
+cp-1   e5353879bd69bfdd   21 MB     6.0 MB (29.08%)   e5353879bd69bfdd   53391        4           53390                false     3.6.4      3.6.0
+error from node cp-3: rpc error: code = Unavailable
+cp-2   2a5bd02710e975a7   17 MB     4.5 MB (26.10%)   0000000000000000   12           3           12                   true      3.5.21               etcdserver: no leader, memberID:1 alarm:NOSPACE
+";
+
+#[test]
+fn talos_members() {
+    let text = posted("talos-members.txt");
+    assert!(
+        finding(&text, Code::LearnerWaiting).message.starts_with("cp-2 is a learner and holds the only learner slot")
+    );
+    let unstarted = read(format!("{text}\ncp-1   0a5bd02710e975a8            https://192.0.2.3:2380        true"));
+    let member = &unstarted.lists[0].members[0];
+    assert_eq!((member.name.as_str(), member.client_urls.len(), member.is_learner), ("", 0, Some(true)));
+
+    let rows: String = text.lines().skip(4).map(|row| format!("\ncp-2{}", &row[4..])).collect();
+    assert_eq!(read(format!("{text}{rows}")).lists, read(&text).lists);
+    let old = text.replace("LEARNER", "").replace("true", "").replace("false", "");
+    assert!(read(old).lists[0].members.iter().all(|member| member.is_learner.is_none()));
+}
+
+#[test]
+fn talos_status() {
+    let evidence = read(TALOS_STATUS);
+    let [leader, learner] = &evidence.endpoints[..] else { panic!("{evidence:?}") };
+    assert_eq!((leader.leader, leader.raft_term), (leader.member_id, Some(4)));
+    assert_eq!((leader.raft_index, leader.applied_index), (Some(53391), Some(53390)));
+    assert_eq!((learner.leader, learner.is_learner, learner.errors.len()), (Some(MemberId(0)), Some(true), 2));
+    assert_eq!((learner.binary_version.clone(), &learner.storage_version), ("3.5.21".parse().ok(), &None));
+}
+
+#[test]
+fn a_wrapped_list_is_never_a_shorter_one() {
+    let talos: String = posted("talos-members.txt").split_inclusive('\n').skip(3).collect();
+    for text in [talos, log("v2-member-list.3.4-capnslog")] {
+        let ids = |lists: Vec<raft_roster::inspect::MemberList>| -> Vec<Vec<MemberId>> {
+            lists.iter().map(|list| list.members.iter().map(|member| member.id).collect()).collect()
+        };
+        for at in 0..text.len() {
+            let wrapped = format!("{}\n{}", &text[..at], &text[at..]);
+            if let Ok(evidence) = raft_roster::inspect::read_text("paste", wrapped.as_bytes()) {
+                assert_eq!(ids(evidence.lists), ids(read(&text).lists), "{wrapped}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_v2_commands_agree_with_the_v3_list() {
+    let [v3, v2, health] =
+        ["v3-member-list", "v2-member-list", "v2-cluster-health"].map(|name| log(&format!("{name}.3.4-capnslog")));
+    let (v3_members, v2_members) = (read(&v3).lists.remove(0).members, read(&v2).lists.remove(0).members);
+    assert_eq!(v2_members.iter().filter(|member| member.is_learner.is_some()).count(), 1);
+    for (mut old, new) in v2_members.into_iter().zip(v3_members) {
+        old.is_learner = old.is_learner.or(new.is_learner);
+        assert_eq!(old, new);
+    }
+    for member in report(format!("{v2}{health}")).members {
+        // The silent m3 may be the leader that the others follow.
+        let (up, reachable) = match member.name.as_deref().unwrap() {
+            "m1" | "m2" => (Some(true), Some(true)),
+            "m3" => (None, Some(false)),
+            _ => (Some(false), None),
+        };
+        assert_eq!((member.up, member.reachable.holds), (up, reachable), "{member:?}");
+    }
+    assert_eq!(troubles(&health), [Code::UnstartedMember, Code::NoAnswer]);
+}
+
+#[test]
+fn a_second_voter_that_never_started() {
+    let text = posted("v2-member-list.txt");
+    assert!(finding(&text, Code::UnstartedMember).message.contains("counts towards the quorum"));
+    assert_eq!(report(&text).quorum, Some(2));
+}
+
+#[test]
+fn k0s_lists_names_without_ids() {
+    let members = r#""members":{"":"https://192.0.2.2:2380","c1":"https://192.0.2.1:2380"}"#;
+    for text in [format!("{{{members}}}"), format!(r#"{{"level":"info",{members},"msg":"done"}}"#)] {
+        assert!(finding(&text, Code::IdsUnknown).message.contains("c1 at https://192.0.2.1:2380"));
+        assert!(finding(&text, Code::UnstartedMember).message.contains("192.0.2.2"));
+        assert_eq!(report(&text).quorum, None);
+    }
+}
+
+#[test]
+fn ansible_changes_nothing() {
+    let recorded = |name| std::fs::read_to_string(common::fixtures().join("3.6.14/degraded").join(name)).unwrap();
+    let outputs = ["member-list.json", "member-list.table.txt", "endpoint-status.json.stderr"].map(recorded);
+    let others = [posted("talos-members.txt"), log("v2-cluster-health.3.4-capnslog"), log("never-added.3.6-json")];
+    for text in outputs.into_iter().chain(others) {
+        let lines: Vec<&str> = text.lines().collect();
+        let result = json!({"cmd": ["etcdctl"], "end": "2025-03-02 10:00:00.1", "msg": "non-zero return code", "rc": 1,
+            "stderr": "", "stdout": text, "stdout_lines": lines});
+        for wrapped in [
+            format!("fatal: [cp-1]: FAILED! => {result}"),
+            format!("2025-03-02 10:00:00,1 p=7 u=root | changed: [cp-1] => (item=a) => {result}"),
+            format!("cp-1 | CHANGED => {result:#}"),
+            format!(
+                "TASK [debug] ***\nok: [cp-1] => {:#}",
+                json!({ "out": { "msg": "All items completed", "results": [result] } })
+            ),
+            format!("ok: [cp-1] => {:#}", json!({ "out.stdout_lines": lines })),
+            format!("ok: [cp-1] => {:#}", json!({ "msg": lines })),
+            format!("{:#}", json!({ "plays": [{ "tasks": [{ "hosts": { "cp-1": result } }] }] })),
+        ] {
+            let (found, plain) = (read(&wrapped), read(&text));
+            assert_eq!((found.lists, found.endpoints), (plain.lists, plain.endpoints), "{wrapped}");
+            assert_eq!(troubles(&wrapped), troubles(&text), "{wrapped}");
+        }
+    }
+}
+
+#[test]
+fn what_is_not_recognised_gets_a_command_to_run() {
+    assert!(refusal("hello").contains("`etcdctl member list -w json`"));
+    assert!(refusal("etcd-cp-1   0/1   CrashLoopBackOff   7").contains("`kubectl logs --previous`"));
+    assert!(refusal("$ talosctl health\nwaiting for etcd").contains("`talosctl etcd members`"));
+}
