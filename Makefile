@@ -8,7 +8,7 @@ lint: lint-rust lint-generated lint-etcd
 dist:
 
 demo:
-	cargo run -q -p raft-roster --features raft-rs --example cluster
+	cargo run -q -p raft-roster --features driver --example cluster
 	cargo run -q -p raft-roster --example replay
 
 test-rust: fixtures

@@ -148,20 +148,21 @@ func getMemberList(f *frame, at address) []Member {
 
 func getOutcome(f *frame, at address) Outcome {
 	return Outcome{
-		Index:         get64[uint64](f, at+toOutcomeIndex),
-		Status:        getStatus(f, at+toOutcomeStatus),
-		Change:        follow(f, at+toOutcomeChange, getChange),
-		RequestID:     get64[RequestID](f, at+toOutcomeRequestID),
-		Rejection:     follow(f, at+toOutcomeRejection, getError),
-		RaftChange:    getOptional(f, at+toOutcomeRaftChange, getRaftChange),
-		AddedPeers:    getPeerList(f, at+toOutcomeAddedPeers),
-		UpdatedPeers:  getPeerList(f, at+toOutcomeUpdatedPeers),
-		RemovedPeers:  getMemberIDList(f, at+toOutcomeRemovedPeers),
-		HandOver:      getBool(f, at+toOutcomeHandOver),
-		RemovedSelf:   getBool(f, at+toOutcomeRemovedSelf),
-		Version:       getText[Version](f, at+toOutcomeVersion),
-		BinaryTooOld:  getBool(f, at+toOutcomeBinaryTooOld),
-		NeedsSnapshot: getBool(f, at+toOutcomeNeedsSnapshot),
+		Index:           get64[uint64](f, at+toOutcomeIndex),
+		Status:          getStatus(f, at+toOutcomeStatus),
+		Change:          follow(f, at+toOutcomeChange, getChange),
+		RequestID:       get64[RequestID](f, at+toOutcomeRequestID),
+		Rejection:       follow(f, at+toOutcomeRejection, getError),
+		RaftChange:      getOptional(f, at+toOutcomeRaftChange, getRaftChange),
+		AddedPeers:      getPeerList(f, at+toOutcomeAddedPeers),
+		UpdatedPeers:    getPeerList(f, at+toOutcomeUpdatedPeers),
+		RemovedPeers:    getMemberIDList(f, at+toOutcomeRemovedPeers),
+		HandOver:        getBool(f, at+toOutcomeHandOver),
+		RemovedSelf:     getBool(f, at+toOutcomeRemovedSelf),
+		Version:         getText[Version](f, at+toOutcomeVersion),
+		BinaryTooOld:    getBool(f, at+toOutcomeBinaryTooOld),
+		NeedsSnapshot:   getBool(f, at+toOutcomeNeedsSnapshot),
+		NeedsCompaction: getBool(f, at+toOutcomeNeedsCompaction),
 	}
 }
 

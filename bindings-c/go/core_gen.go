@@ -60,7 +60,8 @@ const (
 
 // Observations: What the host knows about the cluster at one moment.
 type Observations struct {
-	// The member that takes the request, and whose connections these are. By default the local one.
+	// The member that takes the request, and whose connections these are. It counts as up. By default it is the local
+	// one.
 	Asked MemberID `json:"asked,omitzero"`
 	// The leader, if there is one.
 	Leader MemberID `json:"leader,omitzero"`
@@ -155,7 +156,7 @@ type Outcome struct {
 	AddedPeers []Peer `json:"added_peers"`
 	// Reach these members at their new addresses.
 	UpdatedPeers []Peer `json:"updated_peers"`
-	// Stop talking to these members.
+	// Stop talking to these members, but tell one that calls that it was removed.
 	RemovedPeers []MemberID `json:"removed_peers"`
 	// The local member has lost its vote. If it leads, transfer leadership: Raft may not step down.
 	HandOver bool `json:"hand_over"`
@@ -168,6 +169,9 @@ type Outcome struct {
 	// Any Raft snapshot sent from now on must be of this index or later. An older one would lack a newcomer, or have a
 	// version that a downgraded binary cannot run.
 	NeedsSnapshot bool `json:"needs_snapshot"`
+	// Take that snapshot now, and drop the log up to it. The log sets a version that is no longer the cluster's, at
+	// which a newcomer with the older binary would stop.
+	NeedsCompaction bool `json:"needs_compaction"`
 }
 
 // MarshalJSON implements [json.Marshaler].

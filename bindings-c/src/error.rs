@@ -37,7 +37,7 @@ pub fn answer_both<A, B>(first: Out<A>, second: Out<B>, body: impl FnOnce() -> R
 export_fields! {
     Outcome => roster_outcome {
         index, status, change, request_id, rejection, raft_change, added_peers, updated_peers, removed_peers, hand_over,
-        removed_self, version, binary_too_old, needs_snapshot
+        removed_self, version, binary_too_old, needs_snapshot, needs_compaction
     }
 }
 

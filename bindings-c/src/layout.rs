@@ -385,6 +385,8 @@ pub struct roster_outcome {
     pub binary_too_old: bool,
     /// Any Raft snapshot sent from now on must be of this index or later.
     pub needs_snapshot: bool,
+    /// Take that snapshot now, and drop the log up to it.
+    pub needs_compaction: bool,
 }
 
 /// How a proposal ended.

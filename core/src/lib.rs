@@ -12,7 +12,8 @@
 //!
 //! - `inspect` (default): readers of etcd's files and output.
 //! - `raft-rs`: conversions to and from the types of `raft-proto`.
-//! - `sim`: a seeded simulator of whole clusters, on raft-rs.
+//! - `driver`: the host's loop around a raft-rs node.
+//! - `sim`: a seeded simulator of whole clusters, on the driver.
 //! - `schema`: JSON Schemas of the types that serialise.
 //!
 //! With none of them it is `no_std`, and needs only an allocator.
@@ -40,6 +41,9 @@ mod guard;
 mod codec;
 
 mod machine;
+
+#[cfg(feature = "driver")]
+pub mod driver;
 
 #[cfg(feature = "inspect")]
 pub mod inspect;

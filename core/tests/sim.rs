@@ -133,7 +133,7 @@ fn a_member_with_a_wiped_disk_does_not_come_back() -> Result<()> {
     assert_eq!(sim.node(N3)?.records, []);
     assert_eq!(act(&mut sim, Action::Start { id: N3 }).unwrap_err().code(), ErrorCode::InvalidChange);
     force(&mut sim, Action::Start { id: N3 })?;
-    assert!(node(&sim, N3).stop_reason.unwrap().contains("not on its disk"));
+    assert_eq!(node(&sim, N3).stop_error.map(|error| error.code()), Some(ErrorCode::LogLost));
     Ok(())
 }
 

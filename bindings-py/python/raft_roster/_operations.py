@@ -365,6 +365,9 @@ class ClusterViewOperations(Handle):
 
         It goes off as soon as a downgrade below `since` is enabled, and is off while there is no version. A
         cluster version has no patch, so a feature of 1.0.5 is on only from 1.1.0.
+
+        Ask this when proposing. When applying an entry, ask the machine as of that entry's index instead: after
+        a restart the cluster is ahead of the entries that the host replays.
         """
         return _native.cluster_is_feature_enabled(self._handle, _check_version_or_str(since, "since"))
 
@@ -475,6 +478,44 @@ class MachineOperations(HandleWithStorage):
         """
         return _native.machine_force_new_cluster(
             self._handle, _check_u64(term, "term"), _check_u64(next_index, "next_index")
+        )
+
+    def replay_from(self, snapshot: bytes, index: U64) -> None:
+        """Tells a machine that was just opened that the host replays the log from a Raft snapshot.
+
+        `snapshot` is this machine's part of it, and `index` is that of the Raft snapshot. Every later entry
+        must then go to `apply`, in order. Nothing is stored, and the machine's state does not change.
+        """
+        _native.machine_replay_from(self._handle, _check_bytes(snapshot, "snapshot"), _check_u64(index, "index"))
+
+    def is_feature_enabled_at(self, since: Version | str, index: U64) -> bool:
+        """Whether a feature that arrived in version `since` was enabled as of the entry at `index`.
+
+        A host asks this for each entry of its own that depends on a feature, once it has passed that entry to
+        `apply`. Every replica gets the same answer, also when it replays its log after a restart. It fails with
+        `NotReplayedError` rather than guess, if the host skipped `replay_from`.
+        """
+        return _native.machine_is_feature_enabled_at(
+            self._handle, _check_version_or_str(since, "since"), _check_u64(index, "index")
+        )
+
+    def check_raft_configuration(self, raft: Configuration) -> None:
+        """Fails with `ConfigurationMismatchError` unless Raft has this machine's configuration.
+
+        Call it with the configuration that Raft reports once it has started, and after each change that it is
+        handed.
+        """
+        _native.machine_check_raft_configuration(self._handle, _check_configuration(raft, "raft"))
+
+    def check_log(self, last_index: U64, acknowledged: U64) -> None:
+        """Fails with `LogLostError` if this member has acknowledged more of the log than it has.
+
+        Call it before handing Raft a heartbeat from the present leader, whose commit index is `acknowledged`.
+        Both Raft libraries panic on such a heartbeat, which a member gets if it comes back with an empty disk
+        under its old ID.
+        """
+        _native.machine_check_log(
+            self._handle, _check_u64(last_index, "last_index"), _check_u64(acknowledged, "acknowledged")
         )
 
     def validate(self, entry: Entry) -> None:
@@ -592,6 +633,7 @@ class PreparedOperations(Handle):
 
 _check_bytes = shape_of(bytes).check
 _check_change = shape_of(Change).check
+_check_configuration = shape_of(Configuration).check
 _check_dialect = shape_of(Dialect).check
 _check_entry = shape_of(Entry).check
 _check_i64 = shape_of(I64).check

@@ -346,7 +346,9 @@ class Observations(Value):
 
     _: dataclasses.KW_ONLY
     asked: Id | None = None
-    """The member that takes the request, and whose connections these are. By default the local one."""
+    """The member that takes the request, and whose connections these are. It counts as up. By default it is
+    the local one.
+    """
     leader: Id | None = None
     """The leader, if there is one."""
     pending_index: U64 | None = None
@@ -374,7 +376,7 @@ class Outcome(Value):
     updated_peers: Sequence[Peer]
     """Reach these members at their new addresses."""
     removed_peers: Sequence[Id]
-    """Stop talking to these members."""
+    """Stop talking to these members, but tell one that calls that it was removed."""
     hand_over: bool
     """The local member has lost its vote. If it leads, transfer leadership: Raft may not step down."""
     removed_self: bool
@@ -384,6 +386,10 @@ class Outcome(Value):
     needs_snapshot: bool
     """Any Raft snapshot sent from now on must be of this index or later. An older one would lack a newcomer,
     or have a version that a downgraded binary cannot run.
+    """
+    needs_compaction: bool
+    """Take that snapshot now, and drop the log up to it. The log sets a version that is no longer the
+    cluster's, at which a newcomer with the older binary would stop.
     """
     _: dataclasses.KW_ONLY
     change: Change | None = None

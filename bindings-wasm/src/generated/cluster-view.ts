@@ -279,6 +279,9 @@ export abstract class ClusterViewOperations {
    *
    * It goes off as soon as a downgrade below `since` is enabled, and is off while there is no version. A cluster
    * version has no patch, so a feature of 1.0.5 is on only from 1.1.0.
+   *
+   * Ask this when proposing. When applying an entry, ask the machine as of that entry's index instead: after a
+   * restart the cluster is ahead of the entries that the host replays.
    */
   isFeatureEnabled(since: Version): boolean {
     return calls.clusterIsFeatureEnabled(this.native(), since);

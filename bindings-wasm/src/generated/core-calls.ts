@@ -612,6 +612,33 @@ export function machineForceNewCluster(machine: Handle, term: number, nextIndex:
   );
 }
 
+export function machineReplayFrom(machine: Handle, snapshot: Uint8Array, index: number): void {
+  wasm.call(
+    (written) => wasm.machine_replay_from(machine, checks.bytes(snapshot, "snapshot"), written),
+    ["index", c.u64, index],
+  );
+}
+
+export function machineIsFeatureEnabledAt(machine: Handle, since: Version, index: number): boolean {
+  return wasm.call(
+    (written) => wasm.machine_is_feature_enabled_at(machine, written),
+    ["since", c.version, since],
+    ["index", c.u64, index],
+  );
+}
+
+export function machineCheckRaftConfiguration(machine: Handle, raft: Configuration): void {
+  wasm.call((written) => wasm.machine_check_raft_configuration(machine, written), ["raft", codecs.Configuration, raft]);
+}
+
+export function machineCheckLog(machine: Handle, lastIndex: number, acknowledged: number): void {
+  wasm.call(
+    (written) => wasm.machine_check_log(machine, written),
+    ["lastIndex", c.u64, lastIndex],
+    ["acknowledged", c.u64, acknowledged],
+  );
+}
+
 export function machineValidate(machine: Handle, entry: Entry): void {
   wasm.call((written) => wasm.machine_validate(machine, written), ["entry", binary.entry, entry]);
 }

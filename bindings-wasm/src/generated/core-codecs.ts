@@ -80,6 +80,7 @@ export const Outcome: c.Codec<types.Outcome> = c.struct({
   version: ["version", c.nullable(c.version), true],
   binaryTooOld: ["binary_too_old", c.boolean],
   needsSnapshot: ["needs_snapshot", c.boolean],
+  needsCompaction: ["needs_compaction", c.boolean],
 });
 
 export const Peer: c.Codec<types.Peer> = c.struct({

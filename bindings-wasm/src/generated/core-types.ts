@@ -329,7 +329,10 @@ export interface ObservationInput {
 
 /** What the host knows about the cluster at one moment. */
 export interface Observations {
-  /** The member that takes the request, and whose connections these are. By default the local one. */
+  /**
+   * The member that takes the request, and whose connections these are. It counts as up. By default it is the local
+   * one.
+   */
   asked: MemberId | null;
   /** The leader, if there is one. */
   leader: MemberId | null;
@@ -343,7 +346,10 @@ export interface Observations {
 
 /** {@link Observations} as an argument, where defaults may be left out. */
 export interface ObservationsInput {
-  /** The member that takes the request, and whose connections these are. By default the local one. */
+  /**
+   * The member that takes the request, and whose connections these are. It counts as up. By default it is the local
+   * one.
+   */
   asked?: MemberId | null | undefined;
   /** The leader, if there is one. */
   leader?: MemberId | null | undefined;
@@ -373,7 +379,7 @@ export interface Outcome {
   addedPeers: Peer[];
   /** Reach these members at their new addresses. */
   updatedPeers: Peer[];
-  /** Stop talking to these members. */
+  /** Stop talking to these members, but tell one that calls that it was removed. */
   removedPeers: MemberId[];
   /** The local member has lost its vote. If it leads, transfer leadership: Raft may not step down. */
   handOver: boolean;
@@ -388,6 +394,11 @@ export interface Outcome {
    * a version that a downgraded binary cannot run.
    */
   needsSnapshot: boolean;
+  /**
+   * Take that snapshot now, and drop the log up to it. The log sets a version that is no longer the cluster's, at
+   * which a newcomer with the older binary would stop.
+   */
+  needsCompaction: boolean;
 }
 
 /** Another member, and where to reach it. */

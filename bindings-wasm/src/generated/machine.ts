@@ -4,7 +4,16 @@ import type { Entry, Proposal, StoredRecord, Write } from "../binary.js";
 import type { Handle } from "../library.js";
 import { Prepared } from "../prepared.js";
 import * as calls from "./core-calls.js";
-import type { ChangeInput, Fate, ObservationsInput, Outcome, RequestId, Settings, Version } from "./core-types.js";
+import type {
+  ChangeInput,
+  Configuration,
+  Fate,
+  ObservationsInput,
+  Outcome,
+  RequestId,
+  Settings,
+  Version,
+} from "./core-types.js";
 
 export abstract class MachineOperations {
   /** @internal */
@@ -77,6 +86,47 @@ export abstract class MachineOperations {
    */
   forceNewCluster(term: number, nextIndex: number): Entry[] {
     return calls.machineForceNewCluster(this.native(), term, nextIndex);
+  }
+
+  /**
+   * Tells a machine that was just opened that the host replays the log from a Raft snapshot.
+   *
+   * `snapshot` is this machine's part of it, and `index` is that of the Raft snapshot. Every later entry must then
+   * go to `apply`, in order. Nothing is stored, and the machine's state does not change.
+   */
+  replayFrom(snapshot: Uint8Array, index: number): void {
+    calls.machineReplayFrom(this.native(), snapshot, index);
+  }
+
+  /**
+   * Whether a feature that arrived in version `since` was enabled as of the entry at `index`.
+   *
+   * A host asks this for each entry of its own that depends on a feature, once it has passed that entry to `apply`.
+   * Every replica gets the same answer, also when it replays its log after a restart. It fails with `NotReplayed`
+   * rather than guess, if the host skipped `replayFrom`.
+   */
+  isFeatureEnabledAt(since: Version, index: number): boolean {
+    return calls.machineIsFeatureEnabledAt(this.native(), since, index);
+  }
+
+  /**
+   * Fails with `ConfigurationMismatch` unless Raft has this machine's configuration.
+   *
+   * Call it with the configuration that Raft reports once it has started, and after each change that it is handed.
+   */
+  checkRaftConfiguration(raft: Configuration): void {
+    calls.machineCheckRaftConfiguration(this.native(), raft);
+  }
+
+  /**
+   * Fails with `LogLost` if this member has acknowledged more of the log than it has.
+   *
+   * Call it before handing Raft a heartbeat from the present leader, whose commit index is `acknowledged`. Both
+   * Raft libraries panic on such a heartbeat, which a member gets if it comes back with an empty disk under its old
+   * ID.
+   */
+  checkLog(lastIndex: number, acknowledged: number): void {
+    calls.machineCheckLog(this.native(), lastIndex, acknowledged);
   }
 
   /**

@@ -11,7 +11,8 @@ use crate::{Cluster, Error, MemberId, Result, Version};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Observations {
-    /// The member that takes the request, and whose connections these are. By default the local one.
+    /// The member that takes the request, and whose connections these are. It counts as up. By default it is
+    /// the local one.
     pub asked: Option<MemberId>,
     /// The leader, if there is one.
     pub leader: Option<MemberId>,

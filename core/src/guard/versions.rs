@@ -39,8 +39,17 @@ impl Cluster {
     ///
     /// It goes off as soon as a downgrade below `since` is enabled, and is off while there is no version.
     /// A cluster version has no patch, so a feature of 1.0.5 is on only from 1.1.0.
+    ///
+    /// Ask this when proposing. When applying an entry, ask the machine as of that entry's index instead: after a
+    /// restart the cluster is ahead of the entries that the host replays.
     pub fn is_feature_enabled(&self, since: &Version) -> bool {
-        self.version.is_some() && self.version().into_iter().chain(self.downgrade_target()).all(|at| at >= since)
+        self.feature_version() >= Some(since)
+    }
+
+    /// The newest version whose features may be used.
+    pub(crate) fn feature_version(&self) -> Option<&Version> {
+        let version = self.version()?;
+        Some(self.downgrade_target().map_or(version, |target| target.min(version)))
     }
 
     /// The capabilities that an etcd server has at this cluster version. A service has none.

@@ -57,7 +57,8 @@ impl Machine {
         self.require_loaded()?;
         let Entry { term, index, .. } = *entry;
         if index <= self.applied_index() {
-            return Ok(self.prepared(Vec::new(), Outcome::new(index, Status::Replayed), Update::Nothing));
+            let update = if self.gates.awaits(index) { Update::Replayed(entry.clone()) } else { Update::Nothing };
+            return Ok(self.prepared(Vec::new(), Outcome::new(index, Status::Replayed), update));
         }
         let Some(decoded) = self.decode(entry)? else {
             let passed = Update::Passed(Position { term, index });
@@ -123,7 +124,7 @@ impl Machine {
         let cluster = self.cluster();
         if cluster.rules.is_etcd() {
             return match &decoded.change {
-                Ok(Change::SetVersion { version }) => cluster.check_binary_at(Some(version)),
+                Ok(Change::SetVersion { version }) if !self.is_replay => cluster.check_binary_at(Some(version)),
                 _ => Ok(()),
             };
         }

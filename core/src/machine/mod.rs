@@ -3,6 +3,8 @@
 mod apply;
 pub(crate) mod contract;
 pub(crate) mod fate;
+mod gates;
+mod host;
 pub(crate) mod outcome;
 pub(crate) mod prepared;
 mod propose;
@@ -14,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::codec::stored::Stored;
 use crate::{Cluster, ClusterId, Dialect, MemberId, Prepared, Rules};
 use fate::Fates;
+use gates::Gates;
 
 /// One replica of the membership: a [`Cluster`], its place in the Raft log, and its storage.
 ///
@@ -27,7 +30,8 @@ use fate::Fates;
 /// 4. On the leader, propose any [`due_change`](Cluster::due_change).
 ///
 /// After a restart, seed Raft with [`Cluster::configuration`] and not with that of the last
-/// snapshot: entries that were applied before are not handed to Raft again.
+/// snapshot: entries that were applied before are not handed to Raft again. On raft-rs, the
+/// `driver` feature does all of this.
 ///
 /// ```
 /// use raft_roster::*;
@@ -65,6 +69,9 @@ pub struct Machine {
     /// The last reload refused what storage holds, so a batch on top of that would hide the damage.
     store_refused: bool,
     fates: Fates,
+    gates: Gates,
+    /// Whether it only follows a replay for another machine, and so must pass versions that this binary cannot run.
+    is_replay: bool,
 }
 
 /// What a process tells its [`Machine`] on opening.
@@ -104,6 +111,20 @@ impl Settings {
 }
 
 impl Machine {
+    fn new(settings: Settings, state: Stored, identified: bool) -> Self {
+        Self {
+            gates: Gates::new(&state),
+            settings,
+            state,
+            identified,
+            revision: 0,
+            in_doubt: None,
+            store_refused: false,
+            fates: Fates::default(),
+            is_replay: false,
+        }
+    }
+
     /// The membership as of the applied index.
     pub fn cluster(&self) -> &Cluster {
         &self.state.cluster

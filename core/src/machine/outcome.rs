@@ -29,7 +29,7 @@ pub struct Outcome {
     pub added_peers: Vec<Peer>,
     /// Reach these members at their new addresses.
     pub updated_peers: Vec<Peer>,
-    /// Stop talking to these members.
+    /// Stop talking to these members, but tell one that calls that it was removed.
     pub removed_peers: Vec<MemberId>,
     /// The local member has lost its vote. If it leads, transfer leadership: Raft may not step down.
     pub hand_over: bool,
@@ -42,6 +42,9 @@ pub struct Outcome {
     /// Any Raft snapshot sent from now on must be of this index or later. An older one would lack a
     /// newcomer, or have a version that a downgraded binary cannot run.
     pub needs_snapshot: bool,
+    /// Take that snapshot now, and drop the log up to it. The log sets a version that is no longer the cluster's, at
+    /// which a newcomer with the older binary would stop.
+    pub needs_compaction: bool,
 }
 
 /// Whether an entry had an effect.
@@ -90,6 +93,7 @@ impl Outcome {
             version: None,
             binary_too_old: false,
             needs_snapshot: false,
+            needs_compaction: false,
         }
     }
 
@@ -114,8 +118,9 @@ impl Outcome {
         self.binary_too_old = delta.version.is_some() && before.check_binary_at(delta.version.as_ref()).is_err();
         let falls = delta.version.is_some() && delta.version < before.version;
         let grows = delta.members.iter().any(|member| before.member(member.id).is_none());
-        self.needs_snapshot =
-            self.status == Status::Applied && (grows || (falls && before.rules.has(Behaviour::LowersVersionFirst)));
+        let is_applied = self.status == Status::Applied;
+        self.needs_compaction = is_applied && falls && before.rules.has(Behaviour::LowersVersionFirst);
+        self.needs_snapshot = self.needs_compaction || (is_applied && grows);
     }
 
     /// The duties that follow from replacing the whole state.

@@ -1,13 +1,14 @@
 //! A change that is worked out and not yet adopted: the one path by which a machine changes.
 
 use super::fate::Position;
+use super::gates::Gates;
 use super::storage::failed;
 use crate::cluster::delta::Delta;
 use crate::codec::stored::{Progress, Stored};
 use crate::prelude::*;
 use crate::value::release::FIRST_STORAGE_VERSION;
 use crate::value::sort::sorted;
-use crate::{ClusterId, Error, Fate, Machine, MemberId, Outcome, Record, Result, Storage, Version, Write};
+use crate::{ClusterId, Entry, Error, Fate, Machine, MemberId, Outcome, Record, Result, Storage, Version, Write};
 
 /// A batch to store, and the outcome that holds once it is stored and committed.
 ///
@@ -39,6 +40,8 @@ struct Basis {
 #[allow(clippy::large_enum_variant, reason = "the large variant is the common one")]
 pub(super) enum Update {
     Nothing,
+    /// An entry that was applied before, and tells which features were enabled then.
+    Replayed(Entry),
     /// An entry that is not ours.
     Passed(Position),
     /// An entry that is, with the checksum of its data if it may be a proposal of this machine.
@@ -112,6 +115,12 @@ impl Machine {
         self.in_doubt.is_some() || self.store_refused
     }
 
+    /// What would come of the change whose write failed.
+    #[cfg(feature = "sim")]
+    pub(crate) fn outcome_in_doubt(&self) -> Option<&Outcome> {
+        self.in_doubt.as_ref().map(Prepared::outcome)
+    }
+
     pub(super) fn require_loaded(&self) -> Result<()> {
         if self.needs_reload() { Err(Error::NeedsReload {}) } else { Ok(()) }
     }
@@ -151,10 +160,12 @@ impl Machine {
         }
         match effect.update {
             Update::Nothing => {}
+            Update::Replayed(entry) => self.follow_replay(&entry),
             Update::Passed(position) => self.fates.passed(position),
             Update::Entry { delta, progress, checksum } => {
                 self.state.cluster.adopt(delta);
                 self.state.progress = progress;
+                self.gates.note(progress.index, self.state.cluster.feature_version());
                 self.settle_fates(&effect.outcome, checksum);
             }
             Update::Whole(state) => self.replace(*state),
@@ -166,6 +177,7 @@ impl Machine {
     pub(super) fn replace(&mut self, state: Stored) {
         if state.progress != self.state.progress {
             self.fates.settle(&Fate::Unknown {}, |_| true);
+            self.gates = Gates::new(&state);
         }
         self.state = state;
     }

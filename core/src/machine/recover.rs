@@ -1,8 +1,8 @@
 //! The state as a whole: opening, reloading, snapshots, and the version of the storage.
 
-use super::fate::Fates;
 use super::prepared::Update;
 use super::storage::failed;
+use crate::cluster::Downgrade;
 use crate::codec::snapshot;
 use crate::codec::stored::{Scan, Stored, storage_version_write};
 use crate::prelude::*;
@@ -41,15 +41,7 @@ impl Machine {
             state.cluster.check_storage_version(version)?;
         }
         let identified = state.identity_writes().iter().all(|write| records.iter().any(|record| write.stores(record)));
-        Ok(Self {
-            settings,
-            state,
-            identified,
-            revision: 0,
-            in_doubt: None,
-            store_refused: false,
-            fates: Fates::default(),
-        })
+        Ok(Self::new(settings, state, identified))
     }
 
     /// The whole state as one outcome, for the host to act on after opening: the peers to connect
@@ -58,7 +50,13 @@ impl Machine {
         let nothing = Cluster { local_id: self.cluster().local_id, ..Cluster::new(self.cluster().rules.clone()) };
         // The last run may have ended between storing a newcomer and taking the snapshot for it.
         let needs_snapshot = self.applied_index() > 0;
-        Outcome { needs_snapshot, ..Outcome::of_restore(self.applied_index(), &nothing, self.cluster()) }
+        // Or between storing a fall of the version and compacting the log.
+        let needs_compaction = needs_snapshot && self.cluster().downgrade != Downgrade::Never;
+        Outcome {
+            needs_snapshot,
+            needs_compaction,
+            ..Outcome::of_restore(self.applied_index(), &nothing, self.cluster())
+        }
     }
 
     /// Reads the state from storage again, as is needed after a failed write.

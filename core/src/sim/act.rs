@@ -3,6 +3,7 @@
 use super::node::{Node, Stop};
 use super::run::{MEMBERS, NEWCOMERS, invalid};
 use super::{Action, EventKind, Request, Simulation, TimedAction};
+use crate::driver::Driver;
 use crate::{Change, Error, Fate, Member, MemberId, Result, Rules};
 
 impl Simulation {
@@ -124,7 +125,7 @@ impl Simulation {
 
     fn check_start(&self, node: &Node, rules: &Rules) -> Result<()> {
         self.latest.0.require_not_removed(node.id())?;
-        if node.is_amnesic && node.disk().is_empty() {
+        if node.is_amnesic && node.log().is_empty() {
             let reason = "it has lost its log and its votes; remove it, and add a new member".into();
             return Err(Error::InvalidChange { reason });
         }
@@ -137,14 +138,14 @@ impl Simulation {
             Action::MoveLeader { .. } | Action::Write { .. } => self.leader(),
             _ => return Ok(()),
         };
-        node.and_then(Node::process).ok_or(Error::NotLeader {})?.check_leader()
+        node.and_then(Node::driver).ok_or(Error::NotLeader {})?.require_leader()
     }
 
     /// Only the leader knows how far a learner has got.
     fn asked(&self, change: &Change, via: Option<MemberId>) -> Result<usize> {
         let promotes = change.parts().iter().any(|part| matches!(part, Change::Promote { .. }));
         let id = match via {
-            Some(id) if promotes => self.nodes[self.position(id)?].process().and_then(|process| process.leader()),
+            Some(id) if promotes => self.nodes[self.position(id)?].driver().and_then(Driver::leader),
             Some(id) => Some(id),
             None => self.front().map(Node::id),
         };
@@ -153,7 +154,7 @@ impl Simulation {
 
     pub(super) fn admit(&self, at: usize, change: Change) -> Result<Change> {
         let node = &self.nodes[at];
-        node.process().ok_or(Error::NotLeader {})?.machine.admit(change, &self.observed_by(node))
+        node.driver().ok_or(Error::NotLeader {})?.machine.admit(change, &self.observed_by(node))
     }
 
     pub(super) fn rules_with(&self, id: MemberId, version: &crate::Version) -> Result<Rules> {
@@ -165,7 +166,7 @@ impl Simulation {
         match action {
             Action::Request { change, via } => self.request(change, via, force)?,
             Action::MoveLeader { id } => self.drive(leader?, |process| {
-                process.raft.transfer_leader(id.0);
+                process.driver.raft.transfer_leader(id.0);
                 Ok(())
             }),
             Action::Start { id } => self.start(self.position(id)?),
@@ -220,7 +221,7 @@ impl Simulation {
         let change = if force { change } else { self.admit(at, change)? };
 
         let (via, id) = (self.nodes[at].id(), self.timeline.next_serial().into());
-        self.nodes[at].process_mut().ok_or(Error::NotLeader {})?.propose(&change, id)?;
+        self.nodes[at].process_mut().ok_or(Error::NotLeader {})?.driver.propose_unchecked(&change, id)?;
         self.timeline.requests.push(Request { id, at_ms: self.now_ms, via, change, fate: Fate::Pending {} });
         self.drive(at, |_| Ok(()));
         Ok(())

@@ -1,10 +1,10 @@
 //! The passing of time: ticks, deliveries, and what nodes do by themselves.
 
 use super::node::{Life, Node, Stop};
-use super::process::{Process, Report};
+use super::process::{News, Process};
 use super::run::{DURATION_MS, invalid};
 use super::{EventKind, Simulation};
-use crate::{Change, Cluster, Error, Member, MemberId, Result, Rules, Status};
+use crate::{Cluster, Dialect, Error, Machine, MemberId, Result, Rules, Settings, Status};
 
 const STEP_MS: u32 = 10;
 /// Each node ticks at one of these steps, so at 100 ms.
@@ -31,9 +31,9 @@ impl Simulation {
 
     pub(super) fn step(&mut self) {
         self.now_ms += STEP_MS;
-        while let Some(message) = self.network.receive(self.now_ms) {
-            if let Ok(at) = self.position(MemberId(message.to)) {
-                self.drive(at, |process| process.receive(message));
+        while let Some(packet) = self.network.receive(self.now_ms) {
+            if let Ok(at) = self.position(packet.to) {
+                self.drive(at, |process| process.driver.receive(packet));
             }
         }
         let phase = (self.now_ms / STEP_MS) as usize % STEPS_IN_TICK;
@@ -46,100 +46,58 @@ impl Simulation {
             self.tell(EventKind::StorageFailed, self.nodes[at].id(), "is restarted after its failed write");
             self.start(at);
         }
-        let id = self.nodes[at].id();
         let Some(process) = self.nodes[at].process_mut() else { return };
-        let has_chores = process.tick(&mut self.randomness);
+        process.tick(&mut self.randomness);
         self.follow_up(at, Ok(()));
-        if has_chores {
-            self.do_chores(at);
-        }
-        // A removed member runs on until a remaining voter knows, since the rest may need its vote to find out.
-        let turns_away = |peer: &Node| {
-            peer.cluster().is_some_and(|cluster| cluster.is_removed(id) && cluster.configuration().is_voter(peer.id()))
-        };
-        if self.latest.0.is_removed(id) && self.peers_of(id).any(turns_away) {
-            self.follow_up(at, Err(Stop::Removed));
-        }
-    }
-
-    /// Each process publishes its attributes once, and a leader makes whatever change is due.
-    fn do_chores(&mut self, at: usize) {
-        let node = &self.nodes[at];
-        let Some(process) = node.process() else { return };
-        let Member { id, name, client_urls, .. } = &node.identity;
-        let cluster = process.machine.cluster();
-        let is_listed = cluster.member(*id).map(|own| (&own.name, &own.client_urls) == (name, client_urls));
-        let publish = (is_listed == Some(false) && !process.has_published).then(|| Change::UpdateAttributes {
-            id: *id,
-            name: name.clone(),
-            client_urls: client_urls.clone(),
-        });
-        let due = process.is_leader().then(|| cluster.due_change(&self.observed_by(node))).flatten();
-        self.nodes[at].process_mut().into_iter().for_each(|process| process.has_published |= is_listed == Some(true));
-        for change in publish.into_iter().chain(due) {
-            let Ok(change) = self.admit(at, change) else { continue };
-            let request_id = self.timeline.next_serial().into();
-            self.drive(at, |process| {
-                // What Raft does not take now is due again later.
-                let _ = process.propose(&change, request_id);
-                Ok(())
-            });
-        }
     }
 
     /// Gives a node's process an input, if it runs, and sees to all that follows from it.
-    pub(super) fn drive(&mut self, at: usize, input: impl FnOnce(&mut Process) -> Result<(), Stop>) {
+    pub(super) fn drive(&mut self, at: usize, input: impl FnOnce(&mut Process) -> Result<()>) {
         if let Some(taken) = self.nodes[at].process_mut().map(input) {
             self.follow_up(at, taken);
         }
     }
 
-    fn follow_up(&mut self, at: usize, input: Result<(), Stop>) {
+    fn follow_up(&mut self, at: usize, input: Result<()>) {
         let id = self.nodes[at].id();
         let Some(process) = self.nodes[at].process_mut() else { return };
-        let ending = input.and_then(|()| process.work(&mut self.randomness));
-        let mut report = std::mem::take(&mut process.report);
-        let leads = process.is_leader().then_some(process.raft.raft.term);
+        let applied_before = process.driver.raft.raft.raft_log.applied;
+        let packets = input.and_then(|()| process.work(&mut self.randomness));
+        let driver = &mut process.driver;
+        let (news, failures) =
+            (std::mem::take(&mut driver.service_mut().news), std::mem::take(&mut driver.disk.failures));
+        let (leads, is_removed) = (driver.is_leader().then_some(driver.raft.raft.term), driver.is_removed());
+        let has_progressed = packets.is_err() || driver.raft.raft.raft_log.applied != applied_before;
 
-        // raft-rs goes through its peers in an order that depends on the platform.
-        report.messages.sort_by_key(|message| message.to);
-        for message in report.messages.drain(..) {
-            self.network.send(message, self.now_ms, &mut self.randomness);
-        }
         self.timeline.note_leadership(self.now_ms, id, leads);
-        if report.has_applied {
-            self.note_progress(at, &report);
+        for why in failures {
+            self.tell(EventKind::StorageFailed, id, format!("reloads, as storage failed: {why}"));
         }
-
-        match ending {
-            Ok(()) if report.must_hand_over => {
-                let seen = self.observed_by(&self.nodes[at]);
-                self.drive(at, |process| {
-                    process.hand_over(&seen);
-                    Ok(())
-                });
+        if has_progressed {
+            self.note_progress(at, &news);
+        }
+        match packets {
+            Ok(_) if is_removed => self.give_up(at, Stop::Removed),
+            Ok(packets) => {
+                packets.into_iter().for_each(|packet| self.network.send(packet, self.now_ms, &mut self.randomness))
             }
-            Ok(()) => {}
-            Err(why) => self.give_up(at, why),
+            Err(error) => self.give_up(at, Stop::Failed(error)),
         }
     }
 
-    fn note_progress(&mut self, at: usize, report: &Report) {
+    fn note_progress(&mut self, at: usize, news: &News) {
         let (id, now_ms) = (self.nodes[at].id(), self.now_ms);
-        for error in &report.failed_writes {
-            self.tell(EventKind::StorageFailed, id, format!("reloads, as {error}"));
-        }
-        for outcome in &report.outcomes {
+        for outcome in &news.outcomes {
             match outcome.status {
                 Status::Restored => self.tell(EventKind::Snapshot, id, "catches up from a snapshot"),
                 _ => self.timeline.note_outcome(now_ms, outcome),
             }
         }
-        let Some(process) = self.nodes[at].process() else { return };
-        self.timeline.note_writes(now_ms, id, report.acknowledged, process.unacknowledged.is_empty());
-        self.timeline.note_fates(now_ms, id, Some(&process.machine));
-        if process.machine.applied_index() > self.latest.1 {
-            self.latest = (process.machine.cluster().clone(), process.machine.applied_index());
+        let Some(driver) = self.nodes[at].driver() else { return };
+        self.timeline.note_writes(now_ms, id, news.acknowledged, driver.service().unacknowledged.is_empty());
+        self.timeline.note_fates(now_ms, id, Some(&driver.machine));
+        if driver.machine.applied_index() > self.latest.1 {
+            self.latest = (Cluster { local_id: None, ..driver.cluster().clone() }, driver.machine.applied_index());
             self.provide_nodes(&self.nodes[at].rules.clone());
             self.refresh();
         }
@@ -157,9 +115,12 @@ impl Simulation {
 
     /// What a process with these rules would find on starting. With an empty disk it asks its peers.
     pub(super) fn check_process(&self, node: &Node, rules: &Rules) -> Result<()> {
-        if !node.disk().is_empty() {
-            let settings = node.settings(rules.clone(), self.latest.0.id());
-            return crate::Machine::from_records(settings, &node.disk().records.records()).map(drop);
+        if !node.log().is_empty() {
+            return Machine::from_records(
+                Settings::new(rules.clone(), Dialect::RaftRs),
+                &node.disk().membership.records(),
+            )
+            .map(drop);
         }
         let peers = || self.peers_of(node.id()).filter(|peer| peer.id() != node.id());
         let Some(peer) = peers().max_by_key(|peer| peer.membership_index()) else {
@@ -172,15 +133,15 @@ impl Simulation {
 
     pub(super) fn start(&mut self, at: usize) {
         let node = &self.nodes[at];
-        let settings = node.settings(node.rules.clone(), self.latest.0.id());
-        let may_join = if node.disk().is_empty() { self.check_process(node, &node.rules) } else { Ok(()) };
-        match may_join.map_err(Stop::from).and_then(|()| Process::open(settings, node.disk().clone())) {
+        let config = node.config(node.rules.clone(), self.latest.0.id());
+        let may_join = if node.log().is_empty() { self.check_process(node, &node.rules) } else { Ok(()) };
+        match may_join.and_then(|()| Process::open(config, node.disk().clone())) {
             Ok(process) => {
                 self.nodes[at].life = Life::Running(Box::new(process));
                 self.refresh();
                 self.follow_up(at, Ok(()));
             }
-            Err(why) => self.give_up(at, why),
+            Err(error) => self.give_up(at, Stop::Failed(error)),
         }
     }
 

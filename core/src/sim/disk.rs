@@ -1,123 +1,77 @@
-//! What a node keeps through a crash.
-
-use raft::eraftpb::{ConfState, Entry, HardState, Snapshot};
-use raft::{GetEntriesContext, RaftState, StorageError};
+//! What survives a crash, and how it fails.
 
 use super::randomness::Randomness;
-use crate::{MemoryStorage, Record, Write};
+use crate::driver::log::{ENTRIES, Log, STATE};
+use crate::machine::storage::failed;
+use crate::{MemoryStorage, Record, Result, Storage, StorageError, Write};
+
+/// How many failed writes take the disk with them until the next start. After the others the driver reloads.
+const BREAKDOWN_PERCENT: u32 = 30;
 
 #[derive(Clone, Default)]
 pub(super) struct Disk {
-    pub(super) records: MemoryStorage,
-    pub(super) hard_state: HardState,
-    pub(super) snapshot: Snapshot,
-    /// The index and term of the entry before the first.
-    compacted: (u64, u64),
-    pub(super) log: Vec<Entry>,
-    /// What Raft starts with, which comes from the records.
-    pub(super) initial_configuration: ConfState,
+    /// The machine's records, apart from the log's, since they are what a view shows.
+    pub(super) membership: MemoryStorage,
+    log: MemoryStorage,
+    /// The run's own, lent while the process works.
+    pub(super) randomness: Randomness,
+    /// What the writes that failed since the simulation last looked said.
+    pub(super) failures: Vec<&'static str>,
+    is_broken: bool,
 }
 
 impl Disk {
-    pub(super) fn is_empty(&self) -> bool {
-        self.hard_state.term == 0
+    pub(super) fn new(membership: MemoryStorage, mut log: Log) -> Result<Self> {
+        let mut disk = Self { membership, ..Self::default() };
+        disk.store(&log.take_batch()?).map_err(failed)?;
+        Ok(disk)
     }
 
-    pub(super) fn first(&self) -> u64 {
-        self.compacted.0 + 1
+    /// The disk as the next process finds it.
+    pub(super) fn remounted(&self) -> Self {
+        Self { membership: self.membership.clone(), log: self.log.clone(), ..Self::default() }
     }
 
-    pub(super) fn last(&self) -> u64 {
-        self.compacted.0 + self.log.len() as u64
+    pub(super) fn read_log(&self) -> Log {
+        Log::read(&self.log.records()).unwrap_or_default()
     }
 
-    pub(super) fn append(&mut self, entries: &[Entry]) {
-        if let Some(first) = entries.first() {
-            self.log.truncate(first.index.saturating_sub(self.first()) as usize);
-            self.log.extend_from_slice(entries);
-        }
+    fn store(&mut self, batch: &[Write]) -> Result<(), StorageError> {
+        let (log, membership): (Vec<Write>, Vec<Write>) = batch.iter().cloned().partition(is_of_log);
+        self.membership.write(&membership)?;
+        self.log.write(&log)
     }
 
-    pub(super) fn install(&mut self, snapshot: Snapshot) {
-        self.log.clear();
-        self.snapshot = snapshot;
-        self.compact();
-    }
-
-    /// Drops the entries that the snapshot covers.
-    pub(super) fn compact(&mut self) {
-        let metadata = self.snapshot.get_metadata();
-        self.compacted = (metadata.index, metadata.term);
-        self.log.retain(|entry| entry.index > metadata.index);
-    }
-
-    fn position(&self, index: u64) -> raft::Result<usize> {
-        Ok(index.checked_sub(self.first()).ok_or(StorageError::Compacted)? as usize)
+    fn fail(&mut self, why: &'static str) -> Result<(), StorageError> {
+        self.is_broken = self.randomness.happens(BREAKDOWN_PERCENT);
+        self.failures.extend((!self.is_broken).then_some(why));
+        Err(why.into())
     }
 }
 
-impl raft::Storage for Disk {
-    fn initial_state(&self) -> raft::Result<RaftState> {
-        Ok(RaftState::new(self.hard_state.clone(), self.initial_configuration.clone()))
-    }
-
-    fn entries(
-        &self,
-        low: u64,
-        high: u64,
-        max_size: impl Into<Option<u64>>,
-        _: GetEntriesContext,
-    ) -> raft::Result<Vec<Entry>> {
-        let entries = self.log.get(self.position(low)?..self.position(high)?).ok_or(StorageError::Unavailable)?;
-        // Raft asks for the whole tail, to send a few entries of it.
-        let mut room = max_size.into().unwrap_or(u64::MAX);
-        let fits = |entry: &&Entry| {
-            let had_room = room > 0;
-            room = room.saturating_sub(entry.data.len() as u64 + 8);
-            had_room
-        };
-        Ok(entries[..entries.iter().take_while(fits).count().max(1).min(entries.len())].to_vec())
-    }
-
-    fn term(&self, index: u64) -> raft::Result<u64> {
-        if index == self.compacted.0 {
-            return Ok(self.compacted.1);
-        }
-        Ok(self.log.get(self.position(index)?).ok_or(StorageError::Unavailable)?.term)
-    }
-
-    fn first_index(&self) -> raft::Result<u64> {
-        Ok(self.first())
-    }
-
-    fn last_index(&self) -> raft::Result<u64> {
-        Ok(self.last())
-    }
-
-    fn snapshot(&self, _request_index: u64, _to: u64) -> raft::Result<Snapshot> {
-        if self.snapshot.is_empty() {
-            return Err(StorageError::SnapshotTemporarilyUnavailable.into());
-        }
-        Ok(self.snapshot.clone())
-    }
+fn is_of_log(write: &Write) -> bool {
+    [STATE, ENTRIES].contains(&write.bucket())
 }
 
-/// The storage callback, with the run's faults.
-pub(super) struct Faulty<'a>(pub(super) &'a mut MemoryStorage, pub(super) &'a mut Randomness);
-
-impl crate::Storage for Faulty<'_> {
-    fn load(&mut self) -> Result<Vec<Record>, crate::StorageError> {
-        self.0.load()
+impl Storage for Disk {
+    fn load(&mut self) -> Result<Vec<Record>, StorageError> {
+        if self.is_broken {
+            return Err("the disk does not answer".into());
+        }
+        Ok([self.membership.load()?, self.log.load()?].concat())
     }
 
-    fn write(&mut self, batch: &[Write]) -> Result<(), crate::StorageError> {
-        let Self(records, randomness) = self;
-        if randomness.happens(randomness.faults.fail_before_write_percent) {
-            return Err("the write did not land".into());
+    /// The run's faults strike the batches that change the membership.
+    fn write(&mut self, batch: &[Write]) -> Result<(), StorageError> {
+        if batch.iter().all(is_of_log) {
+            return self.log.write(batch);
         }
-        records.write(batch)?;
-        if randomness.happens(randomness.faults.fail_after_write_percent) {
-            return Err("the write landed all the same".into());
+        if self.randomness.happens(self.randomness.faults.fail_before_write_percent) {
+            return self.fail("the write did not land");
+        }
+        self.store(batch)?;
+        if self.randomness.happens(self.randomness.faults.fail_after_write_percent) {
+            return self.fail("the write landed all the same");
         }
         Ok(())
     }

@@ -3,7 +3,6 @@
 use super::disk::Disk;
 use super::network::Network;
 use super::node::{self, Node, Stop};
-use super::process::{self, Service};
 use super::randomness::Randomness;
 use super::run::invalid;
 use super::timeline::Timeline;
@@ -11,7 +10,10 @@ use super::{EventKind, GivenMember, Run, Setup, Simulation};
 use crate::cluster::Downgrade;
 use crate::codec::snapshot;
 use crate::codec::stored::{Progress, Stored};
-use crate::{Cluster, ClusterId, Dialect, Error, MemberId, Result};
+use crate::driver::log::Log;
+use crate::driver::raft_refused;
+use crate::driver::snapshot::join;
+use crate::{Cluster, ClusterId, Dialect, Error, MemberId, MemoryStorage, Result};
 
 /// Time enough to elect a leader, publish attributes and decide the version.
 const WARM_UP_MS: u32 = 2500;
@@ -21,7 +23,7 @@ impl Simulation {
         let Setup { seed, faults, leader, .. } = run.setup;
         let members = run.setup.listed();
         let cluster = run.setup.cluster(&members)?;
-        let disk = if run.setup.founders > 0 { bootstrapped(&cluster)? } else { restored(&cluster) };
+        let disk = if run.setup.founders > 0 { bootstrapped(&cluster) } else { restored(&cluster) }?;
         let mut sim = Self {
             run,
             taken: 0,
@@ -29,7 +31,7 @@ impl Simulation {
             nodes: Vec::new(),
             network: Network::default(),
             randomness: Randomness::new(seed),
-            latest: (cluster, disk.last()),
+            latest: (cluster, disk.read_log().last()),
             timeline: Timeline::default(),
         };
 
@@ -50,7 +52,7 @@ impl Simulation {
         let can_stand = |node: &Node| node.process().is_some() && sim.latest.0.configuration().is_voter(node.id());
         let first = sim.nodes.iter().position(|node| can_stand(node) && leader.is_none_or(|id| id == node.id()));
         match (first, leader) {
-            (Some(at), _) => sim.drive(at, |process| Ok(process.raft.campaign()?)),
+            (Some(at), _) => sim.drive(at, |process| process.driver.raft.campaign().map_err(raft_refused)),
             (None, Some(id)) => return invalid(format!("the leader {id} is not a voter that is running")),
             (None, None) => {}
         }
@@ -90,22 +92,19 @@ impl Setup {
 }
 
 fn bootstrapped(founders: &Cluster) -> Result<Disk> {
-    let mut disk = Disk::default();
-    disk.log = founders.bootstrap_entries(Dialect::RaftRs)?.into_iter().map(Into::into).collect();
-    (disk.hard_state.term, disk.hard_state.commit) = (1, disk.last());
-    Ok(disk)
+    let mut log = Log::default();
+    log.append_committed(founders.bootstrap_entries(Dialect::RaftRs)?)?;
+    Disk::new(MemoryStorage::new(), log)
 }
 
 /// A given cluster may be in a state that no valid changes lead to, so it comes as a snapshot.
-fn restored(cluster: &Cluster) -> Disk {
+fn restored(cluster: &Cluster) -> Result<Disk> {
     // Far enough along that a learner with no log has clearly not caught up.
     let (index, term) = (100, 1);
     let progress = Progress { index, term, ..Progress::default() };
     let state = Stored { cluster: cluster.clone(), progress, storage_version: None, dialect: Dialect::RaftRs };
-    let mut disk = Disk::default();
-    disk.records = state.records().into_iter().collect();
-    let roster = snapshot::encode(&state.replicated_records());
-    disk.install(process::join(Service::default(), &roster, cluster, (index, term)));
-    (disk.hard_state.term, disk.hard_state.commit) = (term, index);
-    disk
+    let mut log = Log::default();
+    log.install(join(&snapshot::encode(&state.replicated_records()), &[0; 8], cluster.configuration(), (index, term)))?;
+    (log.hard_state.term, log.hard_state.commit) = (term, index);
+    Disk::new(state.records().into_iter().collect(), log)
 }

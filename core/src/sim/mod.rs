@@ -1,4 +1,4 @@
-//! Whole clusters of raft-rs nodes, each with its own [`Machine`](crate::Machine) and store, on a
+//! Whole clusters of raft-rs nodes, each on its own [`Driver`] and store, on a
 //! simulated clock, network and disk.
 //!
 //! A [`Run`] is a [`Setup`] and a list of timed [`Action`]s. It plays out the same on every platform,
@@ -43,6 +43,7 @@ pub use run::{Action, Faults, GivenMember, Run, Setup, TimedAction};
 pub use timeline::{Event, EventKind, Request};
 pub use view::{Link, LogEntry, MessageKind, MessageView, NodeDetail, NodeState, NodeView, RecordView, Role, View};
 
+use crate::driver::Driver;
 use crate::{Cluster, Error, Member, MemberId, Observation, Observations, Outcome, Result};
 use network::Network;
 use node::Node;
@@ -128,7 +129,7 @@ impl Simulation {
 
     /// A deposed leader may not know it yet, so this is the one of the highest term.
     fn leader(&self) -> Option<&Node> {
-        self.nodes.iter().filter(|node| node.is_leader()).max_by_key(|node| node.disk().hard_state.term)
+        self.nodes.iter().filter(|node| node.is_leader()).max_by_key(|node| node.log().hard_state.term)
     }
 
     /// The node that a client would end up talking to.
@@ -144,7 +145,7 @@ impl Simulation {
     }
 
     fn observed_by(&self, node: &Node) -> Observations {
-        let raft = node.process().map(|process| &process.raft.raft);
+        let raft = node.driver().map(|driver| &driver.raft.raft);
         let progress = raft.filter(|_| node.is_leader()).map(|raft| raft.prs());
         let observe = |other: &Node| {
             let mut seen = Observation::down(other.id());
@@ -160,7 +161,7 @@ impl Simulation {
             !self.latest.0.is_removed(other.id()) || node.cluster().is_some_and(|own| !own.is_removed(other.id()))
         };
         let mut seen = Observations::new(self.nodes.iter().filter(is_member).map(observe)).with_asked(node.id());
-        seen.leader = node.process().and_then(|process| process.leader());
+        seen.leader = node.driver().and_then(Driver::leader);
         seen.pending_index = raft.filter(|raft| raft.has_pending_conf()).map(|raft| raft.pending_conf_index);
         seen
     }

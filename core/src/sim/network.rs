@@ -6,6 +6,8 @@ use raft::eraftpb::Message;
 
 use super::randomness::Randomness;
 use crate::MemberId;
+use crate::driver::Packet;
+use crate::driver::packet::Body;
 
 /// A message takes this long, and up to 20 ms more on some links, but never overtakes another unless it is held.
 const LATENCY_MS: u32 = 20;
@@ -16,7 +18,7 @@ const ESTABLISHED_MS: i64 = 60_000;
 #[derive(Clone, Default)]
 pub(super) struct Network {
     /// By time of arrival and serial number, with the time of sending.
-    pub(super) in_flight: BTreeMap<(u32, u32), (u32, Box<Message>)>,
+    in_flight: BTreeMap<(u32, u32), (u32, Packet)>,
     sent: u32,
     groups: BTreeMap<MemberId, usize>,
     cuts: BTreeSet<(MemberId, MemberId)>,
@@ -62,32 +64,40 @@ impl Network {
         self.connections.values_mut().for_each(|since| *since = -ESTABLISHED_MS);
     }
 
-    pub(super) fn send(&mut self, message: Message, now_ms: u32, randomness: &mut Randomness) {
+    /// Raft's messages that are on their way, each with its time of arrival, its serial number and its time of sending.
+    pub(super) fn messages(&self) -> impl Iterator<Item = ((u32, u32), u32, &Message)> {
+        self.in_flight.iter().filter_map(|(&key, (sent_ms, packet))| match &packet.body {
+            Body::Raft(message) => Some((key, *sent_ms, &**message)),
+            Body::Hello | Body::Removed => None,
+        })
+    }
+
+    pub(super) fn send(&mut self, packet: Packet, now_ms: u32, randomness: &mut Randomness) {
         let faults = randomness.faults;
-        if !self.carries(MemberId(message.from), MemberId(message.to)) || randomness.happens(faults.lost_percent) {
+        if !self.carries(packet.from, packet.to) || randomness.happens(faults.lost_percent) {
             return;
         }
-        let mut arrival = now_ms + LATENCY_MS + 10 * ((message.from ^ message.to) % 3) as u32;
+        let mut arrival = now_ms + LATENCY_MS + 10 * ((packet.from.0 ^ packet.to.0) % 3) as u32;
         if randomness.happens(faults.reordered_percent) {
             arrival += randomness.below(LONGEST_HOLD_MS);
         }
         if randomness.happens(faults.doubled_percent) {
-            self.launch(message.clone(), now_ms, arrival + randomness.below(LONGEST_HOLD_MS));
+            self.launch(packet.clone(), now_ms, arrival + randomness.below(LONGEST_HOLD_MS));
         }
-        self.launch(message, now_ms, arrival);
+        self.launch(packet, now_ms, arrival);
     }
 
-    fn launch(&mut self, message: Message, now_ms: u32, arrival_ms: u32) {
+    fn launch(&mut self, packet: Packet, now_ms: u32, arrival_ms: u32) {
         self.sent = self.sent.wrapping_add(1);
-        self.in_flight.insert((arrival_ms, self.sent), (now_ms, Box::new(message)));
+        self.in_flight.insert((arrival_ms, self.sent), (now_ms, packet));
     }
 
-    /// The next message that has arrived. One whose link was cut meanwhile is lost.
-    pub(super) fn receive(&mut self, now_ms: u32) -> Option<Message> {
+    /// The next packet that has arrived. One whose link was cut meanwhile is lost.
+    pub(super) fn receive(&mut self, now_ms: u32) -> Option<Packet> {
         loop {
-            let (_, message) = self.in_flight.first_entry().filter(|next| next.key().0 <= now_ms)?.remove();
-            if self.carries(MemberId(message.from), MemberId(message.to)) {
-                return Some(*message);
+            let (_, packet) = self.in_flight.first_entry().filter(|next| next.key().0 <= now_ms)?.remove();
+            if self.carries(packet.from, packet.to) {
+                return Some(packet);
             }
         }
     }

@@ -1,8 +1,10 @@
 //! One simulated computer: a binary, a disk, and perhaps a process.
 
 use super::disk::Disk;
-use super::process::Process;
-use crate::{Cluster, ClusterId, Dialect, Error, Member, MemberId, Rules, Settings};
+use super::process::{Counter, Process};
+use crate::driver::log::Log;
+use crate::driver::{Config, Driver};
+use crate::{Cluster, ClusterId, Error, Member, MemberId, Rules};
 
 pub(super) struct Node {
     /// Its ID, and the attributes that it publishes.
@@ -16,7 +18,14 @@ pub(super) struct Node {
 pub(super) enum Life {
     Running(Box<Process>),
     /// Without a reason if it has never started.
-    Stopped(Box<Disk>, Option<Stop>),
+    Stopped(Box<(Disk, Log)>, Option<Stop>),
+}
+
+impl Life {
+    fn stopped(disk: Disk, why: Option<Stop>) -> Self {
+        let log = disk.read_log();
+        Self::Stopped(Box::new((disk, log)), why)
+    }
 }
 
 /// Why a process ended.
@@ -25,21 +34,7 @@ pub(super) enum Stop {
     Crashed,
     Wiped,
     Removed,
-    /// The leader counts on entries that it no longer has.
-    LostLog,
     Failed(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-impl From<raft::Error> for Stop {
-    fn from(error: raft::Error) -> Self {
-        Self::Failed(Error::Internal { reason: format!("Raft refused: {error}") })
-    }
 }
 
 impl Stop {
@@ -48,7 +43,6 @@ impl Stop {
             Self::Crashed => "it crashed".into(),
             Self::Wiped => "its disk was wiped".into(),
             Self::Removed => "a peer told it that it has been removed for good".into(),
-            Self::LostLog => "the leader says that it has entries which are not on its disk".into(),
             Self::Failed(error) => error.to_string(),
         }
     }
@@ -69,15 +63,15 @@ impl Node {
         if identity.name.is_empty() {
             identity.name = made_up;
         }
-        Self { identity, rules, life: Life::Stopped(Box::new(disk), stop), is_amnesic: false }
+        Self { identity, rules, life: Life::stopped(disk, stop), is_amnesic: false }
     }
 
     pub(super) fn id(&self) -> MemberId {
         self.identity.id
     }
 
-    pub(super) fn settings(&self, rules: Rules, cluster_id: Option<ClusterId>) -> Settings {
-        Settings { cluster_id, ..Settings::new(rules, Dialect::RaftRs).with_local_id(self.id()) }
+    pub(super) fn config(&self, rules: Rules, cluster_id: Option<ClusterId>) -> Config {
+        Config { cluster_id, ..Config::new(self.identity.clone(), rules) }
     }
 
     pub(super) fn process(&self) -> Option<&Process> {
@@ -88,33 +82,39 @@ impl Node {
         if let Life::Running(process) = &mut self.life { Some(process) } else { None }
     }
 
+    pub(super) fn driver(&self) -> Option<&Driver<Disk, Counter>> {
+        self.process().map(|process| &process.driver)
+    }
+
     pub(super) fn disk(&self) -> &Disk {
         match &self.life {
-            Life::Running(process) => process.raft.store(),
-            Life::Stopped(disk, _) => disk,
+            Life::Running(process) => &process.driver.disk,
+            Life::Stopped(stored, _) => &stored.0,
+        }
+    }
+
+    pub(super) fn log(&self) -> &Log {
+        match &self.life {
+            Life::Running(process) => process.driver.raft.store(),
+            Life::Stopped(stored, _) => &stored.1,
         }
     }
 
     pub(super) fn cluster(&self) -> Option<&Cluster> {
-        self.process().map(|process| process.machine.cluster())
+        self.driver().map(Driver::cluster)
     }
 
     pub(super) fn membership_index(&self) -> Option<u64> {
-        self.process().map(|process| process.machine.applied_index())
+        self.driver().map(|driver| driver.machine.applied_index())
     }
 
     pub(super) fn is_leader(&self) -> bool {
-        self.process().is_some_and(Process::is_leader)
+        self.driver().is_some_and(Driver::is_leader)
     }
 
     pub(super) fn stop(&mut self, why: Stop) {
-        let mut disk = match &mut self.life {
-            Life::Running(process) => std::mem::take(process.raft.mut_store()),
-            Life::Stopped(disk, _) => std::mem::take(&mut **disk),
-        };
-        if matches!(why, Stop::Wiped) {
-            self.is_amnesic |= !std::mem::take(&mut disk).is_empty();
-        }
-        self.life = Life::Stopped(Box::new(disk), Some(why));
+        let is_wiped = matches!(why, Stop::Wiped);
+        self.is_amnesic |= is_wiped && !self.log().is_empty();
+        self.life = Life::stopped(if is_wiped { Disk::default() } else { self.disk().remounted() }, Some(why));
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Faults;
 
+#[derive(Clone, Default)]
 pub(super) struct Randomness {
     state: u64,
     pub(super) faults: Faults,

@@ -237,7 +237,6 @@ impl Simulation {
         let configuration = cluster.configuration().clone();
         let ids = || self.nodes.iter().map(Node::id);
         let links = ids().flat_map(|from| ids().map(move |to| Link { from, to }));
-        let in_flight = self.network.in_flight.iter();
         let reaches = |id, peer| self.network.connected_ms(id, peer, self.now_ms).is_some();
         let standing = |id| {
             let votes = |half: &[MemberId]| half.iter().filter(|&&peer| reaches(id, peer)).count() as u32;
@@ -259,7 +258,11 @@ impl Simulation {
             downgrade_target: cluster.downgrade_target().cloned(),
             writes_acknowledged: self.timeline.writes_acknowledged,
             nodes: self.nodes.iter().map(|node| node.view(cluster)).collect(),
-            messages: in_flight.map(|(&key, (sent_ms, message))| MessageView::new(key, *sent_ms, message)).collect(),
+            messages: self
+                .network
+                .messages()
+                .map(|(key, sent_ms, message)| MessageView::new(key, sent_ms, message))
+                .collect(),
             cut_links: links.filter(|link| !self.network.carries(link.from, link.to)).collect(),
             faults: self.randomness.faults,
         }
@@ -268,13 +271,13 @@ impl Simulation {
     /// One node from the inside.
     pub fn node(&self, id: MemberId) -> Result<NodeDetail> {
         let node = &self.nodes[self.position(id)?];
-        let (records, log) = (node.disk().records.records(), &node.disk().log);
+        let (records, log) = (node.disk().membership.records(), &node.log().entries);
         let cluster =
             node.cluster().cloned().map_or_else(|| Cluster::from_records(node.rules.clone(), &records), Ok)?;
         let entry = |Entry { kind, term, index, .. }| LogEntry { index, term, is_change: kind != EntryKind::Foreign };
         Ok(NodeDetail {
             removed_ids: cluster.removed_ids().collect(),
-            raft_configuration: node.process().map(|process| (&process.raft.raft.prs().conf().to_conf_state()).into()),
+            raft_configuration: node.driver().map(|driver| (&driver.raft.raft.prs().conf().to_conf_state()).into()),
             downgrade_target: cluster.downgrade_target().cloned(),
             cluster_version: cluster.version,
             configuration: cluster.configuration,
@@ -287,13 +290,13 @@ impl Simulation {
 
 impl Node {
     fn view(&self, latest: &Cluster) -> NodeView {
-        let (id, disk, process) = (self.id(), self.disk(), self.process());
+        let (id, log, driver) = (self.id(), self.log(), self.driver());
         let (state, stop) = match &self.life {
             Life::Running(_) => (NodeState::Running, None),
             Life::Stopped(_, None) => (NodeState::NotStarted, None),
             Life::Stopped(_, stop) => (NodeState::Stopped, stop.as_ref()),
         };
-        let role = process.map(|process| match (process.raft.raft.state, process.machine.cluster().configuration()) {
+        let role = driver.map(|driver| match (driver.raft.raft.state, driver.cluster().configuration()) {
             (StateRole::Leader, _) => Role::Leader,
             (StateRole::Candidate | StateRole::PreCandidate, _) => Role::Candidate,
             (StateRole::Follower, own) if own.is_voter(id) => Role::Follower,
@@ -309,15 +312,15 @@ impl Node {
             is_removed: latest.is_removed(id),
             binary_version: self.rules.binary_version().clone(),
             role,
-            leader: process.and_then(|process| process.leader()),
+            leader: driver.and_then(|driver| driver.leader()),
             cluster_version: self.cluster().and_then(Cluster::version).cloned(),
-            term: disk.hard_state.term,
-            first_index: disk.first(),
-            last_index: disk.last(),
-            commit_index: disk.hard_state.commit,
+            term: log.hard_state.term,
+            first_index: log.first(),
+            last_index: log.last(),
+            commit_index: log.hard_state.commit,
             membership_index: self.membership_index(),
-            writes: process.map(|process| process.service.writes),
-            writes_checksum: process.map(|process| process.service.checksum),
+            writes: driver.map(|driver| driver.service().writes),
+            writes_checksum: driver.map(|driver| driver.service().checksum),
         }
     }
 }

@@ -252,6 +252,19 @@ errors! {
     106 StorageContract { reason: String } => "the store breaks the storage contract: {reason}";
     /// A bug in this library, caught at the language boundary.
     107 Internal { reason: String } => "internal error: {reason}";
+
+    /// The leader counts on log entries that this member no longer has.
+    110 LogLost { last_index: u64, acknowledged: u64 }
+        => "this member once acknowledged the log up to index {acknowledged}, and its log now ends at {last_index}, so \
+            it has lost its disk; remove it, and add a new member with another ID";
+    /// Raft and the machine do not agree on who votes.
+    111 ConfigurationMismatch { members: Vec<MemberId> }
+        => "Raft and the machine disagree about the members {members:?}; start Raft with the machine's configuration \
+            rather than a snapshot's, and hand it the raft_change of every outcome";
+    /// The machine is past an entry, and has not been shown the log up to it.
+    112 NotReplayed { index: u64, applied_index: u64 }
+        => "the machine is at index {applied_index}, and does not know the cluster version as of index {index}; call \
+            replay_from with the snapshot that the host restarts from, and then apply every entry after it";
 }
 
 impl ErrorCode {

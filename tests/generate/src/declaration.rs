@@ -214,6 +214,11 @@ pub const OPERATIONS: &str = stringify! {
         fn fate(&self, #[go = "id"] request_id: RequestId) -> Fate;
         fn force_new_cluster(&self, term: u64, next_index: u64) -> Result<Vec<Entry>>;
 
+        fn replay_from(&mut self, snapshot: &[u8], index: u64) -> Result<()>;
+        fn is_feature_enabled_at(&self, since: &Version, index: u64) -> Result<bool>;
+        fn check_raft_configuration(&self, raft: &Configuration) -> Result<()>;
+        fn check_log(&self, last_index: u64, acknowledged: u64) -> Result<()>;
+
         fn validate(&self, entry: &Entry) -> Result<()>;
         fn apply(&mut self, entry: &Entry, #[kept] storage: &mut dyn Storage) -> Result<Outcome>;
         fn prepare(&self, entry: &Entry) -> Result<Prepared>;

@@ -690,6 +690,44 @@ pub fn machine_force_new_cluster(this: &Handle, written: &[u8]) -> Result {
 }
 
 #[wasm_bindgen]
+pub fn machine_replay_from(this: &mut Handle, snapshot: &[u8], written: &[u8]) -> Result<()> {
+    let mut arguments = Arguments::new(written);
+    let this: &mut Machine = this.get_mut()?;
+    let index: u64 = arguments.read()?;
+    let result = this.replay_from(&snapshot, index)?;
+    Ok(result)
+}
+
+#[wasm_bindgen]
+pub fn machine_is_feature_enabled_at(this: &Handle, written: &[u8]) -> Result<bool> {
+    let mut arguments = Arguments::new(written);
+    let this: &Machine = this.get()?;
+    let since: Version = arguments.read()?;
+    let index: u64 = arguments.read()?;
+    let result = this.is_feature_enabled_at(&since, index)?;
+    Ok(result)
+}
+
+#[wasm_bindgen]
+pub fn machine_check_raft_configuration(this: &Handle, written: &[u8]) -> Result<()> {
+    let mut arguments = Arguments::new(written);
+    let this: &Machine = this.get()?;
+    let raft: Configuration = arguments.read()?;
+    let result = this.check_raft_configuration(&raft)?;
+    Ok(result)
+}
+
+#[wasm_bindgen]
+pub fn machine_check_log(this: &Handle, written: &[u8]) -> Result<()> {
+    let mut arguments = Arguments::new(written);
+    let this: &Machine = this.get()?;
+    let last_index: u64 = arguments.read()?;
+    let acknowledged: u64 = arguments.read()?;
+    let result = this.check_log(last_index, acknowledged)?;
+    Ok(result)
+}
+
+#[wasm_bindgen]
 pub fn machine_validate(this: &Handle, written: &[u8]) -> Result<()> {
     let mut arguments = Arguments::new(written);
     let this: &Machine = this.get()?;

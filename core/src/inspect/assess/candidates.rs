@@ -19,7 +19,9 @@ pub fn observe(evidence: &Evidence, options: &AdviceOptions) -> Result<(Cluster,
     let members = with_known_roles(&assessment.members)?;
     let missing = |id| Error::NotObserved { id, what: "binary version".into() };
     let release = release(&assessment).ok_or_else(|| missing(members.first().map_or(MemberId(0), |first| first.id)))?;
-    let observations = Observations { asked: assessment.via, ..assessment.observations() };
+    // Observations count the member that is asked as up.
+    let asked = assessment.via.filter(|&id| assessment.members.get(id).is_some_and(|via| via.up == Some(true)));
+    let observations = Observations { asked, ..assessment.observations() };
     Ok((cluster(&assessment, members, release)?, observations))
 }
 

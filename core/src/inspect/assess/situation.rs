@@ -2,6 +2,7 @@
 
 use super::flaws::{Flaw, Flaws};
 use super::votes::Votes;
+use crate::guard::observations::View;
 use crate::{Cluster, Configuration, MemberId, Observations};
 
 #[derive(Clone, Copy)]
@@ -76,10 +77,9 @@ impl Situation<'_> {
     }
 }
 
-/// A member's fresh health. The member whose observations these are is up, unless they say otherwise.
+/// A member's fresh health, as the guards see it. The member whose observations these are is always up.
 pub(crate) fn is_up(cluster: &Cluster, seen: &Observations, id: MemberId) -> Option<bool> {
-    let is_observer = seen.asked.or(cluster.local_id()) == Some(id);
-    seen.of(id).and_then(|member| member.up).or(is_observer.then_some(true))
+    View::new(cluster, seen).is_up(id).ok()
 }
 
 /// Whether `chosen` and some of `rest` are a majority in which all reach each other.

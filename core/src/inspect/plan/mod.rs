@@ -10,6 +10,8 @@ mod goal;
 mod members;
 mod migrate;
 mod pin;
+#[cfg(feature = "driver")]
+mod pursue;
 mod recovery;
 mod retry;
 mod run;

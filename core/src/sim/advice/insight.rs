@@ -43,13 +43,13 @@ impl Simulation {
     /// A change may still commit if it is on its way to the leader, or in a log that could win an election.
     fn pending_configurations(&self) -> Vec<Configuration> {
         let (latest, applied) = &self.latest;
-        let disks = || self.nodes.iter().map(Node::disk);
+        let logs = || self.nodes.iter().map(Node::log);
         // An entry of an older term than a committed one can only be overwritten.
-        let committed_term = disks().filter_map(|disk| disk.term(disk.hard_state.commit).ok()).max();
-        let logged = disks()
-            .flat_map(|disk| &disk.log)
+        let committed_term = logs().filter_map(|log| log.term(log.hard_state.commit).ok()).max();
+        let logged = logs()
+            .flat_map(|log| &log.entries)
             .filter(|entry| entry.index > *applied && Some(entry.term) >= committed_term);
-        let sent = self.network.in_flight.values().map(|(_, message)| message);
+        let sent = self.network.messages().map(|(.., message)| message);
         let proposed = sent
             .filter(|message| message.get_msg_type() == MessageType::MsgPropose)
             .flat_map(|message| message.get_entries());

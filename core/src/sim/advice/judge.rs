@@ -107,7 +107,7 @@ impl Simulation {
     fn check_binary_on(&self, id: MemberId, version: &Version) -> Result<()> {
         let (node, mut cluster) = (&self.nodes[self.position(id)?], self.cluster().clone());
         cluster.rules = self.rules_with(id, version)?;
-        if !node.disk().is_empty() {
+        if !node.log().is_empty() {
             self.check_process(node, &cluster.rules)?;
         }
         cluster.check_binary()
