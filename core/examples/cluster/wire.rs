@@ -73,7 +73,17 @@ fn write(address: &str, packets: impl Iterator<Item = Vec<u8>>) -> Result<()> {
 fn read(stream: TcpStream, inbox: &Sender<Arrival>) -> Result<()> {
     let (mut input, mut line) = (BufReader::new(&stream), String::new());
     input.by_ref().take(LONGEST_LINE).read_line(&mut line)?;
-    while line == "peer\n" {
+    if line == "peer\n" {
+        return read_packets(input, inbox);
+    }
+    let (client, answer) = channel();
+    inbox.send(Arrival::Request(line.trim().into(), client))?;
+    let answer = answer.recv_timeout(Wire::PATIENCE).unwrap_or_else(|_| "error: it was not applied in time".into());
+    Ok(writeln!(&stream, "{answer}")?)
+}
+
+fn read_packets(mut input: impl Read, inbox: &Sender<Arrival>) -> Result<()> {
+    loop {
         let (mut length, mut packet) = ([0; 4], Vec::new());
         input.read_exact(&mut length)?;
         let length = u64::from(u32::from_be_bytes(length));
@@ -81,10 +91,6 @@ fn read(stream: TcpStream, inbox: &Sender<Arrival>) -> Result<()> {
             inbox.send(Arrival::Packet(packet))?;
         }
     }
-    let (client, answer) = channel();
-    inbox.send(Arrival::Request(line.trim().into(), client))?;
-    let answer = answer.recv_timeout(Wire::PATIENCE).unwrap_or_else(|_| "error: it was not applied in time".into());
-    Ok(writeln!(&stream, "{answer}")?)
 }
 
 /// Sends a client's request, and gives the answer.

@@ -1,49 +1,79 @@
-// Etcdraft runs three nodes of go.etcd.io/raft/v3, with their membership on bbolt. It adds a learner,
-// promotes it, removes the leader, and restarts. The nodes share a process, a clock and a message queue.
+// Etcdraft runs three nodes of go.etcd.io/raft/v3, with their membership on bbolt. It adds and removes members,
+// upgrades them past a gated entry, and loses a disk. The nodes share a process, a clock and a message queue.
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
-
-	"go.etcd.io/raft/v3"
 
 	"raft-roster/roster"
 )
 
 type network struct {
+	dir      string
 	nodes    []*node
 	requests roster.RequestID
 }
 
-// tick moves time on, delivers messages until there are none, and stops the removed.
+// tick moves time on, has the leader propose what is due, delivers packets until there are none, and stops the nodes
+// that are removed or have failed.
 func (net *network) tick() {
 	for _, n := range net.nodes {
-		n.raft.Tick()
+		n.tick()
+		if due := must(n.machine.Cluster().DueChange(n.observe())); due != nil {
+			net.requests++
+			// What is refused now is due again later.
+			_ = n.propose(due, net.requests)
+		}
 	}
 	for busy := true; busy; {
 		busy = false
-		for _, from := range net.nodes {
-			for _, message := range from.work() {
-				at := slices.IndexFunc(net.nodes, func(n *node) bool { return uint64(n.id) == message.GetTo() })
-				if at < 0 {
-					continue
+		for _, from := range slices.Clone(net.nodes) {
+			if net.node(from.id) == nil {
+				continue
+			}
+			for _, p := range from.work() {
+				if to := net.node(p.to); to != nil {
+					net.deliver(p, to)
+					busy = true
 				}
-				if err := net.nodes[at].raft.Step(message); !errors.Is(err, raft.ErrStepPeerNotFound) {
-					check(err)
-				}
-				busy = true
 			}
 		}
 	}
-	net.nodes = slices.DeleteFunc(net.nodes, func(n *node) bool {
-		if n.removed {
-			n.stop()
+}
+
+func (net *network) deliver(p packet, to *node) {
+	if err := to.receive(p); err != nil {
+		if !errors.Is(err, roster.ErrLogLost) {
+			panic(err)
 		}
-		return n.removed
-	})
+		fmt.Printf("node %v stops: it has lost its log\n", to.id)
+		net.stop(to.id)
+	} else if to.removed {
+		fmt.Printf("node %v stops: it was removed\n", to.id)
+		net.stop(to.id)
+	}
+}
+
+func (net *network) node(id roster.MemberID) *node {
+	if at := slices.IndexFunc(net.nodes, func(n *node) bool { return n.id == id }); at >= 0 {
+		return net.nodes[at]
+	}
+	return nil
+}
+
+func (net *network) start(id roster.MemberID, version roster.Version, bootstrap []roster.Entry) {
+	net.nodes = append(net.nodes, start(net.dir, id, version, bootstrap))
+}
+
+func (net *network) stop(ids ...roster.MemberID) {
+	for _, id := range ids {
+		net.node(id).stop()
+		net.nodes = slices.DeleteFunc(net.nodes, func(n *node) bool { return n.id == id })
+	}
 }
 
 func (net *network) until(done func() bool) {
@@ -74,27 +104,33 @@ func (net *network) change(what string, change roster.Change) {
 	net.report(what)
 }
 
-// report waits until every running node has the leader's log, and checks that its Raft and its roster agree.
+// report waits until every running node has the leader's log, which a removed one never will, and checks that they agree.
 func (net *network) report(what string) {
-	leader := net.leader()
 	net.until(func() bool {
-		return !slices.ContainsFunc(net.nodes, func(n *node) bool {
-			return n.raft.BasicStatus().Applied != must(leader.log.LastIndex())
-		})
+		last := must(net.leader().log.LastIndex())
+		return !slices.ContainsFunc(net.nodes, func(n *node) bool { return n.raft.BasicStatus().Applied != last })
 	})
-	c := must(leader.machine.Cluster().Configuration())
+	leader := net.leader()
 	for _, n := range net.nodes {
-		sameVoters := slices.Equal(n.raft.Status().Config.Voters[0].Slice(), numbers(c.Voters))
-		if !sameVoters || !slices.Equal(must(n.machine.Snapshot()), must(leader.machine.Snapshot())) {
+		if n.count != leader.count || !slices.Equal(must(n.machine.Snapshot()), must(leader.machine.Snapshot())) {
 			panic(fmt.Sprintf("node %v differs from the leader", n.id))
 		}
 	}
-	fmt.Printf("%-20s voters %v, learners %v\n", what+":", c.Voters, c.Learners)
+	c := must(leader.machine.Cluster().Configuration())
+	fmt.Printf("%-20s voters %v, learners %v, count %d\n", what+":", c.Voters, c.Learners, leader.count)
 }
 
-func (net *network) stop() {
-	for _, n := range net.nodes {
-		n.stop()
+// count has the service count one entry, once the cluster is at this version.
+func (net *network) count(version roster.Version) {
+	net.until(func() bool { return must(net.leader().machine.Cluster().Version()) == version })
+	check(net.leader().raft.Propose([]byte{ownEntry}))
+	net.report("counted at " + string(version))
+}
+
+func (net *network) restart(version roster.Version, ids ...roster.MemberID) {
+	net.stop(ids...)
+	for _, id := range ids {
+		net.start(id, version, nil)
 	}
 }
 
@@ -106,28 +142,37 @@ func main() {
 	dir := must(os.MkdirTemp("", "etcdraft"))
 	defer os.RemoveAll(dir)
 
-	founders := must(roster.ClusterFromMembers(rules, member(1, false), member(2, false), member(3, false)))
+	const older, newer = "1.0.0", tenfoldSince
+	founders := must(roster.ClusterFromMembers(roster.ServiceRules(older), member(1, false), member(2, false), member(3, false)))
 	defer founders.Close()
-	net := new(network)
-	defer net.stop()
+	net := &network{dir: dir}
 	for _, founder := range must(founders.Members()) {
-		net.nodes = append(net.nodes, start(dir, founder.ID, must(founders.BootstrapEntries(roster.DialectEtcd))))
+		net.start(founder.ID, older, must(founders.BootstrapEntries(roster.DialectEtcd)))
 	}
 	net.tick()
 	check(net.nodes[0].raft.Campaign())
-	net.report("founded")
+	net.count(older)
 
-	net.nodes = append(net.nodes, start(dir, 4, nil))
+	net.start(4, older, nil)
 	net.change("added a learner", roster.ChangeAdd{Member: member(4, true)})
 	net.change("promoted it", roster.ChangePromote{ID: 4})
 	net.change("removed the leader", roster.ChangeRemove{ID: net.leader().id})
 
-	net.stop()
-	for i, n := range net.nodes {
-		net.nodes[i] = start(dir, n.id, nil)
-	}
-	net.report("restarted")
+	net.restart(newer, 2, 3, 4)
+	net.count(newer)
+	net.restart(newer, 2, 3, 4)
+	net.report("replayed the log")
+
+	net.start(5, newer, nil)
 	net.change("added another", roster.ChangeAdd{Member: member(5, true)})
+	net.stop(5)
+	check(os.Rename(filepath.Join(dir, "5.db"), filepath.Join(dir, "5.kept")))
+	net.start(5, newer, nil)
+	net.change("removed it", roster.ChangeRemove{ID: 5})
+	check(os.Rename(filepath.Join(dir, "5.kept"), filepath.Join(dir, "5.db")))
+	net.start(5, newer, nil)
+	net.report("it came back")
+	net.stop(2, 3, 4)
 }
 
 func must[T any](value T, err error) T {

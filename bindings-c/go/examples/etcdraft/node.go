@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"log"
@@ -9,15 +10,17 @@ import (
 	bolt "go.etcd.io/bbolt"
 	"go.etcd.io/raft/v3"
 	"go.etcd.io/raft/v3/raftpb"
-	"go.etcd.io/raft/v3/tracker"
 
 	"raft-roster/roster"
 	"raft-roster/roster/boltstore"
 )
 
-var rules = roster.ServiceRules("1.0.0")
+// An entry of the service's own starts with this byte, and the roster's never do.
+const ownEntry = 0xff
 
-// This service has no entries of its own. One that has marks them, and applies them as EntryKindForeign.
+// The service counts its entries. From this version on, each counts ten times.
+const tenfoldSince = "1.1.0"
+
 var kinds = map[raftpb.EntryType]roster.EntryKind{
 	raftpb.EntryNormal:       roster.EntryKindNormal,
 	raftpb.EntryConfChange:   roster.EntryKindConfChange,
@@ -31,15 +34,19 @@ type node struct {
 	log     *raftLog
 	machine *roster.Machine
 	raft    *raft.RawNode
+	version roster.Version
+	peers   peers
+	count   int
+	// A voter that remains has said that this member was removed, so it may stop.
 	removed bool
 }
 
 // start opens a node. A founder's first start gives the bootstrap entries; a joiner gets them from the leader.
-func start(dir string, id roster.MemberID, bootstrap []roster.Entry) *node {
-	n := &node{id: id, db: must(bolt.Open(filepath.Join(dir, id.String()+".db"), 0o600, nil))}
-	settings := roster.Settings{Rules: rules, Dialect: roster.DialectEtcd, LocalID: id}
+func start(dir string, id roster.MemberID, version roster.Version, bootstrap []roster.Entry) *node {
+	n := &node{id: id, version: version, db: must(bolt.Open(filepath.Join(dir, id.String()+".db"), 0o600, nil))}
+	settings := roster.Settings{Rules: roster.ServiceRules(version), Dialect: roster.DialectEtcd, LocalID: id}
 	n.machine = must(roster.Open(settings, boltstore.NewNested(n.db, "roster")))
-	n.removed = must(n.machine.Recovered()).RemovedSelf
+	// This log is never compacted, so Raft replays all of it. A host that starts from a snapshot calls ReplayFrom here.
 	n.log = openLog(n.db, n.machine.Cluster())
 
 	if bootstrap != nil {
@@ -62,7 +69,26 @@ func start(dir string, id roster.MemberID, bootstrap []roster.Entry) *node {
 		StepDownOnRemoval: true,
 		Logger:            &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)},
 	}))
+	n.checkConfiguration()
 	return n
+}
+
+// checkConfiguration would catch a Raft that was seeded from a snapshot, or that missed a change.
+func (n *node) checkConfiguration() {
+	c := n.raft.Status().Config
+	check(n.machine.CheckRaftConfiguration(roster.Configuration{
+		Voters:         ids(c.Voters[0]),
+		VotersOutgoing: ids(c.Voters[1]),
+		Learners:       ids(c.Learners),
+		LearnersNext:   ids(c.LearnersNext),
+	}))
+}
+
+func ids(numbers map[uint64]struct{}) (ids []roster.MemberID) {
+	for number := range numbers {
+		ids = append(ids, roster.MemberID(number))
+	}
+	return ids
 }
 
 func raftEntry(entry roster.Entry) *raftpb.Entry {
@@ -78,17 +104,6 @@ func (n *node) stop() { check(errors.Join(n.machine.Close(), n.db.Close())) }
 
 func (n *node) leads() bool { return n.raft.BasicStatus().RaftState == raft.StateLeader }
 
-// observe gives what a leader's Raft knows. A real host would take health from its transport.
-func (n *node) observe() roster.Observations {
-	seen := roster.Observations{Leader: roster.MemberID(n.raft.BasicStatus().Lead)}
-	n.raft.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
-		seen.Members = append(seen.Members, roster.Observation{
-			ID: roster.MemberID(id), Up: &progress.RecentActive, MatchIndex: &progress.Match,
-		})
-	})
-	return seen
-}
-
 // propose hands a change to this node's Raft, which must lead.
 func (n *node) propose(change roster.Change, id roster.RequestID) error {
 	proposal, err := n.machine.Propose(change, n.observe(), id)
@@ -99,23 +114,38 @@ func (n *node) propose(change roster.Change, id roster.RequestID) error {
 	return n.raft.Step(&raftpb.Message{Type: new(raftpb.MsgProp), From: new(uint64(n.id)), Entries: []*raftpb.Entry{entry}})
 }
 
-// work does all that Raft has ready, and gives the messages to send.
-func (n *node) work() (messages []*raftpb.Message) {
+// work does all that Raft has ready, and gives the packets to send.
+func (n *node) work() []packet {
 	for n.raft.HasReady() {
 		ready := n.raft.Ready()
 		n.log.save(ready.HardState, ready.Entries)
-		messages = append(messages, ready.Messages...)
+		for _, message := range ready.Messages {
+			n.send(packet{to: roster.MemberID(message.GetTo()), message: message})
+		}
 		for _, entry := range ready.CommittedEntries {
-			n.apply(roster.Entry{Kind: kinds[entry.GetType()], Term: entry.GetTerm(), Index: entry.GetIndex(), Data: entry.Data})
+			n.apply(entry)
 		}
 		n.raft.Advance(ready)
 	}
-	return messages
+	packets := n.peers.outbox
+	n.peers.outbox = nil
+	return packets
 }
 
-// apply does what the outcome says. A real transport would also connect to its peers, and drop them.
-func (n *node) apply(entry roster.Entry) {
+// apply does what the outcome says. A real transport would also connect to new peers.
+func (n *node) apply(committed *raftpb.Entry) {
+	entry := roster.Entry{Kind: kinds[committed.GetType()], Term: committed.GetTerm(), Index: committed.GetIndex(), Data: committed.Data}
+	if entry.Kind == roster.EntryKindNormal && bytes.HasPrefix(entry.Data, []byte{ownEntry}) {
+		entry.Kind = roster.EntryKindForeign
+	}
 	outcome := must(n.machine.Apply(entry))
+	if entry.Kind == roster.EntryKindForeign {
+		n.count++
+		// After a restart the cluster is ahead of this entry, so only the answer as of its index is every replica's.
+		if must(n.machine.IsFeatureEnabledAt(tenfoldSince, entry.Index)) {
+			n.count += 9
+		}
+	}
 	if outcome.HandOver && n.leads() {
 		if next, err := n.machine.Cluster().LeaderTransferee(n.observe()); err == nil {
 			n.raft.TransferLeader(uint64(next))
@@ -123,6 +153,6 @@ func (n *node) apply(entry roster.Entry) {
 	}
 	if outcome.RaftChange != nil {
 		n.raft.ApplyConfChange(unmarshal(must(outcome.RaftChange.Encode(roster.DialectEtcd)), new(raftpb.ConfChangeV2)))
+		n.checkConfiguration()
 	}
-	n.removed = n.removed || outcome.RemovedSelf
 }
