@@ -3,6 +3,12 @@
 .PHONY: test lint dist demo fixtures generate formatters test-rust lint-rust lint-generated clean
 .DELETE_ON_ERROR:
 
+# Many suites use one core or mostly wait, so `make test` runs three at a time. Cargo and Go pick their own parallelism.
+ifeq ($(MAKECMDGOALS),test)
+MAKEFLAGS += --jobs=3 --output-sync=target
+unexport MAKEFLAGS MFLAGS
+endif
+
 test: lint test-rust
 lint: lint-rust lint-generated lint-etcd
 dist:
