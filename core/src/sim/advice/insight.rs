@@ -27,7 +27,7 @@ impl Simulation {
     /// With the links of this network, which need not be the present one.
     pub(super) fn insight(&self, network: &Network) -> Insight {
         let pairs = self.running().flat_map(|a| self.running().map(move |b| (a, b)));
-        let end = |node: &Node| node.disk().last_index().ok().map(|index| (node.disk().term(index).ok(), index));
+        let end = |node: &Node| node.log().last_index().ok().map(|index| (node.log().term(index).ok(), index));
         let newest = self.nodes.iter().map(end).max();
         Insight {
             links: pairs.filter(|&(a, b)| network.connects(a, b)).collect(),
