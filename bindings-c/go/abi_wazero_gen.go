@@ -108,6 +108,10 @@ var exports = [...]string{
 	"roster_machine_appended",
 	"roster_machine_fate",
 	"roster_machine_force_new_cluster",
+	"roster_machine_replay_from",
+	"roster_machine_is_feature_enabled_at",
+	"roster_machine_check_raft_configuration",
+	"roster_machine_check_log",
 	"roster_machine_validate",
 	"roster_machine_apply",
 	"roster_machine_prepare",
@@ -156,6 +160,9 @@ var exports = [...]string{
 	"roster_request_body",
 	"roster_finding_code_all",
 	"roster_finding_code_severity",
+	"roster_text_reader_new",
+	"roster_text_reader_feed",
+	"roster_text_reader_finish",
 	"roster_replay_new",
 	"roster_replay_add_snap",
 	"roster_replay_add_base",
@@ -308,21 +315,22 @@ const (
 	toPeerID       = address(0)
 	toPeerPeerURLs = address(8)
 
-	sizeofOutcome          = address(72)
-	toOutcomeIndex         = address(0)
-	toOutcomeStatus        = address(8)
-	toOutcomeChange        = address(12)
-	toOutcomeRequestID     = address(16)
-	toOutcomeRejection     = address(24)
-	toOutcomeRaftChange    = address(28)
-	toOutcomeAddedPeers    = address(32)
-	toOutcomeUpdatedPeers  = address(40)
-	toOutcomeRemovedPeers  = address(48)
-	toOutcomeHandOver      = address(56)
-	toOutcomeRemovedSelf   = address(57)
-	toOutcomeVersion       = address(60)
-	toOutcomeBinaryTooOld  = address(68)
-	toOutcomeNeedsSnapshot = address(69)
+	sizeofOutcome            = address(72)
+	toOutcomeIndex           = address(0)
+	toOutcomeStatus          = address(8)
+	toOutcomeChange          = address(12)
+	toOutcomeRequestID       = address(16)
+	toOutcomeRejection       = address(24)
+	toOutcomeRaftChange      = address(28)
+	toOutcomeAddedPeers      = address(32)
+	toOutcomeUpdatedPeers    = address(40)
+	toOutcomeRemovedPeers    = address(48)
+	toOutcomeHandOver        = address(56)
+	toOutcomeRemovedSelf     = address(57)
+	toOutcomeVersion         = address(60)
+	toOutcomeBinaryTooOld    = address(68)
+	toOutcomeNeedsSnapshot   = address(69)
+	toOutcomeNeedsCompaction = address(70)
 
 	sizeofFate  = address(24)
 	toFateKind  = address(0)

@@ -177,6 +177,15 @@ const (
 	// A bug in this library, caught at the language boundary.
 	// Fields: reason.
 	ErrInternal ErrorCode = 107
+	// The leader counts on log entries that this member no longer has.
+	// Fields: last_index, acknowledged.
+	ErrLogLost ErrorCode = 110
+	// Raft and the machine do not agree on who votes.
+	// Fields: members.
+	ErrConfigurationMismatch ErrorCode = 111
+	// The machine is past an entry, and has not been shown the log up to it.
+	// Fields: index, applied_index.
+	ErrNotReplayed ErrorCode = 112
 )
 
 var errorTable = map[ErrorCode]errorRow{
@@ -241,4 +250,7 @@ var errorTable = map[ErrorCode]errorRow{
 	ErrClosed:                    {"Closed", "The object was closed.", "", false, map[string]string{}},
 	ErrStorageContract:           {"StorageContract", "A store does not keep the storage contract.", "", false, map[string]string{"reason": "text"}},
 	ErrInternal:                  {"Internal", "A bug in this library, caught at the language boundary.", "", false, map[string]string{"reason": "text"}},
+	ErrLogLost:                   {"LogLost", "The leader counts on log entries that this member no longer has.", "", false, map[string]string{"last_index": "number", "acknowledged": "number"}},
+	ErrConfigurationMismatch:     {"ConfigurationMismatch", "Raft and the machine do not agree on who votes.", "", false, map[string]string{"members": "ids"}},
+	ErrNotReplayed:               {"NotReplayed", "The machine is past an entry, and has not been shown the log up to it.", "", false, map[string]string{"index": "number", "applied_index": "number"}},
 }

@@ -21,6 +21,12 @@ type Evidence struct {
 	Alarms []Alarm `json:"alarms,omitzero"`
 	// What the readers noticed, and the reader of a report should know.
 	Notes []Note `json:"notes,omitzero"`
+	// The known messages of trouble in logs and in commands' errors.
+	Messages []LoggedMessage `json:"messages,omitzero"`
+	// The member lists that have no IDs.
+	NamedLists []NamedList `json:"named_lists,omitzero"`
+	// The settings with which a log says that its member last started. Of several logs, the last one's.
+	Settings *JoinSettings `json:"settings,omitzero"`
 }
 
 // MemberList: The members according to one source.
@@ -207,6 +213,101 @@ type Note struct {
 	Source string `json:"source"`
 	// What was noticed, as a sentence.
 	Message string `json:"message"`
+}
+
+// LoggedMessage: The lines of one kind, about one peer, in a log or among a command's errors.
+type LoggedMessage struct {
+	// The name that the host gave the source.
+	Source string `json:"source,omitzero"`
+	// Which message it is, such as already-bootstrapped.
+	Kind string `json:"kind,omitzero"`
+	// The words of the last such line, shortened.
+	Text string `json:"text,omitzero"`
+	// The number of that line.
+	Line uint64 `json:"line,omitzero"`
+	// Its date and time, in the log's own time zone.
+	Time *string `json:"time,omitzero"`
+	// How many such lines there are.
+	Count uint64 `json:"count,omitzero"`
+	// The other member that they are about.
+	PeerID MemberID `json:"peer_id,omitzero"`
+	// That member's name, where the lines give it.
+	PeerName *string `json:"peer_name,omitzero"`
+	// Whether later lines show that the trouble is over.
+	IsPast bool `json:"is_past,omitzero"`
+}
+
+// NamedList: The members as k0s etcd member-list gives them, without IDs or roles.
+type NamedList struct {
+	// The name that the host gave the source.
+	Source string `json:"source,omitzero"`
+	// The first peer URL under each name. Members that have never started share the empty name.
+	PeerURLs map[string]string `json:"peer_urls,omitzero"`
+}
+
+// JoinSettings: What an etcd process would be started with, before etcd's defaults and precedence apply.
+type JoinSettings struct {
+	// Its command line, with or without the program's name.
+	Args []string `json:"args,omitzero"`
+	// Its environment.
+	Environment map[string]string `json:"environment,omitzero"`
+	// The plain values at the top of its YAML configuration file.
+	ConfigFile map[string]string `json:"config_file,omitzero"`
+	// The tag of its container image.
+	ImageTag *string `json:"image_tag,omitzero"`
+	// Variables whose values the source does not give. Each stands in the other fields as ${NAME}.
+	UnknownVariables []string `json:"unknown_variables,omitzero"`
+	// Files of variables that the source refers to, and that have not been merged in.
+	UnreadFiles []string `json:"unread_files,omitzero"`
+	// What loads the files of variables, if a source shows that.
+	Loader Loader `json:"loader,omitzero"`
+	// The files of variables among the sources. Until the loader is known, environment has a shell's reading.
+	EnvironmentFiles []EnvironmentFile `json:"environment_files,omitzero"`
+	// The services of a Compose file or the pods of a StatefulSet. The other fields then hold what all share.
+	Members []MemberSettings `json:"members,omitzero"`
+}
+
+// Loader: What loads a file of variables.
+type Loader string
+
+// The values of [Loader].
+const (
+	// A shell that passes on every variable, as after set -a.
+	LoaderShell Loader = "shell"
+	// A shell that passes on only the variables that are exported.
+	LoaderSourced Loader = "sourced"
+	// systemd's EnvironmentFile. It expands no variable, has no trailing comments, and drops export lines.
+	LoaderSystemd Loader = "systemd"
+	// Docker's --env-file. It takes all that follows the equals sign as it stands, quotes too.
+	LoaderDocker Loader = "docker"
+	// Compose's env_file and .env, which are read as by a shell.
+	LoaderCompose Loader = "compose"
+)
+
+// EnvironmentFile: A file of variables, as it was given.
+type EnvironmentFile struct {
+	// Its name or path.
+	Source string `json:"source,omitzero"`
+	// Its content.
+	Text string `json:"text,omitzero"`
+}
+
+// MemberSettings: What one service or pod has besides the settings that all share.
+type MemberSettings struct {
+	// The name of the service or the pod, which need not be etcd's --name.
+	Name string `json:"name,omitzero"`
+	// Its command line, with or without the program's name.
+	Args []string `json:"args,omitzero"`
+	// Its environment.
+	Environment map[string]string `json:"environment,omitzero"`
+	// The tag of its container image.
+	ImageTag *string `json:"image_tag,omitzero"`
+	// The files that it takes more settings from.
+	UnreadFiles []string `json:"unread_files,omitzero"`
+	// Its values for unknown variables, such as one that holds the pod's name.
+	Variables map[string]string `json:"variables,omitzero"`
+	// Whether it has a network of its own, so that no other member shares its loopback addresses.
+	IsIsolated bool `json:"is_isolated,omitzero"`
 }
 
 // AdviceOptions: What to suppose beyond the evidence. A member is given by name, hex or decimal ID, URL or host.
@@ -641,6 +742,40 @@ const (
 	CauseCodeNoAnswer CauseCode = "no-answer"
 	// The statuses do not agree on one leader.
 	CauseCodeLeaderChanging CauseCode = "leader-changing"
+	// etcd's health check counts too few connected voters.
+	CauseCodeUnhealthyCluster CauseCode = "unhealthy-cluster"
+	// Too few of the resulting voters have ever started.
+	CauseCodeNotEnoughStarted CauseCode = "not-enough-started"
+	// Every learner slot is taken.
+	CauseCodeTooManyLearners CauseCode = "too-many-learners"
+	// A peer URL belongs to another member.
+	CauseCodePeerURLTaken CauseCode = "peer-url-taken"
+	// A log shows that a member's files are damaged, or do not fit together.
+	CauseCodeDataDamaged CauseCode = "data-damaged"
+	// A log shows that a member's data is from a newer release than the one that runs on it.
+	CauseCodeDowngradeRefused CauseCode = "downgrade-refused"
+	// A log shows that a member stops on v2 content.
+	CauseCodeV2ContentRefused CauseCode = "v2-content-refused"
+	// A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason.
+	CauseCodeJoinRefused CauseCode = "join-refused"
+	// A log shows that a member is not in touch with a quorum.
+	CauseCodeQuorumUnreached CauseCode = "quorum-unreached"
+	// A log shows that a member cannot reach a peer.
+	CauseCodePeerUnreachable CauseCode = "peer-unreachable"
+	// A log shows that TLS fails between a member and a peer.
+	CauseCodePeerTLSFailed CauseCode = "peer-tls-failed"
+	// A log shows messages from or for a member that is removed or unknown.
+	CauseCodeStrayPeer CauseCode = "stray-peer"
+	// A log shows that two members' clocks are over a second apart.
+	CauseCodeClockDrift CauseCode = "clock-drift"
+	// etcd refused a request for a reason that has no code of its own.
+	CauseCodeRequestRefused CauseCode = "request-refused"
+	// A log shows trouble that has since ended.
+	CauseCodeLoggedEarlier CauseCode = "logged-earlier"
+	// A learner, whose progress no source shows, holds a learner slot.
+	CauseCodeLearnerWaiting CauseCode = "learner-waiting"
+	// A source lists the members without their IDs.
+	CauseCodeIDsUnknown CauseCode = "ids-unknown"
 	// Several members list one client URL, so an answer from it may be from any of them.
 	CauseCodeSharedClientURL CauseCode = "shared-client-url"
 	// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
@@ -667,14 +802,6 @@ const (
 	CauseCodeNoReply CauseCode = "no-reply"
 	// The reply depends on something that no source gives.
 	CauseCodeReplyUnknown CauseCode = "reply-unknown"
-	// etcd's health check counts too few connected voters.
-	CauseCodeUnhealthyCluster CauseCode = "unhealthy-cluster"
-	// Too few of the resulting voters have ever started.
-	CauseCodeNotEnoughStarted CauseCode = "not-enough-started"
-	// Every learner slot is taken.
-	CauseCodeTooManyLearners CauseCode = "too-many-learners"
-	// A peer URL belongs to another member.
-	CauseCodePeerURLTaken CauseCode = "peer-url-taken"
 	// A peer URL is malformed.
 	CauseCodeInvalidURL CauseCode = "invalid-url"
 	// The request is refused for another reason, or the change cannot be made.
@@ -783,6 +910,8 @@ const (
 	AssumptionCodeMembersDown AssumptionCode = "members-down"
 	// The followers reach each other, and so can elect a leader.
 	AssumptionCodePeersConnected AssumptionCode = "peers-connected"
+	// The leader hears these followers. A status shows only that a follower hears the leader.
+	AssumptionCodeFollowersAreHeard AssumptionCode = "followers-are-heard"
 	// The members have been connected for long enough to pass etcd's health check.
 	AssumptionCodeConnectionsAreOld AssumptionCode = "connections-are-old"
 	// A learner that names the leader is still in touch with it.
@@ -1148,6 +1277,40 @@ const (
 	FindingCodeNoAnswer FindingCode = "no-answer"
 	// The statuses do not agree on one leader.
 	FindingCodeLeaderChanging FindingCode = "leader-changing"
+	// etcd's health check counts too few connected voters.
+	FindingCodeUnhealthyCluster FindingCode = "unhealthy-cluster"
+	// Too few of the resulting voters have ever started.
+	FindingCodeNotEnoughStarted FindingCode = "not-enough-started"
+	// Every learner slot is taken.
+	FindingCodeTooManyLearners FindingCode = "too-many-learners"
+	// A peer URL belongs to another member.
+	FindingCodePeerURLTaken FindingCode = "peer-url-taken"
+	// A log shows that a member's files are damaged, or do not fit together.
+	FindingCodeDataDamaged FindingCode = "data-damaged"
+	// A log shows that a member's data is from a newer release than the one that runs on it.
+	FindingCodeDowngradeRefused FindingCode = "downgrade-refused"
+	// A log shows that a member stops on v2 content.
+	FindingCodeV2ContentRefused FindingCode = "v2-content-refused"
+	// A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason.
+	FindingCodeJoinRefused FindingCode = "join-refused"
+	// A log shows that a member is not in touch with a quorum.
+	FindingCodeQuorumUnreached FindingCode = "quorum-unreached"
+	// A log shows that a member cannot reach a peer.
+	FindingCodePeerUnreachable FindingCode = "peer-unreachable"
+	// A log shows that TLS fails between a member and a peer.
+	FindingCodePeerTLSFailed FindingCode = "peer-tls-failed"
+	// A log shows messages from or for a member that is removed or unknown.
+	FindingCodeStrayPeer FindingCode = "stray-peer"
+	// A log shows that two members' clocks are over a second apart.
+	FindingCodeClockDrift FindingCode = "clock-drift"
+	// etcd refused a request for a reason that has no code of its own.
+	FindingCodeRequestRefused FindingCode = "request-refused"
+	// A log shows trouble that has since ended.
+	FindingCodeLoggedEarlier FindingCode = "logged-earlier"
+	// A learner, whose progress no source shows, holds a learner slot.
+	FindingCodeLearnerWaiting FindingCode = "learner-waiting"
+	// A source lists the members without their IDs.
+	FindingCodeIDsUnknown FindingCode = "ids-unknown"
 	// Several members list one client URL, so an answer from it may be from any of them.
 	FindingCodeSharedClientURL FindingCode = "shared-client-url"
 	// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
@@ -1194,71 +1357,6 @@ type PlanOptions struct {
 	AllowUnsupportedAuth bool `json:"allow_unsupported_auth,omitzero"`
 	// The members' settings. A version is not planned for while its release refuses one of their flags.
 	Settings *JoinSettings `json:"settings,omitzero"`
-}
-
-// JoinSettings: What an etcd process would be started with, before etcd's defaults and precedence apply.
-type JoinSettings struct {
-	// Its command line, with or without the program's name.
-	Args []string `json:"args,omitzero"`
-	// Its environment.
-	Environment map[string]string `json:"environment,omitzero"`
-	// The plain values at the top of its YAML configuration file.
-	ConfigFile map[string]string `json:"config_file,omitzero"`
-	// The tag of its container image.
-	ImageTag *string `json:"image_tag,omitzero"`
-	// Variables whose values the source does not give. Each stands in the other fields as ${NAME}.
-	UnknownVariables []string `json:"unknown_variables,omitzero"`
-	// Files of variables that the source refers to, and that have not been merged in.
-	UnreadFiles []string `json:"unread_files,omitzero"`
-	// What loads the files of variables, if a source shows that.
-	Loader Loader `json:"loader,omitzero"`
-	// The files of variables among the sources. Until the loader is known, environment has a shell's reading.
-	EnvironmentFiles []EnvironmentFile `json:"environment_files,omitzero"`
-	// The services of a Compose file or the pods of a StatefulSet. The other fields then hold what all share.
-	Members []MemberSettings `json:"members,omitzero"`
-}
-
-// Loader: What loads a file of variables.
-type Loader string
-
-// The values of [Loader].
-const (
-	// A shell that passes on every variable, as after set -a.
-	LoaderShell Loader = "shell"
-	// A shell that passes on only the variables that are exported.
-	LoaderSourced Loader = "sourced"
-	// systemd's EnvironmentFile. It expands no variable, has no trailing comments, and drops export lines.
-	LoaderSystemd Loader = "systemd"
-	// Docker's --env-file. It takes all that follows the equals sign as it stands, quotes too.
-	LoaderDocker Loader = "docker"
-	// Compose's env_file and .env, which are read as by a shell.
-	LoaderCompose Loader = "compose"
-)
-
-// EnvironmentFile: A file of variables, as it was given.
-type EnvironmentFile struct {
-	// Its name or path.
-	Source string `json:"source,omitzero"`
-	// Its content.
-	Text string `json:"text,omitzero"`
-}
-
-// MemberSettings: What one service or pod has besides the settings that all share.
-type MemberSettings struct {
-	// The name of the service or the pod, which need not be etcd's --name.
-	Name string `json:"name,omitzero"`
-	// Its command line, with or without the program's name.
-	Args []string `json:"args,omitzero"`
-	// Its environment.
-	Environment map[string]string `json:"environment,omitzero"`
-	// The tag of its container image.
-	ImageTag *string `json:"image_tag,omitzero"`
-	// The files that it takes more settings from.
-	UnreadFiles []string `json:"unread_files,omitzero"`
-	// Its values for unknown variables, such as one that holds the pod's name.
-	Variables map[string]string `json:"variables,omitzero"`
-	// Whether it has a network of its own, so that no other member shares its loopback addresses.
-	IsIsolated bool `json:"is_isolated,omitzero"`
 }
 
 // Plan: The steps to a goal, or why there are none.

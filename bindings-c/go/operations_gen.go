@@ -87,6 +87,22 @@ func adoptApplier(f *frame, at address) *Applier {
 	return nil
 }
 
+// TextReader: Reads a text in pieces, such as a log that is too long to hold. The result is that of reading it
+// whole.
+type TextReader struct{ native object }
+
+// Close frees it, once calls in progress have ended. Closing again does nothing.
+func (t *TextReader) Close() error { return t.object().handle.close() }
+
+func (t *TextReader) object() object { return valueOr(t, TextReader{}).native }
+
+func adoptTextReader(f *frame, at address) *TextReader {
+	if native, ok := f.adopt(at); ok {
+		return &TextReader{native}
+	}
+	return nil
+}
+
 // CheckStorage: Tests that a store keeps what it is given, and leaves it empty again.
 //
 // Pass an empty store. It cannot test what happens in a crash: atomicity and durability are yours to get right.
@@ -996,6 +1012,9 @@ func (c *Cluster) IsDowngradeFinished(observations Observations) (bool, error) {
 //
 // It goes off as soon as a downgrade below since is enabled, and is off while there is no version. A cluster
 // version has no patch, so a feature of 1.0.5 is on only from 1.1.0.
+//
+// Ask this when proposing. When applying an entry, ask the machine as of that entry's index instead: after a
+// restart the cluster is ahead of the entries that the host replays.
 func (c *Cluster) IsFeatureEnabled(since Version) (bool, error) {
 	f := begin()
 	defer f.end()
@@ -1236,6 +1255,65 @@ func (m *Machine) ForceNewCluster(term, nextIndex uint64) ([]Entry, error) {
 		out = follow(f, f.owned(out0), getEntryList)
 	}
 	return out, f.err
+}
+
+// ReplayFrom: Tells a machine that was just opened that the host replays the log from a Raft snapshot.
+//
+// snapshot is this machine's part of it, and index is that of the Raft snapshot. Every later entry must then go to
+// apply, in order. Nothing is stored, and the machine's state does not change.
+func (m *Machine) ReplayFrom(snapshot []byte, index uint64) error {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), m.object(), exclusive)
+	putBytes(f, f.point(slot(1), sizeofBytes), snapshot)
+	put64[uint64](f, slot(2), index)
+	f.call(fnMachineReplayFrom)
+	return f.err
+}
+
+// IsFeatureEnabledAt: Whether a feature that arrived in version since was enabled as of the entry at index.
+//
+// A host asks this for each entry of its own that depends on a feature, once it has passed that entry to apply.
+// Every replica gets the same answer, also when it replays its log after a restart. It fails with Error.NotReplayed
+// rather than guess, if the host skipped replay_from.
+func (m *Machine) IsFeatureEnabledAt(since Version, index uint64) (bool, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), m.object(), shared)
+	putText[Version](f, f.point(slot(1), sizeofStr), since)
+	put64[uint64](f, slot(2), index)
+	out0 := f.point(slot(3), 8)
+	var out bool
+	if f.call(fnMachineIsFeatureEnabledAt) {
+		out = getBool(f, f.result(out0))
+	}
+	return out, f.err
+}
+
+// CheckRaftConfiguration: Fails with Error.ConfigurationMismatch unless Raft has this machine's configuration.
+//
+// Call it with the configuration that Raft reports once it has started, and after each change that it is handed.
+func (m *Machine) CheckRaftConfiguration(raft Configuration) error {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), m.object(), shared)
+	putConfiguration(f, f.point(slot(1), sizeofConfiguration), raft)
+	f.call(fnMachineCheckRaftConfiguration)
+	return f.err
+}
+
+// CheckLog: Fails with Error.LogLost if this member has acknowledged more of the log than it has.
+//
+// Call it before handing Raft a heartbeat from the present leader, whose commit index is acknowledged. Both Raft
+// libraries panic on such a heartbeat, which a member gets if it comes back with an empty disk under its old ID.
+func (m *Machine) CheckLog(lastIndex, acknowledged uint64) error {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), m.object(), shared)
+	put64[uint64](f, slot(1), lastIndex)
+	put64[uint64](f, slot(2), acknowledged)
+	f.call(fnMachineCheckLog)
+	return f.err
 }
 
 // Validate: Whether the entry would take effect if it were the next one committed.
@@ -1651,7 +1729,8 @@ func CheckCluster(cluster *Cluster, observations Observations, question Question
 
 // CheckJoin: Follows a member with these settings and an empty data directory through etcd's start-up.
 //
-// Settings that etcd would refuse give a verdict, not an error.
+// Settings that etcd would refuse give a verdict, not an error. Empty settings stand for those of a log in the
+// evidence.
 func (e Evidence) CheckJoin(settings JoinSettings, options JoinOptions) (JoinVerdict, error) {
 	f := begin()
 	defer f.end()
@@ -1919,6 +1998,42 @@ func (c FindingCode) Severity() (Severity, error) {
 	var out Severity
 	if f.call(fnFindingCodeSeverity) {
 		out = follow(f, f.owned(out0), getText[Severity])
+	}
+	return out, f.err
+}
+
+// NewTextReader: A reader for one text, which source names in the evidence and in errors.
+func NewTextReader(source string) (*TextReader, error) {
+	f := begin()
+	defer f.end()
+	putText[string](f, f.point(slot(0), sizeofStr), source)
+	out0 := f.point(slot(1), 8)
+	var out *TextReader
+	if f.call(fnTextReaderNew) {
+		out = adoptTextReader(f, f.result(out0))
+	}
+	return out, f.err
+}
+
+// Feed: Reads the next piece, which may end anywhere. After an error, every call gives that error.
+func (t *TextReader) Feed(data []byte) error {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), t.object(), exclusive)
+	putBytes(f, f.point(slot(1), sizeofBytes), data)
+	f.call(fnTextReaderFeed)
+	return f.err
+}
+
+// Finish: Ends the text, and gives what it holds.
+func (t *TextReader) Finish() (Evidence, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), t.object(), exclusive)
+	out0 := f.point(slot(1), 8)
+	var out Evidence
+	if f.call(fnTextReaderFinish) {
+		out = follow(f, f.owned(out0), getJSON[Evidence])
 	}
 	return out, f.err
 }

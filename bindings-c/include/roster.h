@@ -150,6 +150,12 @@ enum {
   ROSTER_ERROR_STORAGE_CONTRACT = 106,
   // A bug in this library, caught at the language boundary.
   ROSTER_ERROR_INTERNAL = 107,
+  // The leader counts on log entries that this member no longer has.
+  ROSTER_ERROR_LOG_LOST = 110,
+  // Raft and the machine do not agree on who votes.
+  ROSTER_ERROR_CONFIGURATION_MISMATCH = 111,
+  // The machine is past an entry, and has not been shown the log up to it.
+  ROSTER_ERROR_NOT_REPLAYED = 112,
 };
 
 // The version of the JSON forms in this header. They are described by the schemas in `tests/schema`.
@@ -193,6 +199,9 @@ typedef struct roster_replay roster_replay;
 
 // Takes what a callback has to say. It lasts until the callback returns.
 typedef struct roster_reply roster_reply;
+
+// Reads a text in pieces, such as a log that is too long to hold. The result is that of reading it whole.
+typedef struct roster_text_reader roster_text_reader;
 
 // UTF-8 text. Text from the library is followed by a NUL, and may also hold one.
 // Absent text has NULL as its `data`.
@@ -559,6 +568,8 @@ typedef struct roster_outcome {
   bool binary_too_old;
   // Any Raft snapshot sent from now on must be of this index or later.
   bool needs_snapshot;
+  // Take that snapshot now, and drop the log up to it.
+  bool needs_compaction;
 } roster_outcome;
 
 // A change that passed its checks, ready for the host's Raft.
@@ -1244,6 +1255,9 @@ struct roster_error *roster_cluster_is_downgrade_finished_typed(const struct ros
 //
 // It goes off as soon as a downgrade below `since` is enabled, and is off while there is no version. A cluster
 // version has no patch, so a feature of 1.0.5 is on only from 1.1.0.
+//
+// Ask this when proposing. When applying an entry, ask the machine as of that entry's index instead: after a
+// restart the cluster is ahead of the entries that the host replays.
 struct roster_error *roster_cluster_is_feature_enabled(const struct roster_cluster *cluster,
                                                        struct roster_str since,
                                                        bool *out);
@@ -1356,6 +1370,38 @@ struct roster_error *roster_machine_force_new_cluster(const struct roster_machin
                                                       uint64_t term,
                                                       uint64_t next_index,
                                                       struct roster_entry_list **out);
+
+// Tells a machine that was just opened that the host replays the log from a Raft snapshot.
+//
+// `snapshot` is this machine's part of it, and `index` is that of the Raft snapshot. Every later entry must then go
+// to `apply`, in order. Nothing is stored, and the machine's state does not change.
+struct roster_error *roster_machine_replay_from(struct roster_machine *machine,
+                                                struct roster_bytes snapshot,
+                                                uint64_t index);
+
+// Whether a feature that arrived in version `since` was enabled as of the entry at `index`.
+//
+// A host asks this for each entry of its own that depends on a feature, once it has passed that entry to `apply`.
+// Every replica gets the same answer, also when it replays its log after a restart. It fails with
+// `Error::NotReplayed` rather than guess, if the host skipped `replay_from`.
+struct roster_error *roster_machine_is_feature_enabled_at(const struct roster_machine *machine,
+                                                          struct roster_str since,
+                                                          uint64_t index,
+                                                          bool *out);
+
+// Fails with `Error::ConfigurationMismatch` unless Raft has this machine's configuration.
+//
+// Call it with the configuration that Raft reports once it has started, and after each change that it is handed.
+struct roster_error *roster_machine_check_raft_configuration(const struct roster_machine *machine,
+                                                             const struct roster_configuration *raft);
+
+// Fails with `Error::LogLost` if this member has acknowledged more of the log than it has.
+//
+// Call it before handing Raft a heartbeat from the present leader, whose commit index is `acknowledged`. Both Raft
+// libraries panic on such a heartbeat, which a member gets if it comes back with an empty disk under its old ID.
+struct roster_error *roster_machine_check_log(const struct roster_machine *machine,
+                                              uint64_t last_index,
+                                              uint64_t acknowledged);
 
 // Whether the entry would take effect if it were the next one committed.
 struct roster_error *roster_machine_validate(const struct roster_machine *machine, const struct roster_entry *entry);
@@ -1560,7 +1606,8 @@ struct roster_error *roster_inspect_check_cluster_typed(const struct roster_clus
 
 // Follows a member with these settings and an empty data directory through etcd's start-up.
 //
-// Settings that etcd would refuse give a verdict, not an error.
+// Settings that etcd would refuse give a verdict, not an error. Empty settings stand for those of a log in the
+// evidence.
 //
 // `evidence` is the JSON form of `Evidence`. `settings` is the JSON form of `JoinSettings`. `options` is the JSON
 // form of `JoinOptions`, and may be absent. `out` gets the JSON form of `JoinVerdict`.
@@ -1709,6 +1756,17 @@ struct roster_error *roster_finding_code_all(struct roster_str_list **out);
 //
 // `code` is a value of `FindingCode`, as JSON spells it. `out` gets a value of `Severity`, as JSON spells it.
 struct roster_error *roster_finding_code_severity(struct roster_str code, struct roster_str **out);
+
+// A reader for one text, which `source` names in the evidence and in errors.
+struct roster_error *roster_text_reader_new(struct roster_str source, struct roster_text_reader **out);
+
+// Reads the next piece, which may end anywhere. After an error, every call gives that error.
+struct roster_error *roster_text_reader_feed(struct roster_text_reader *text_reader, struct roster_bytes bytes);
+
+// Ends the text, and gives what it holds.
+//
+// `out` gets the JSON form of `Evidence`.
+struct roster_error *roster_text_reader_finish(struct roster_text_reader *text_reader, struct roster_json **out);
 
 // Starts a replay under the rules of the etcd that wrote the log, if they are known.
 //

@@ -50,6 +50,10 @@ handle!(roster_observer, Observer);
 pub struct roster_applier(Closable<Applier>);
 handle!(roster_applier, Applier);
 
+/// Reads a text in pieces, such as a log that is too long to hold. The result is that of reading it whole.
+pub struct roster_text_reader(Closable<TextReader>);
+handle!(roster_text_reader, TextReader);
+
 /// Tests that a store keeps what it is given, and leaves it empty again.
 ///
 /// Pass an empty store. It cannot test what happens in a crash: atomicity and durability are yours to get right.
@@ -1158,6 +1162,9 @@ pub extern "C" fn roster_cluster_is_downgrade_finished_typed(
 ///
 /// It goes off as soon as a downgrade below `since` is enabled, and is off while there is no version. A cluster
 /// version has no patch, so a feature of 1.0.5 is on only from 1.1.0.
+///
+/// Ask this when proposing. When applying an entry, ask the machine as of that entry's index instead: after a
+/// restart the cluster is ahead of the entries that the host replays.
 #[unsafe(no_mangle)]
 pub extern "C" fn roster_cluster_is_feature_enabled(
     cluster: Ref<roster_cluster>,
@@ -1468,6 +1475,82 @@ pub extern "C" fn roster_machine_force_new_cluster(
             let next_index: u64 = next_index.import("next_index")?;
             let result = this.force_new_cluster(term, next_index)?;
             Ok(result.owned())
+        })
+    })
+}
+
+/// Tells a machine that was just opened that the host replays the log from a Raft snapshot.
+///
+/// `snapshot` is this machine's part of it, and `index` is that of the Raft snapshot. Every later entry must then go
+/// to `apply`, in order. Nothing is stored, and the machine's state does not change.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_machine_replay_from(
+    machine: Mut<roster_machine>,
+    snapshot: roster_bytes,
+    index: u64,
+) -> Owned<roster_error> {
+    attempt(|| {
+        machine.get("machine")?.write(|this| {
+            let snapshot = snapshot.get("snapshot")?;
+            let index: u64 = index.import("index")?;
+            this.replay_from(&snapshot, index)
+        })
+    })
+}
+
+/// Whether a feature that arrived in version `since` was enabled as of the entry at `index`.
+///
+/// A host asks this for each entry of its own that depends on a feature, once it has passed that entry to `apply`.
+/// Every replica gets the same answer, also when it replays its log after a restart. It fails with
+/// `Error::NotReplayed` rather than guess, if the host skipped `replay_from`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_machine_is_feature_enabled_at(
+    machine: Ref<roster_machine>,
+    since: roster_str,
+    index: u64,
+    out: Out<bool>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        machine.get("machine")?.read(|this| {
+            let since: Version = since.import("since")?;
+            let index: u64 = index.import("index")?;
+            let result = this.is_feature_enabled_at(&since, index)?;
+            Ok(result.export(&Default::default()))
+        })
+    })
+}
+
+/// Fails with `Error::ConfigurationMismatch` unless Raft has this machine's configuration.
+///
+/// Call it with the configuration that Raft reports once it has started, and after each change that it is handed.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_machine_check_raft_configuration(
+    machine: Ref<roster_machine>,
+    raft: Ref<roster_configuration>,
+) -> Owned<roster_error> {
+    attempt(|| {
+        machine.get("machine")?.read(|this| {
+            let raft: Configuration = raft.get("raft")?.import("raft")?;
+            this.check_raft_configuration(&raft)
+        })
+    })
+}
+
+/// Fails with `Error::LogLost` if this member has acknowledged more of the log than it has.
+///
+/// Call it before handing Raft a heartbeat from the present leader, whose commit index is `acknowledged`. Both Raft
+/// libraries panic on such a heartbeat, which a member gets if it comes back with an empty disk under its old ID.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_machine_check_log(
+    machine: Ref<roster_machine>,
+    last_index: u64,
+    acknowledged: u64,
+) -> Owned<roster_error> {
+    attempt(|| {
+        machine.get("machine")?.read(|this| {
+            let last_index: u64 = last_index.import("last_index")?;
+            let acknowledged: u64 = acknowledged.import("acknowledged")?;
+            this.check_log(last_index, acknowledged)
         })
     })
 }
@@ -1988,7 +2071,8 @@ pub extern "C" fn roster_inspect_check_cluster_typed(
 
 /// Follows a member with these settings and an empty data directory through etcd's start-up.
 ///
-/// Settings that etcd would refuse give a verdict, not an error.
+/// Settings that etcd would refuse give a verdict, not an error. Empty settings stand for those of a log in the
+/// evidence.
 ///
 /// `evidence` is the JSON form of `Evidence`. `settings` is the JSON form of `JoinSettings`. `options` is the JSON
 /// form of `JoinOptions`, and may be absent. `out` gets the JSON form of `JoinVerdict`.
@@ -2340,6 +2424,49 @@ pub extern "C" fn roster_finding_code_severity(code: roster_str, out: Out<Owned<
         let this: FindingCode = code.word("code")?;
         let result = Ok::<_, Error>(this.severity())?;
         Ok(Word(result).owned())
+    })
+}
+
+/// A reader for one text, which `source` names in the evidence and in errors.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_text_reader_new(
+    source: roster_str,
+    out: Out<Owned<roster_text_reader>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        let source = source.get("source")?;
+        let result = Ok::<_, Error>(TextReader::new(&source))?;
+        Ok(roster_text_reader::owned(result))
+    })
+}
+
+/// Reads the next piece, which may end anywhere. After an error, every call gives that error.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_text_reader_feed(
+    text_reader: Mut<roster_text_reader>,
+    bytes: roster_bytes,
+) -> Owned<roster_error> {
+    attempt(|| {
+        text_reader.get("text_reader")?.write(|this| {
+            let data = bytes.get("bytes")?;
+            this.feed(&data)
+        })
+    })
+}
+
+/// Ends the text, and gives what it holds.
+///
+/// `out` gets the JSON form of `Evidence`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_text_reader_finish(
+    text_reader: Mut<roster_text_reader>,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        text_reader.get("text_reader")?.take(|this| {
+            let result = this.finish()?;
+            Ok(roster_json::of(&result)?)
+        })
     })
 }
 

@@ -17,6 +17,7 @@ __all__ = [
     "ChangePendingError",
     "ClosedError",
     "ClusterIdMismatchError",
+    "ConfigurationMismatchError",
     "DowngradeInProgressError",
     "DuplicateMemberIdError",
     "IdExistsError",
@@ -35,6 +36,7 @@ __all__ = [
     "LearnerNotReadyError",
     "LimitExceededError",
     "LocalIdMismatchError",
+    "LogLostError",
     "LogTooNewError",
     "LoginRefusedError",
     "MalformedError",
@@ -52,6 +54,7 @@ __all__ = [
     "NotLeaderError",
     "NotLearnerError",
     "NotObservedError",
+    "NotReplayedError",
     "NotVoterError",
     "OlderSnapshotError",
     "PeerUrlExistsError",
@@ -611,3 +614,29 @@ class InternalError(RosterError):
     code = "Internal"
     number = 107
     reason: str
+
+
+class LogLostError(RosterError):
+    """The leader counts on log entries that this member no longer has."""
+
+    code = "LogLost"
+    number = 110
+    last_index: U64
+    acknowledged: U64
+
+
+class ConfigurationMismatchError(RosterError):
+    """Raft and the machine do not agree on who votes."""
+
+    code = "ConfigurationMismatch"
+    number = 111
+    members: Sequence[Id]
+
+
+class NotReplayedError(RosterError):
+    """The machine is past an entry, and has not been shown the log up to it."""
+
+    code = "NotReplayed"
+    number = 112
+    index: U64
+    applied_index: U64

@@ -104,6 +104,7 @@ pub static OUTCOME: Class = Class::new(
             ("version", Form::Version),
             ("binary_too_old", Form::Plain),
             ("needs_snapshot", Form::Plain),
+            ("needs_compaction", Form::Plain),
         ],
     },
 );
@@ -231,6 +232,9 @@ pub static EVIDENCE: Class = Class::new(
             ("mismatches", Form::Value(&CLUSTER_MISMATCH)),
             ("alarms", Form::Value(&ALARM)),
             ("notes", Form::Value(&NOTE)),
+            ("messages", Form::Value(&LOGGED_MESSAGE)),
+            ("named_lists", Form::Value(&NAMED_LIST)),
+            ("settings", Form::Value(&JOIN_SETTINGS)),
         ],
     },
 );
@@ -359,6 +363,76 @@ pub static NOTE: Class = Class::new(
     "raft_roster.inspect",
     "Note",
     Shape::Struct { kind: None, fields: &[("source", Form::Plain), ("message", Form::Plain)] },
+);
+
+pub static LOGGED_MESSAGE: Class = Class::new(
+    "raft_roster.inspect",
+    "LoggedMessage",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("source", Form::Plain),
+            ("kind", Form::Plain),
+            ("text", Form::Plain),
+            ("line", Form::Plain),
+            ("time", Form::Plain),
+            ("count", Form::Plain),
+            ("peer_id", Form::Id),
+            ("peer_name", Form::Plain),
+            ("is_past", Form::Plain),
+        ],
+    },
+);
+
+pub static NAMED_LIST: Class = Class::new(
+    "raft_roster.inspect",
+    "NamedList",
+    Shape::Struct { kind: None, fields: &[("source", Form::Plain), ("peer_urls", Form::Plain)] },
+);
+
+pub static JOIN_SETTINGS: Class = Class::new(
+    "raft_roster.inspect",
+    "JoinSettings",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("args", Form::Plain),
+            ("environment", Form::Plain),
+            ("config_file", Form::Plain),
+            ("image_tag", Form::Plain),
+            ("unknown_variables", Form::Plain),
+            ("unread_files", Form::Plain),
+            ("loader", Form::Value(&LOADER)),
+            ("environment_files", Form::Value(&ENVIRONMENT_FILE)),
+            ("members", Form::Value(&MEMBER_SETTINGS)),
+        ],
+    },
+);
+
+pub static LOADER: Class =
+    Class::new("raft_roster.inspect", "Loader", Shape::Enum(&["shell", "sourced", "systemd", "docker", "compose"]));
+
+pub static ENVIRONMENT_FILE: Class = Class::new(
+    "raft_roster.inspect",
+    "EnvironmentFile",
+    Shape::Struct { kind: None, fields: &[("source", Form::Plain), ("text", Form::Plain)] },
+);
+
+pub static MEMBER_SETTINGS: Class = Class::new(
+    "raft_roster.inspect",
+    "MemberSettings",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("name", Form::Plain),
+            ("args", Form::Plain),
+            ("environment", Form::Plain),
+            ("image_tag", Form::Plain),
+            ("unread_files", Form::Plain),
+            ("variables", Form::Plain),
+            ("is_isolated", Form::Plain),
+        ],
+    },
 );
 
 pub static ADVICE_OPTIONS: Class = Class::new(
@@ -534,6 +608,23 @@ pub static CAUSE_CODE: Class = Class::new(
         "wrong-protocol",
         "no-answer",
         "leader-changing",
+        "unhealthy-cluster",
+        "not-enough-started",
+        "too-many-learners",
+        "peer-url-taken",
+        "data-damaged",
+        "downgrade-refused",
+        "v2-content-refused",
+        "join-refused",
+        "quorum-unreached",
+        "peer-unreachable",
+        "peer-tls-failed",
+        "stray-peer",
+        "clock-drift",
+        "request-refused",
+        "logged-earlier",
+        "learner-waiting",
+        "ids-unknown",
         "shared-client-url",
         "loopback-peer-url",
         "shared-name",
@@ -547,10 +638,6 @@ pub static CAUSE_CODE: Class = Class::new(
         "too-many-cases",
         "no-reply",
         "reply-unknown",
-        "unhealthy-cluster",
-        "not-enough-started",
-        "too-many-learners",
-        "peer-url-taken",
         "invalid-url",
         "invalid-change",
         "learner-flag-lost",
@@ -611,6 +698,7 @@ pub static ASSUMPTION_CODE: Class = Class::new(
         "members-up",
         "members-down",
         "peers-connected",
+        "followers-are-heard",
         "connections-are-old",
         "learner-in-touch",
         "no-change-pending",
@@ -809,6 +897,23 @@ pub static FINDING_CODE: Class = Class::new(
         "wrong-protocol",
         "no-answer",
         "leader-changing",
+        "unhealthy-cluster",
+        "not-enough-started",
+        "too-many-learners",
+        "peer-url-taken",
+        "data-damaged",
+        "downgrade-refused",
+        "v2-content-refused",
+        "join-refused",
+        "quorum-unreached",
+        "peer-unreachable",
+        "peer-tls-failed",
+        "stray-peer",
+        "clock-drift",
+        "request-refused",
+        "logged-earlier",
+        "learner-waiting",
+        "ids-unknown",
         "shared-client-url",
         "loopback-peer-url",
         "shared-name",
@@ -835,51 +940,6 @@ pub static PLAN_OPTIONS: Class = Class::new(
             ("resume_args", Form::Plain),
             ("allow_unsupported_auth", Form::Plain),
             ("settings", Form::Value(&JOIN_SETTINGS)),
-        ],
-    },
-);
-
-pub static JOIN_SETTINGS: Class = Class::new(
-    "raft_roster.inspect",
-    "JoinSettings",
-    Shape::Struct {
-        kind: None,
-        fields: &[
-            ("args", Form::Plain),
-            ("environment", Form::Plain),
-            ("config_file", Form::Plain),
-            ("image_tag", Form::Plain),
-            ("unknown_variables", Form::Plain),
-            ("unread_files", Form::Plain),
-            ("loader", Form::Value(&LOADER)),
-            ("environment_files", Form::Value(&ENVIRONMENT_FILE)),
-            ("members", Form::Value(&MEMBER_SETTINGS)),
-        ],
-    },
-);
-
-pub static LOADER: Class =
-    Class::new("raft_roster.inspect", "Loader", Shape::Enum(&["shell", "sourced", "systemd", "docker", "compose"]));
-
-pub static ENVIRONMENT_FILE: Class = Class::new(
-    "raft_roster.inspect",
-    "EnvironmentFile",
-    Shape::Struct { kind: None, fields: &[("source", Form::Plain), ("text", Form::Plain)] },
-);
-
-pub static MEMBER_SETTINGS: Class = Class::new(
-    "raft_roster.inspect",
-    "MemberSettings",
-    Shape::Struct {
-        kind: None,
-        fields: &[
-            ("name", Form::Plain),
-            ("args", Form::Plain),
-            ("environment", Form::Plain),
-            ("image_tag", Form::Plain),
-            ("unread_files", Form::Plain),
-            ("variables", Form::Plain),
-            ("is_isolated", Form::Plain),
         ],
     },
 );

@@ -102,6 +102,10 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(self::machine_appended, module)?)?;
     module.add_function(wrap_pyfunction!(self::machine_fate, module)?)?;
     module.add_function(wrap_pyfunction!(self::machine_force_new_cluster, module)?)?;
+    module.add_function(wrap_pyfunction!(self::machine_replay_from, module)?)?;
+    module.add_function(wrap_pyfunction!(self::machine_is_feature_enabled_at, module)?)?;
+    module.add_function(wrap_pyfunction!(self::machine_check_raft_configuration, module)?)?;
+    module.add_function(wrap_pyfunction!(self::machine_check_log, module)?)?;
     module.add_function(wrap_pyfunction!(self::machine_validate, module)?)?;
     module.add_function(wrap_pyfunction!(self::machine_apply, module)?)?;
     module.add_function(wrap_pyfunction!(self::machine_prepare, module)?)?;
@@ -147,6 +151,9 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(self::request_body, module)?)?;
     module.add_function(wrap_pyfunction!(self::finding_code_all, module)?)?;
     module.add_function(wrap_pyfunction!(self::finding_code_severity, module)?)?;
+    module.add_function(wrap_pyfunction!(self::text_reader_new, module)?)?;
+    module.add_function(wrap_pyfunction!(self::text_reader_feed, module)?)?;
+    module.add_function(wrap_pyfunction!(self::text_reader_finish, module)?)?;
     module.add_function(wrap_pyfunction!(self::replay_new, module)?)?;
     module.add_function(wrap_pyfunction!(self::replay_add_snap, module)?)?;
     module.add_function(wrap_pyfunction!(self::replay_add_base, module)?)?;
@@ -1126,6 +1133,67 @@ fn machine_force_new_cluster<'py>(
 }
 
 #[pyfunction]
+fn machine_replay_from<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    snapshot: &[u8],
+    index: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let index: u64 = convert::read(&index, Form::Plain)?;
+        let mut state = this.lock(py)?;
+        let this: &mut Machine = state.get_mut()?;
+        let result = this.replay_from(&snapshot, index)?;
+        convert::write(py, &result, Form::Plain)
+    })
+}
+
+#[pyfunction]
+fn machine_is_feature_enabled_at<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    since: Object<'py>,
+    index: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let since: Version = convert::read(&since, Form::Version)?;
+        let index: u64 = convert::read(&index, Form::Plain)?;
+        let state = this.lock(py)?;
+        let this: &Machine = state.get()?;
+        let result = this.is_feature_enabled_at(&since, index)?;
+        convert::write(py, &result, Form::Plain)
+    })
+}
+
+#[pyfunction]
+fn machine_check_raft_configuration<'py>(py: Python<'py>, this: &Handle, raft: Object<'py>) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let raft: Configuration = convert::read(&raft, Form::Value(&forms::CONFIGURATION))?;
+        let state = this.lock(py)?;
+        let this: &Machine = state.get()?;
+        let result = this.check_raft_configuration(&raft)?;
+        convert::write(py, &result, Form::Plain)
+    })
+}
+
+#[pyfunction]
+fn machine_check_log<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    last_index: Object<'py>,
+    acknowledged: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let last_index: u64 = convert::read(&last_index, Form::Plain)?;
+        let acknowledged: u64 = convert::read(&acknowledged, Form::Plain)?;
+        let state = this.lock(py)?;
+        let this: &Machine = state.get()?;
+        let result = this.check_log(last_index, acknowledged)?;
+        convert::write(py, &result, Form::Plain)
+    })
+}
+
+#[pyfunction]
 fn machine_validate<'py>(py: Python<'py>, this: &Handle, entry: Object<'py>) -> PyResult<Object<'py>> {
     guarded(|| {
         let entry: Entry = convert::FromPython::read(&entry)?;
@@ -1685,6 +1753,35 @@ fn finding_code_severity<'py>(py: Python<'py>, this: Object<'py>) -> PyResult<Ob
         let this: FindingCode = convert::read(&this, Form::Value(&forms::FINDING_CODE))?;
         let result = Ok::<_, Error>(this.severity())?;
         convert::write(py, &result, Form::Value(&forms::SEVERITY))
+    })
+}
+
+#[pyfunction]
+fn text_reader_new<'py>(py: Python<'py>, source: Object<'py>) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let source: String = convert::read(&source, Form::Plain)?;
+        let result = py.detach(|| Ok::<_, Error>(TextReader::new(&source)))?;
+        convert::object(py, Handle::new(result))
+    })
+}
+
+#[pyfunction]
+fn text_reader_feed<'py>(py: Python<'py>, this: &Handle, data: &[u8]) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let mut state = this.lock(py)?;
+        let this: &mut TextReader = state.get_mut()?;
+        let result = py.detach(|| this.feed(&data))?;
+        convert::write(py, &result, Form::Plain)
+    })
+}
+
+#[pyfunction]
+fn text_reader_finish<'py>(py: Python<'py>, this: &Handle) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let mut state = this.lock(py)?;
+        let this: TextReader = state.take()?;
+        let result = py.detach(|| this.finish())?;
+        convert::write(py, &result, Form::Value(&forms::EVIDENCE))
     })
 }
 

@@ -124,6 +124,12 @@ export interface ErrorFields {
   StorageContract: { reason: string };
   /** A bug in this library, caught at the language boundary. */
   Internal: { reason: string };
+  /** The leader counts on log entries that this member no longer has. */
+  LogLost: { lastIndex: number; acknowledged: number };
+  /** Raft and the machine do not agree on who votes. */
+  ConfigurationMismatch: { members: string[] };
+  /** The machine is past an entry, and has not been shown the log up to it. */
+  NotReplayed: { index: number; appliedIndex: number };
 }
 
 /** The name of an error. Later releases may add more. */
@@ -211,4 +217,7 @@ export const ERRORS: Record<ErrorCode, { number: number; retryable: boolean; etc
   Closed: { number: 105, retryable: false, etcdText: null },
   StorageContract: { number: 106, retryable: false, etcdText: null },
   Internal: { number: 107, retryable: false, etcdText: null },
+  LogLost: { number: 110, retryable: false, etcdText: null },
+  ConfigurationMismatch: { number: 111, retryable: false, etcdText: null },
+  NotReplayed: { number: 112, retryable: false, etcdText: null },
 };

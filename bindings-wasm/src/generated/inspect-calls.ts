@@ -306,6 +306,21 @@ export function findingCodeSeverity(code: FindingCode): Severity {
   );
 }
 
+export function textReaderNew(source: string): Handle {
+  return wasm.call((written) => wasm.text_reader_new(written), ["source", c.string, source]);
+}
+
+export function textReaderFeed(textReader: Handle, piece: Uint8Array): void {
+  wasm.call(() => wasm.text_reader_feed(textReader, checks.bytes(piece, "piece")));
+}
+
+export function textReaderFinish(textReader: Handle): Evidence {
+  return wasm.read(
+    codecs.Evidence,
+    wasm.call(() => wasm.text_reader_finish(textReader)),
+  );
+}
+
 export function replayNew(rules: RulesInput | null): Handle {
   return wasm.call((written) => wasm.replay_new(written), ["rules", c.nullable(core.Rules), rules]);
 }

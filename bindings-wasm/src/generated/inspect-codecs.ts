@@ -67,6 +67,7 @@ export const AssumptionCode: c.Codec<types.AssumptionCode> = c.oneOf([
   "members-up",
   "members-down",
   "peers-connected",
+  "followers-are-heard",
   "connections-are-old",
   "learner-in-touch",
   "no-change-pending",
@@ -208,6 +209,23 @@ export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
   "wrong-protocol",
   "no-answer",
   "leader-changing",
+  "unhealthy-cluster",
+  "not-enough-started",
+  "too-many-learners",
+  "peer-url-taken",
+  "data-damaged",
+  "downgrade-refused",
+  "v2-content-refused",
+  "join-refused",
+  "quorum-unreached",
+  "peer-unreachable",
+  "peer-tls-failed",
+  "stray-peer",
+  "clock-drift",
+  "request-refused",
+  "logged-earlier",
+  "learner-waiting",
+  "ids-unknown",
   "shared-client-url",
   "loopback-peer-url",
   "shared-name",
@@ -221,10 +239,6 @@ export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
   "too-many-cases",
   "no-reply",
   "reply-unknown",
-  "unhealthy-cluster",
-  "not-enough-started",
-  "too-many-learners",
-  "peer-url-taken",
   "invalid-url",
   "invalid-change",
   "learner-flag-lost",
@@ -371,6 +385,9 @@ export const Evidence: c.Codec<types.Evidence> = c.struct({
   mismatches: ["mismatches", c.list(c.lazy(() => ClusterMismatch)), true],
   alarms: ["alarms", c.list(c.lazy(() => Alarm)), true],
   notes: ["notes", c.list(c.lazy(() => Note)), true],
+  messages: ["messages", c.list(c.lazy(() => LoggedMessage)), true],
+  namedLists: ["named_lists", c.list(c.lazy(() => NamedList)), true],
+  settings: ["settings", c.nullable(c.lazy(() => JoinSettings)), true],
 });
 
 export const Finding: c.Codec<types.Finding> = c.struct({
@@ -443,6 +460,23 @@ export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
   "wrong-protocol",
   "no-answer",
   "leader-changing",
+  "unhealthy-cluster",
+  "not-enough-started",
+  "too-many-learners",
+  "peer-url-taken",
+  "data-damaged",
+  "downgrade-refused",
+  "v2-content-refused",
+  "join-refused",
+  "quorum-unreached",
+  "peer-unreachable",
+  "peer-tls-failed",
+  "stray-peer",
+  "clock-drift",
+  "request-refused",
+  "logged-earlier",
+  "learner-waiting",
+  "ids-unknown",
   "shared-client-url",
   "loopback-peer-url",
   "shared-name",
@@ -516,6 +550,18 @@ export const ListedMember: c.Codec<types.ListedMember> = c.struct({
 });
 
 export const Loader: c.Codec<types.Loader> = c.oneOf(["shell", "sourced", "systemd", "docker", "compose"]);
+
+export const LoggedMessage: c.Codec<types.LoggedMessage> = c.struct({
+  source: ["source", c.string, true],
+  kind: ["kind", c.string, true],
+  text: ["text", c.string, true],
+  line: ["line", c.u64, true],
+  time: ["time", c.nullable(c.string), true],
+  count: ["count", c.u64, true],
+  peerId: ["peer_id", c.nullable(c.id), true],
+  peerName: ["peer_name", c.nullable(c.string), true],
+  isPast: ["is_past", c.boolean, true],
+});
 
 export const MemberList: c.Codec<types.MemberList> = c.struct({
   source: ["source", c.string, true],
@@ -594,6 +640,11 @@ export const MigrationStep: c.Codec<types.MigrationStep> = c.struct({
   action: ["action", c.lazy(() => MigrationAction)],
   version: ["version", c.version],
   description: ["description", c.string],
+});
+
+export const NamedList: c.Codec<types.NamedList> = c.struct({
+  source: ["source", c.string, true],
+  peerUrls: ["peer_urls", c.map(c.string), true],
 });
 
 export const Note: c.Codec<types.Note> = c.struct({

@@ -79,7 +79,8 @@ export function checkCluster(
 /**
  * Follows a member with these settings and an empty data directory through etcd's start-up.
  *
- * Settings that etcd would refuse give a verdict, not an error.
+ * Settings that etcd would refuse give a verdict, not an error. Empty settings stand for those of a log in the
+ * evidence.
  */
 export function checkJoin(
   evidence: types.EvidenceInput,

@@ -172,6 +172,8 @@ export type AssumptionCode =
   | "members-down"
   /** The followers reach each other, and so can elect a leader. */
   | "peers-connected"
+  /** The leader hears these followers. A status shows only that a follower hears the leader. */
+  | "followers-are-heard"
   /** The members have been connected for long enough to pass etcd's health check. */
   | "connections-are-old"
   /** A learner that names the leader is still in touch with it. */
@@ -505,6 +507,40 @@ export type CauseCode =
   | "no-answer"
   /** The statuses do not agree on one leader. */
   | "leader-changing"
+  /** etcd's health check counts too few connected voters. */
+  | "unhealthy-cluster"
+  /** Too few of the resulting voters have ever started. */
+  | "not-enough-started"
+  /** Every learner slot is taken. */
+  | "too-many-learners"
+  /** A peer URL belongs to another member. */
+  | "peer-url-taken"
+  /** A log shows that a member's files are damaged, or do not fit together. */
+  | "data-damaged"
+  /** A log shows that a member's data is from a newer release than the one that runs on it. */
+  | "downgrade-refused"
+  /** A log shows that a member stops on v2 content. */
+  | "v2-content-refused"
+  /** A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason. */
+  | "join-refused"
+  /** A log shows that a member is not in touch with a quorum. */
+  | "quorum-unreached"
+  /** A log shows that a member cannot reach a peer. */
+  | "peer-unreachable"
+  /** A log shows that TLS fails between a member and a peer. */
+  | "peer-tls-failed"
+  /** A log shows messages from or for a member that is removed or unknown. */
+  | "stray-peer"
+  /** A log shows that two members' clocks are over a second apart. */
+  | "clock-drift"
+  /** etcd refused a request for a reason that has no code of its own. */
+  | "request-refused"
+  /** A log shows trouble that has since ended. */
+  | "logged-earlier"
+  /** A learner, whose progress no source shows, holds a learner slot. */
+  | "learner-waiting"
+  /** A source lists the members without their IDs. */
+  | "ids-unknown"
   /** Several members list one client URL, so an answer from it may be from any of them. */
   | "shared-client-url"
   /** A peer URL is a loopback or an unspecified address, in a cluster of several hosts. */
@@ -531,14 +567,6 @@ export type CauseCode =
   | "no-reply"
   /** The reply depends on something that no source gives. */
   | "reply-unknown"
-  /** etcd's health check counts too few connected voters. */
-  | "unhealthy-cluster"
-  /** Too few of the resulting voters have ever started. */
-  | "not-enough-started"
-  /** Every learner slot is taken. */
-  | "too-many-learners"
-  /** A peer URL belongs to another member. */
-  | "peer-url-taken"
   /** A peer URL is malformed. */
   | "invalid-url"
   /** The request is refused for another reason, or the change cannot be made. */
@@ -932,6 +960,12 @@ export interface Evidence {
   alarms: Alarm[];
   /** What the readers noticed, and the reader of a report should know. */
   notes: Note[];
+  /** The known messages of trouble in logs and in commands' errors. */
+  messages: LoggedMessage[];
+  /** The member lists that have no IDs. */
+  namedLists: NamedList[];
+  /** The settings with which a log says that its member last started. Of several logs, the last one's. */
+  settings: JoinSettings | null;
 }
 
 /** {@link Evidence} as an argument, where defaults may be left out. */
@@ -948,6 +982,12 @@ export interface EvidenceInput {
   alarms?: readonly AlarmInput[] | undefined;
   /** What the readers noticed, and the reader of a report should know. */
   notes?: readonly NoteInput[] | undefined;
+  /** The known messages of trouble in logs and in commands' errors. */
+  messages?: readonly LoggedMessageInput[] | undefined;
+  /** The member lists that have no IDs. */
+  namedLists?: readonly NamedListInput[] | undefined;
+  /** The settings with which a log says that its member last started. Of several logs, the last one's. */
+  settings?: JoinSettingsInput | null | undefined;
 }
 
 /** Something wrong or notable, and what to do about it. */
@@ -1088,6 +1128,40 @@ export type FindingCode =
   | "no-answer"
   /** The statuses do not agree on one leader. */
   | "leader-changing"
+  /** etcd's health check counts too few connected voters. */
+  | "unhealthy-cluster"
+  /** Too few of the resulting voters have ever started. */
+  | "not-enough-started"
+  /** Every learner slot is taken. */
+  | "too-many-learners"
+  /** A peer URL belongs to another member. */
+  | "peer-url-taken"
+  /** A log shows that a member's files are damaged, or do not fit together. */
+  | "data-damaged"
+  /** A log shows that a member's data is from a newer release than the one that runs on it. */
+  | "downgrade-refused"
+  /** A log shows that a member stops on v2 content. */
+  | "v2-content-refused"
+  /** A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason. */
+  | "join-refused"
+  /** A log shows that a member is not in touch with a quorum. */
+  | "quorum-unreached"
+  /** A log shows that a member cannot reach a peer. */
+  | "peer-unreachable"
+  /** A log shows that TLS fails between a member and a peer. */
+  | "peer-tls-failed"
+  /** A log shows messages from or for a member that is removed or unknown. */
+  | "stray-peer"
+  /** A log shows that two members' clocks are over a second apart. */
+  | "clock-drift"
+  /** etcd refused a request for a reason that has no code of its own. */
+  | "request-refused"
+  /** A log shows trouble that has since ended. */
+  | "logged-earlier"
+  /** A learner, whose progress no source shows, holds a learner slot. */
+  | "learner-waiting"
+  /** A source lists the members without their IDs. */
+  | "ids-unknown"
   /** Several members list one client URL, so an answer from it may be from any of them. */
   | "shared-client-url"
   /** A peer URL is a loopback or an unspecified address, in a cluster of several hosts. */
@@ -1350,6 +1424,50 @@ export type Loader =
   /** Compose's `env_file` and `.env`, which are read as by a shell. */
   | "compose";
 
+/** The lines of one kind, about one peer, in a log or among a command's errors. */
+export interface LoggedMessage {
+  /** The name that the host gave the source. */
+  source: string;
+  /** Which message it is, such as `already-bootstrapped`. */
+  kind: string;
+  /** The words of the last such line, shortened. */
+  text: string;
+  /** The number of that line. */
+  line: number;
+  /** Its date and time, in the log's own time zone. */
+  time: string | null;
+  /** How many such lines there are. */
+  count: number;
+  /** The other member that they are about. */
+  peerId: core.MemberId | null;
+  /** That member's name, where the lines give it. */
+  peerName: string | null;
+  /** Whether later lines show that the trouble is over. */
+  isPast: boolean;
+}
+
+/** {@link LoggedMessage} as an argument, where defaults may be left out. */
+export interface LoggedMessageInput {
+  /** The name that the host gave the source. */
+  source?: string | undefined;
+  /** Which message it is, such as `already-bootstrapped`. */
+  kind?: string | undefined;
+  /** The words of the last such line, shortened. */
+  text?: string | undefined;
+  /** The number of that line. */
+  line?: number | undefined;
+  /** Its date and time, in the log's own time zone. */
+  time?: string | null | undefined;
+  /** How many such lines there are. */
+  count?: number | undefined;
+  /** The other member that they are about. */
+  peerId?: core.MemberId | null | undefined;
+  /** That member's name, where the lines give it. */
+  peerName?: string | null | undefined;
+  /** Whether later lines show that the trouble is over. */
+  isPast?: boolean | undefined;
+}
+
 /** The members according to one source. */
 export interface MemberList {
   /** The name that the host gave the source, such as its path. */
@@ -1543,6 +1661,22 @@ export interface MigrationStep {
   version: core.Version;
   /** The step in a sentence. */
   description: string;
+}
+
+/** The members as `k0s etcd member-list` gives them, without IDs or roles. */
+export interface NamedList {
+  /** The name that the host gave the source. */
+  source: string;
+  /** The first peer URL under each name. Members that have never started share the empty name. */
+  peerUrls: { [key: string]: string };
+}
+
+/** {@link NamedList} as an argument, where defaults may be left out. */
+export interface NamedListInput {
+  /** The name that the host gave the source. */
+  source?: string | undefined;
+  /** The first peer URL under each name. Members that have never started share the empty name. */
+  peerUrls?: { readonly [key: string]: string } | undefined;
 }
 
 /** Something a reader noticed about a source. */

@@ -168,7 +168,8 @@ def check_cluster(cluster: raft_roster.ClusterView, observations: Observations, 
 def check_join(evidence: Evidence, settings: JoinSettings, options: JoinOptions | None = None) -> JoinVerdict:
     """Follows a member with these settings and an empty data directory through etcd's start-up.
 
-    Settings that etcd would refuse give a verdict, not an error.
+    Settings that etcd would refuse give a verdict, not an error. Empty settings stand for those of a log in
+    the evidence.
     """
     return _native.check_join(
         _check_evidence(evidence, "evidence"),
@@ -366,6 +367,22 @@ class ReplayOperations(Handle):
         """
         part_0, part_1 = _native.replay_finish(self._handle)
         return part_0, None if part_1 is None else raft_roster.Cluster._wrap(part_1)
+
+
+class TextReaderOperations(Handle):
+    __slots__ = ()
+
+    def __init__(self, source: str) -> None:
+        """A reader for one text, which `source` names in the evidence and in errors."""
+        self._handle = _native.text_reader_new(_check_str(source, "source"))
+
+    def feed(self, data: bytes) -> None:
+        """Reads the next piece, which may end anywhere. After an error, every call gives that error."""
+        _native.text_reader_feed(self._handle, _check_bytes(data, "data"))
+
+    def finish(self) -> Evidence:
+        """Ends the text, and gives what it holds."""
+        return _native.text_reader_finish(self._handle)
 
 
 _check_advice_options_or_none = shape_of(AdviceOptions | None).check

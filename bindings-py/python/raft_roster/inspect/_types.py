@@ -66,6 +66,7 @@ __all__ = [
     "JoinVerdict",
     "ListedMember",
     "Loader",
+    "LoggedMessage",
     "MemberList",
     "MemberSettings",
     "MemberStatus",
@@ -74,6 +75,7 @@ __all__ = [
     "MigrationAction",
     "MigrationPlan",
     "MigrationStep",
+    "NamedList",
     "Note",
     "ObserverOptions",
     "ObserverTurn",
@@ -219,7 +221,15 @@ class ApplierOptions(Value):
     """How to plan. A run goes by what the members report, so it refuses `assume_up` and `etcd_version`."""
     stored: Evidence = dataclasses.field(
         default_factory=lambda: Evidence.from_json(
-            '{"lists":[],"endpoints":[],"disks":[],"mismatches":[],"alarms":[],"notes":[]}'
+            '{"lists":[],'
+            '"endpoints":[],'
+            '"disks":[],'
+            '"mismatches":[],'
+            '"alarms":[],'
+            '"notes":[],'
+            '"messages":[],'
+            '"named_lists":[],'
+            '"settings":null}'
         )
     )
     """Evidence from members' disks, such as shows zombies."""
@@ -275,6 +285,8 @@ class AssumptionCode(StrEnum):
     """These members are down, as the options say or because they did not answer."""
     PEERS_CONNECTED = "peers-connected"
     """The followers reach each other, and so can elect a leader."""
+    FOLLOWERS_ARE_HEARD = "followers-are-heard"
+    """The leader hears these followers. A status shows only that a follower hears the leader."""
     CONNECTIONS_ARE_OLD = "connections-are-old"
     """The members have been connected for long enough to pass etcd's health check."""
     LEARNER_IN_TOUCH = "learner-in-touch"
@@ -595,6 +607,40 @@ class CauseCode(StrEnum):
     """An endpoint did not answer, and that does not prove a member down."""
     LEADER_CHANGING = "leader-changing"
     """The statuses do not agree on one leader."""
+    UNHEALTHY_CLUSTER = "unhealthy-cluster"
+    """etcd's health check counts too few connected voters."""
+    NOT_ENOUGH_STARTED = "not-enough-started"
+    """Too few of the resulting voters have ever started."""
+    TOO_MANY_LEARNERS = "too-many-learners"
+    """Every learner slot is taken."""
+    PEER_URL_TAKEN = "peer-url-taken"
+    """A peer URL belongs to another member."""
+    DATA_DAMAGED = "data-damaged"
+    """A log shows that a member's files are damaged, or do not fit together."""
+    DOWNGRADE_REFUSED = "downgrade-refused"
+    """A log shows that a member's data is from a newer release than the one that runs on it."""
+    V2_CONTENT_REFUSED = "v2-content-refused"
+    """A log shows that a member stops on v2 content."""
+    JOIN_REFUSED = "join-refused"
+    """A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason."""
+    QUORUM_UNREACHED = "quorum-unreached"
+    """A log shows that a member is not in touch with a quorum."""
+    PEER_UNREACHABLE = "peer-unreachable"
+    """A log shows that a member cannot reach a peer."""
+    PEER_TLS_FAILED = "peer-tls-failed"
+    """A log shows that TLS fails between a member and a peer."""
+    STRAY_PEER = "stray-peer"
+    """A log shows messages from or for a member that is removed or unknown."""
+    CLOCK_DRIFT = "clock-drift"
+    """A log shows that two members' clocks are over a second apart."""
+    REQUEST_REFUSED = "request-refused"
+    """etcd refused a request for a reason that has no code of its own."""
+    LOGGED_EARLIER = "logged-earlier"
+    """A log shows trouble that has since ended."""
+    LEARNER_WAITING = "learner-waiting"
+    """A learner, whose progress no source shows, holds a learner slot."""
+    IDS_UNKNOWN = "ids-unknown"
+    """A source lists the members without their IDs."""
     SHARED_CLIENT_URL = "shared-client-url"
     """Several members list one client URL, so an answer from it may be from any of them."""
     LOOPBACK_PEER_URL = "loopback-peer-url"
@@ -621,14 +667,6 @@ class CauseCode(StrEnum):
     """The request would get no answer."""
     REPLY_UNKNOWN = "reply-unknown"
     """The reply depends on something that no source gives."""
-    UNHEALTHY_CLUSTER = "unhealthy-cluster"
-    """etcd's health check counts too few connected voters."""
-    NOT_ENOUGH_STARTED = "not-enough-started"
-    """Too few of the resulting voters have ever started."""
-    TOO_MANY_LEARNERS = "too-many-learners"
-    """Every learner slot is taken."""
-    PEER_URL_TAKEN = "peer-url-taken"
-    """A peer URL belongs to another member."""
     INVALID_URL = "invalid-url"
     """A peer URL is malformed."""
     INVALID_CHANGE = "invalid-change"
@@ -937,6 +975,12 @@ class Evidence(Value):
     """The alarms that backends hold. Those of a running member are among its report's errors."""
     notes: Sequence[Note] = ()
     """What the readers noticed, and the reader of a report should know."""
+    messages: Sequence[LoggedMessage] = ()
+    """The known messages of trouble in logs and in commands' errors."""
+    named_lists: Sequence[NamedList] = ()
+    """The member lists that have no IDs."""
+    settings: JoinSettings | None = None
+    """The settings with which a log says that its member last started. Of several logs, the last one's."""
 
     def merge(self, *others: Evidence) -> Evidence:
         """Adds what other sources said."""
@@ -1085,6 +1129,40 @@ class FindingCode(StrEnum):
     """An endpoint did not answer, and that does not prove a member down."""
     LEADER_CHANGING = "leader-changing"
     """The statuses do not agree on one leader."""
+    UNHEALTHY_CLUSTER = "unhealthy-cluster"
+    """etcd's health check counts too few connected voters."""
+    NOT_ENOUGH_STARTED = "not-enough-started"
+    """Too few of the resulting voters have ever started."""
+    TOO_MANY_LEARNERS = "too-many-learners"
+    """Every learner slot is taken."""
+    PEER_URL_TAKEN = "peer-url-taken"
+    """A peer URL belongs to another member."""
+    DATA_DAMAGED = "data-damaged"
+    """A log shows that a member's files are damaged, or do not fit together."""
+    DOWNGRADE_REFUSED = "downgrade-refused"
+    """A log shows that a member's data is from a newer release than the one that runs on it."""
+    V2_CONTENT_REFUSED = "v2-content-refused"
+    """A log shows that a member stops on v2 content."""
+    JOIN_REFUSED = "join-refused"
+    """A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason."""
+    QUORUM_UNREACHED = "quorum-unreached"
+    """A log shows that a member is not in touch with a quorum."""
+    PEER_UNREACHABLE = "peer-unreachable"
+    """A log shows that a member cannot reach a peer."""
+    PEER_TLS_FAILED = "peer-tls-failed"
+    """A log shows that TLS fails between a member and a peer."""
+    STRAY_PEER = "stray-peer"
+    """A log shows messages from or for a member that is removed or unknown."""
+    CLOCK_DRIFT = "clock-drift"
+    """A log shows that two members' clocks are over a second apart."""
+    REQUEST_REFUSED = "request-refused"
+    """etcd refused a request for a reason that has no code of its own."""
+    LOGGED_EARLIER = "logged-earlier"
+    """A log shows trouble that has since ended."""
+    LEARNER_WAITING = "learner-waiting"
+    """A learner, whose progress no source shows, holds a learner slot."""
+    IDS_UNKNOWN = "ids-unknown"
+    """A source lists the members without their IDs."""
     SHARED_CLIENT_URL = "shared-client-url"
     """Several members list one client URL, so an answer from it may be from any of them."""
     LOOPBACK_PEER_URL = "loopback-peer-url"
@@ -1318,6 +1396,31 @@ class Loader(StrEnum):
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
+class LoggedMessage(Value):
+    """The lines of one kind, about one peer, in a log or among a command's errors."""
+
+    _: dataclasses.KW_ONLY
+    source: str = ""
+    """The name that the host gave the source."""
+    kind: str = ""
+    """Which message it is, such as `already-bootstrapped`."""
+    text: str = ""
+    """The words of the last such line, shortened."""
+    line: U64 = 0
+    """The number of that line."""
+    time: str | None = None
+    """Its date and time, in the log's own time zone."""
+    count: U64 = 0
+    """How many such lines there are."""
+    peer_id: Id | None = None
+    """The other member that they are about."""
+    peer_name: str | None = None
+    """That member's name, where the lines give it."""
+    is_past: bool = False
+    """Whether later lines show that the trouble is over."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class MemberList(Value):
     """The members according to one source."""
 
@@ -1484,6 +1587,17 @@ class MigrationStep(Value):
     """The release that it does it with."""
     description: str
     """The step in a sentence."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class NamedList(Value):
+    """The members as `k0s etcd member-list` gives them, without IDs or roles."""
+
+    _: dataclasses.KW_ONLY
+    source: str = ""
+    """The name that the host gave the source."""
+    peer_urls: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """The first peer URL under each name. Members that have never started share the empty name."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

@@ -266,6 +266,28 @@ pub fn finding_code_severity(written: &[u8]) -> Result {
 }
 
 #[wasm_bindgen]
+pub fn text_reader_new(written: &[u8]) -> Result<Handle> {
+    let mut arguments = Arguments::new(written);
+    let source: String = arguments.read()?;
+    let result = Ok::<_, Error>(TextReader::new(&source))?;
+    Ok(Handle::new(result))
+}
+
+#[wasm_bindgen]
+pub fn text_reader_feed(this: &mut Handle, data: &[u8]) -> Result<()> {
+    let this: &mut TextReader = this.get_mut()?;
+    let result = this.feed(&data)?;
+    Ok(result)
+}
+
+#[wasm_bindgen]
+pub fn text_reader_finish(this: Handle) -> Result {
+    let this: TextReader = this.take()?;
+    let result = this.finish()?;
+    give(&result)
+}
+
+#[wasm_bindgen]
 pub fn replay_new(written: &[u8]) -> Result<Handle> {
     let mut arguments = Arguments::new(written);
     let rules: Option<Rules> = arguments.read()?;
