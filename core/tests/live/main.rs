@@ -65,6 +65,30 @@ fn a_goal_is_reached_through_lost_late_doubled_and_garbled_replies() {
 }
 
 #[test]
+fn runs_of_one_step_reach_a_goal_and_remember_nothing() {
+    for seed in seeds() {
+        let mut world = troubled(seed);
+        // A reconciler does its work before it looks again.
+        world.delay_ms = 0;
+        let (goal, expected) = match seed / 6 % 2 {
+            0 => (members(&[1, 3, 4]), ["n1", "n3", "n4"]),
+            _ => (upgrade(), ["n1", "n2", "n3"]),
+        };
+        let is_met = (0..500).any(|_| {
+            let (ending, run) = world.finish(world.begin(&goal, |options| options.one_step = true));
+            assert!(run.asked.is_empty() && run.told(Stage::Withdrawn).is_empty(), "seed {seed}");
+            assert!(run.told(Stage::Yours).len() + run.told(Stage::Due).len() <= 1, "seed {seed}");
+            let Some(pause_ms) = ending.retry_after_ms else { return ending.code == EndingCode::GoalMet };
+            world.sim.advance_to(world.sim.now_ms() + pause_ms as u32).unwrap();
+            false
+        });
+        assert!(is_met, "seed {seed}");
+        assert_eq!((voters(&world), world.sim.cluster().members().len()), (expected.to_vec(), 3), "seed {seed}");
+        assert_eq!(world.sim.cluster().version().unwrap().minor(), if goal == upgrade() { 7 } else { 6 }, "{seed}");
+    }
+}
+
+#[test]
 fn a_look_never_takes_a_member_that_is_down_for_up() {
     for seed in seeds() {
         let mut world = troubled(seed);

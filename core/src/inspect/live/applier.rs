@@ -21,6 +21,8 @@ use crate::{Change, ClusterId, Error, MemberId, Result};
 const PAUSE_MS: u64 = 500;
 /// Long enough for an election. Before the first step nobody wants to wait longer to hear that nothing is known.
 const FIRST_PLAN_MS: u64 = 10_000;
+/// What blocks a goal seldom passes by itself, so a reconciler need not hurry back.
+const BLOCKED_PAUSE_MS: u64 = 5_000;
 const DEFAULT_TIMEOUT_MS: u64 = 600_000;
 
 /// How to carry out a plan.
@@ -40,6 +42,9 @@ pub struct ApplierOptions {
     /// Whether the host is asked again when a removal, a stop or an outage comes due that the confirmed plan lacked.
     /// Otherwise that ends the run.
     pub ask_again: bool,
+    /// Whether the run looks once, sends or announces the step that is due, and ends, as a reconciler needs. It never
+    /// pauses, asks for no confirmation and withdraws nothing, so its host must do its work before it begins another.
+    pub one_step: bool,
 }
 
 /// Takes a running etcd cluster to a goal, through a host that sends its calls and starts and stops its processes.
@@ -178,6 +183,10 @@ impl Applier {
     }
 
     fn take_turn(&mut self, now_ms: u64) -> ApplierTurn {
+        if self.options.one_step && matches!(self.state, State::Resting(Some(_))) {
+            let step = self.announced.as_ref().map_or("", |step| &step.description);
+            self.end(EndingCode::Unfinished, format!("{step} {}", self.detail).trim().into());
+        }
         let mut turn = mem::take(&mut self.turn);
         turn.calls.extend(self.observer.session.take_calls());
         turn.wake_at_ms = self.observer.session.wake_at_ms().unwrap_or(now_ms);
@@ -247,15 +256,29 @@ impl Applier {
 
     fn begin(&mut self, now_ms: u64, status: &StatusReport, plan: &Plan) {
         match plan.answer {
-            Answer::Unknown if !self.is_overdue(now_ms) => {}
+            Answer::Unknown if !self.is_overdue(now_ms) && !self.options.one_step => {}
             Answer::Fine if plan.steps.is_empty() => self.end(EndingCode::GoalMet, plan.summary.clone()),
             Answer::Fine if plan.outage && !self.options.allow_downtime => self.refuse_outage(),
+            Answer::Fine if self.options.one_step => self.take_one_step(now_ms, status, &plan.steps[0]),
             Answer::Fine => {
                 self.mandate = Some(Mandate::new(status));
                 self.deadline_ms = Some(now_ms.saturating_add(self.timeout_ms()));
                 self.state = State::Confirming { since_ms: now_ms };
             }
             _ => self.end(EndingCode::NoPlan, plan.summary.clone()),
+        }
+    }
+
+    fn take_one_step(&mut self, now_ms: u64, status: &StatusReport, step: &Step) {
+        self.deadline_ms = None;
+        if requests(step).is_empty() {
+            self.announce(step, status);
+            // The order is what this run leaves behind, so its ending must not withdraw it.
+            self.to_be_stopped = None;
+        } else {
+            // No request waits behind news, so the ending is the first to tell of this one.
+            self.announced = Some(step.clone());
+            self.send(now_ms, step);
         }
     }
 
@@ -410,9 +433,12 @@ impl Applier {
         let answer = match (code, plan.answer) {
             (EndingCode::GoalMet, _) => Answer::Fine,
             (EndingCode::NoPlan | EndingCode::TimedOut, Answer::Fine | Answer::Unknown) => Answer::Unknown,
+            (EndingCode::Unfinished, _) => Answer::Unknown,
             _ => Answer::Blocked,
         };
-        self.state = State::Ended(Box::new(Ending { code, answer, summary, plan }));
+        let pause_ms = if answer == Answer::Blocked { BLOCKED_PAUSE_MS } else { PAUSE_MS };
+        let retry_after_ms = (self.options.one_step && answer != Answer::Fine).then_some(pause_ms);
+        self.state = State::Ended(Box::new(Ending { code, answer, summary, plan, retry_after_ms }));
     }
 
     fn tell(&mut self, stage: Stage, step: Option<&Step>, detail: &str) {

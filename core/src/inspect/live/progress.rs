@@ -65,6 +65,8 @@ pub enum EndingCode {
     StepRefused,
     /// A step has taken longer than it may.
     TimedOut,
+    /// The run was to take one step, and has sent or announced it. Only another run can show what came of it.
+    Unfinished,
 }
 
 /// How a run has ended.
@@ -80,6 +82,9 @@ pub struct Ending {
     pub summary: String,
     /// The last plan, which has the goal to resume with.
     pub plan: Plan,
+    /// After a run of one step that did not find the goal met, how long to wait before the next.
+    #[serde(default)]
+    pub retry_after_ms: Option<u64>,
 }
 
 /// What an applier wants of its host now.
