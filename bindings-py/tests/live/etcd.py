@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import itertools
 import random
 import socket
 import ssl
@@ -35,6 +36,14 @@ def eventually(attempt, what):
 
 def encoded(text):
     return base64.b64encode(text.encode()).decode()
+
+
+class Writes(dict):
+    """When each key was acknowledged. The client gives a member `patience` seconds, and then tries another key."""
+
+    @property
+    def longest_pause(self):
+        return max(later - earlier for earlier, later in itertools.pairwise(self.values()))
 
 
 class Node:
@@ -96,9 +105,9 @@ class Node:
             self.process.kill()
             self.process.wait()
 
-    def post(self, path, **body):
+    def post(self, path, patience=20, **body):
         headers = {"Authorization": self.cluster.token} if self.cluster.token else {}
-        reply = self.cluster.http.post(f"{self.http_url}/v3/{path}", json=body, headers=headers)
+        reply = self.cluster.http.post(f"{self.http_url}/v3/{path}", json=body, headers=headers, timeout=patience)
         if reply.status_code == 401 and self.cluster.has_auth:
             self.cluster.token = None
             self.cluster.token = self.post("auth/authenticate", name="root", password=PASSWORD)["token"]
@@ -207,16 +216,16 @@ class Cluster(contextlib.ExitStack):
         return eventually(find, "a leader")
 
     @contextlib.contextmanager
-    def writing(self):
-        """Writes throughout. Afterwards every acknowledged write must be on every member that runs."""
-        acknowledged, over = set(), threading.Event()
+    def writing(self, patience=20):
+        """Writes throughout, and gives the `Writes`. Afterwards each must be on every member that runs."""
+        acknowledged, over = Writes(), threading.Event()
 
         def write():
             for number in range(10**9):
                 key = encoded(f"key/{number}")
                 with contextlib.suppress(httpx.HTTPError, AssertionError, IndexError):
-                    random.choice(self.running).post("kv/put", key=key)
-                    acknowledged.add(key)
+                    random.choice(self.running).post("kv/put", patience, key=key)
+                    acknowledged[key] = time.monotonic()
                 if over.wait(0.05):
                     return
 
@@ -224,7 +233,7 @@ class Cluster(contextlib.ExitStack):
         writer.start()
         try:
             eventually(lambda: len(acknowledged) >= 5, "writes before")
-            yield
+            yield acknowledged
             before = len(acknowledged)
             eventually(lambda: len(acknowledged) >= before + 5, "writes after")
         finally:
@@ -233,4 +242,4 @@ class Cluster(contextlib.ExitStack):
         for node in self.running:
             span = {"key": encoded("key/"), "range_end": encoded("key0")}
             stored = eventually(lambda node=node, span=span: node.post("kv/range", **span), f"{node.name} reads")
-            assert acknowledged <= {pair["key"] for pair in stored["kvs"]}
+            assert acknowledged.keys() <= {pair["key"] for pair in stored["kvs"]}

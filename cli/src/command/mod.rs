@@ -4,9 +4,11 @@ mod apply;
 mod archive;
 mod check;
 mod cluster;
+mod conduct;
 mod files;
 mod goal;
 mod history;
+mod hook;
 mod ids;
 mod interrupt;
 mod join;
@@ -78,6 +80,8 @@ enum Failure {
     Output(io::Error),
     /// This signal has come.
     Signal(i32),
+    /// The hook has failed.
+    Hook(hook::HookFailure),
 }
 
 impl From<raft_roster::Error> for Failure {
@@ -130,6 +134,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             exit::BAD_INPUT
         }
         Ok(Err(Failure::Signal(signal))) => interrupt::report(signal),
+        Ok(Err(Failure::Hook(failure))) => {
+            failure.show(&mut Page::errors());
+            exit::BLOCKED
+        }
         Err(_) => exit::INTERNAL_ERROR,
     }
 }

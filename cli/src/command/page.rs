@@ -186,9 +186,17 @@ impl Page {
     }
 }
 
-/// In ASCII, so that it is harmless too.
 pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value).map_err(|error| Failure::Output(error.into()))?;
+    print_in_ascii(serde_json::to_string_pretty(value))
+}
+
+pub(super) fn print_json_line(value: &impl Serialize) -> Result<()> {
+    print_in_ascii(serde_json::to_string(value))
+}
+
+/// In ASCII, so that it is harmless too.
+fn print_in_ascii(json: serde_json::Result<String>) -> Result<()> {
+    let json = json.map_err(|error| Failure::Output(error.into()))?;
     let mut ascii = String::with_capacity(json.len());
     for unit in json.encode_utf16() {
         let _ = if unit < 0x7f { ascii.write_char(char::from(unit as u8)) } else { write!(ascii, "\\u{unit:04x}") };

@@ -134,4 +134,7 @@ pub struct Step {
     /// For a swap, the votes while the member is down.
     #[serde(default)]
     pub during: Option<Votes>,
+    /// The host of the member's first peer URL.
+    #[serde(default)]
+    pub host: Option<String>,
 }

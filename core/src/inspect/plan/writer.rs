@@ -8,6 +8,7 @@ use super::step::{Action, Condition, StartData, Step};
 use crate::guard::progress::LARGEST_GAP;
 use crate::inspect::advise::join::{FlagFormat, joiner_flags, render_flags};
 use crate::inspect::advise::shell;
+use crate::inspect::read::address::host;
 use crate::inspect::words::{Names, line, printable, survives};
 use crate::value::release::Release;
 use crate::{Change, MemberId, Result, Version};
@@ -135,6 +136,7 @@ impl Writer<'_> {
 
         let change = if let Move::Propose(change) = step { Some(change.clone()) } else { None };
         let votes = after.votes();
+        let listed = id.and_then(|id| [after, before, self.start].iter().find_map(|state| state.cluster.member(id)));
         Ok(Step {
             action,
             member,
@@ -154,6 +156,7 @@ impl Writer<'_> {
             awaits: Some(awaits),
             data,
             during,
+            host: listed.and_then(|member| member.peer_urls.first()).map(|url| host(url).into()),
         })
     }
 

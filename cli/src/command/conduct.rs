@@ -1,0 +1,257 @@
+//! Carrying a goal out: who does the operator's steps, and how the run is shown.
+
+use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use clap::{Args, ValueEnum};
+use raft_roster::MemberId;
+use raft_roster::inspect::{
+    Action, Answer, ApplierOptions, Ending, EndingCode, Goal, Plan, Progress, Stage, StatusReport, Step,
+};
+use serde_json::{Value, json};
+
+use super::goal::repeated;
+use super::hook::Hook;
+use super::options::{Format, Json, duration};
+use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, Spinner, YELLOW, print_json_line, styled};
+use super::parts::{answer_in_json, exit_code, name_of};
+use super::plan::{INDENT, tolerance};
+use super::{Failure, Result, exit, interrupt};
+use crate::client::{Client, Operator, milliseconds};
+
+/// The options of a command that carries a goal out.
+#[derive(Args)]
+pub(super) struct Conduct {
+    /// Confirm the first plan without being asked.
+    #[arg(long, short)]
+    pub(super) yes: bool,
+    /// Run this program for each start, stop, restart and swap, which are otherwise yours.
+    #[arg(long, value_name = "PROGRAM")]
+    hook: Option<PathBuf>,
+    /// For each step, and for each run of the hook.
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
+    pub(super) timeout: Duration,
+    /// With json, print a line for each event, and the text on standard error.
+    #[arg(long, value_enum, default_value = "text", conflicts_with = "is_wanted")]
+    progress: ProgressFormat,
+    #[command(flatten)]
+    pub(super) format: Format,
+    #[command(flatten)]
+    pub(super) json: Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ProgressFormat {
+    Text,
+    Json,
+}
+
+impl Conduct {
+    pub(super) fn hook(&self) -> Result<Option<Hook>> {
+        self.hook.as_ref().map(|program| Hook::new(program, self.timeout)).transpose()
+    }
+
+    /// Where the text goes, which is not among JSON.
+    pub(super) fn page(&self) -> Page {
+        if self.json.is_wanted || self.progress == ProgressFormat::Json { Page::errors() } else { Page::output() }
+    }
+
+    /// Takes the cluster to the goal, shows how that goes, and gives the exit code.
+    pub(super) fn carry_out(&self, client: &Client, goal: Goal, mut options: ApplierOptions) -> Result<u8> {
+        options.timeout_ms = Some(milliseconds(self.timeout));
+        options.ask_again = io::stdin().is_terminal() && io::stderr().is_terminal();
+        options.plan.resume_args.extend(repeated("hook", self.hook.as_deref().map(Path::display)));
+
+        let mut screen = Screen::new(self)?;
+        let ending = client.apply(goal, options, &mut screen);
+        let Screen { mut page, plan: begun, .. } = screen.without_spinner();
+        let Ending { code, answer, summary, mut plan, .. } = match (ending, &begun) {
+            (Err(Failure::Hook(failure)), Some(plan)) => {
+                failure.show(&mut page);
+                page.resume(plan, "To resume");
+                let mut plan = plan.clone();
+                (plan.answer, plan.summary, plan.reasons) = (Answer::Blocked, failure.summary, failure.output);
+                self.conclude("hook-failed", &plan)?;
+                return page.finish(exit::BLOCKED);
+            }
+            (ending, _) => ending.inspect_err(|_| begun.iter().for_each(|plan| page.resume(plan, "To resume")))?,
+        };
+
+        (plan.answer, plan.summary) = (answer, summary);
+        self.conclude(&name_of(code), &plan)?;
+        if self.json.is_wanted {
+            return Ok(exit_code(answer));
+        }
+        page.answer(answer, &plan.summary);
+        if code == EndingCode::OutageNotAllowed {
+            page.say("`roster plan` shows which. Add --allow-downtime to accept that.");
+        }
+        page.obstacles(&plan);
+        if begun.is_some() && answer != Answer::Fine {
+            let is_overtaken = matches!(code, EndingCode::MembersChanged | EndingCode::PlanChanged);
+            page.resume(
+                &plan,
+                if is_overtaken { "To see the new plan, and go on if it is right" } else { "To resume" },
+            );
+        }
+        page.finish(exit_code(answer))
+    }
+
+    /// Tells a program how the run has ended.
+    fn conclude(&self, code: &str, plan: &Plan) -> Result<()> {
+        if self.json.is_wanted {
+            answer_in_json(plan, plan.answer)?;
+        }
+        self.emit("ending", json!({ "code": code, "plan": plan }))
+    }
+
+    fn emit(&self, event: &str, mut fields: Value) -> Result<()> {
+        if self.progress != ProgressFormat::Json {
+            return Ok(());
+        }
+        fields["event"] = event.into();
+        fields["time_ms"] = milliseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()).into();
+        print_json_line(&fields)
+    }
+}
+
+/// The operator's view of a run.
+struct Screen<'a> {
+    conduct: &'a Conduct,
+    hook: Option<Hook>,
+    page: Page,
+    /// The latest plan, once the work has begun.
+    plan: Option<Plan>,
+    steps_shown: usize,
+    /// The step that is awaited, and the cluster as last seen.
+    step: Option<Step>,
+    status: Option<StatusReport>,
+    spinner: Spinner,
+}
+
+impl<'a> Screen<'a> {
+    fn new(conduct: &'a Conduct) -> Result<Self> {
+        let (hook, page, spinner) = (conduct.hook()?, conduct.page(), Spinner::new());
+        Ok(Self { conduct, hook, page, plan: None, steps_shown: 0, step: None, status: None, spinner })
+    }
+
+    fn without_spinner(self) -> Self {
+        Self { spinner: Spinner::new(), ..self }
+    }
+
+    fn announce(&mut self, stage: Stage, step: &Step) -> Result<()> {
+        self.steps_shown += 1;
+        self.page.gap();
+        self.page.step_title(self.steps_shown, step, BOLD);
+        match (stage, &self.hook) {
+            (Stage::Yours, Some(hook)) => {
+                self.page.check()?;
+                interrupt::check()?;
+                hook.run(step).map_err(Failure::Hook)?;
+                self.page.hang(styled(format!("{INDENT}The hook has run. Until: "), DIM), &step.wait_for);
+                self.conduct.emit("hook-ran", json!({ "step": step }))
+            }
+            (Stage::Yours, None) => {
+                let seconds = self.conduct.timeout.as_secs_f64();
+                let order = match step.action {
+                    Action::Stop => {
+                        "This is yours to do, even if it has exited: its supervisor may start it again.".into()
+                    }
+                    _ => format!("This is yours to do, within {seconds} s."),
+                };
+                self.page.hang(INDENT, styled(order, YELLOW.bold()));
+                self.page.step_work(step, self.conduct.format.get())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Operator for Screen<'_> {
+    type Error = Failure;
+
+    fn tick(&mut self) -> Result<()> {
+        self.spinner.show(|| awaited(self.step.as_ref(), self.status.as_ref()));
+        interrupt::check()
+    }
+
+    fn see(&mut self, status: &StatusReport) {
+        self.status = Some(status.clone());
+    }
+
+    fn confirm(&mut self, plan: &Plan) -> Result<bool> {
+        self.spinner = Spinner::new();
+        let (page, is_first) = (&mut self.page, self.plan.is_none());
+        if !is_first {
+            page.answer(Answer::Unknown, "The plan has changed: its first step is not one that was confirmed.");
+        }
+        page.answer(plan.answer, &plan.summary);
+        (1..).zip(&plan.steps).for_each(|(number, step)| page.step_title(number, step, PLAIN));
+        page.obstacles(plan);
+        page.small_print(&plan.assumptions, &[]);
+        page.resume(plan, "To resume from any step");
+        page.check()?;
+        self.conduct.emit("plan", json!({ "plan": plan }))?;
+
+        // No order stands while the question is open, and a read cannot be interrupted.
+        interrupt::defer(false);
+        interrupt::check()?;
+        let is_confirmed = (is_first && self.conduct.yes) || is_answered_with_yes();
+        interrupt::defer(true);
+        if is_confirmed {
+            self.plan = Some(plan.clone());
+        }
+        Ok(is_confirmed)
+    }
+
+    fn hear(&mut self, progress: &Progress) -> Result<()> {
+        self.spinner = Spinner::new();
+        let Progress { stage, step, detail, plan, .. } = progress;
+        self.conduct.emit(&name_of(stage), json!({ "step": step, "detail": detail, "resume": plan.resume }))?;
+        // New members are new endpoints, and the old ones may all be going. A step's own lines are kept together.
+        if matches!(progress.stage, Stage::Due | Stage::Yours)
+            && self.plan.replace(progress.plan.clone()).is_some_and(|last| last.resume != progress.plan.resume)
+        {
+            self.page.resume(&progress.plan, "To resume from here on");
+        }
+        match (progress.stage, &progress.step) {
+            (Stage::Waiting, _) | (_, None) => {
+                self.page.hang(styled(format!("{INDENT}Waiting: "), YELLOW), styled(&progress.detail, YELLOW));
+            }
+            (Stage::Accepted, Some(step)) => self.page.hang(styled(format!("{INDENT}Done: "), GREEN), tolerance(step)),
+            // The hook has had its turn, so nobody is about to stop that member.
+            (Stage::Withdrawn, _) if self.hook.is_some() => {}
+            (Stage::Withdrawn, Some(step)) => {
+                let who = step.member.as_deref().unwrap_or_default();
+                let order = format!("Do not stop {who}: that step is no longer due. If you have, start it again.");
+                self.page.hang(INDENT, styled(order, RED));
+            }
+            (stage, Some(step)) => self.announce(stage, step)?,
+        }
+        self.step = progress.step.clone().filter(|_| matches!(progress.stage, Stage::Due | Stage::Yours));
+        self.page.check()
+    }
+}
+
+/// What the run waits for, with how far a member has come if it is catching up.
+fn awaited(step: Option<&Step>, status: Option<&StatusReport>) -> String {
+    let Some(step) = step else { return "Looking at the cluster".into() };
+    let index = |id: Option<MemberId>| status?.members.iter().find(|member| Some(member.id) == id)?.raft_index;
+    match (&step.member, index(step.member_id), index(status.and_then(|status| status.leader))) {
+        (Some(who), Some(its), Some(leaders)) if step.action == Action::Wait => {
+            format!("{who} is at index {its} of the leader's {leaders}")
+        }
+        _ => format!("Until: {}", step.wait_for),
+    }
+}
+
+/// Only a clear yes counts, and the end of the input is none.
+fn is_answered_with_yes() -> bool {
+    let _ = write!(io::stderr(), "\nCarry this out? [y/N] ");
+    let mut answer = String::new();
+    if io::stdin().lock().take(100).read_line(&mut answer).is_ok_and(|length| length == 0) {
+        let _ = writeln!(io::stderr(), "\nThere is no input to answer with; --yes goes on without asking.");
+    }
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
