@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use raft_roster::inspect::{
-    Evidence, Files, History, JoinSettings, is_etcd_file, read_files, read_history, read_settings, read_text,
+    DeclaredCluster, Evidence, Files, History, JoinSettings, is_etcd_file, read_declared, read_files, read_history,
+    read_settings, read_text,
 };
 use raft_roster::{Error, Rules, StorageError};
 
@@ -37,6 +38,11 @@ pub(super) fn merged_settings(paths: &[PathBuf]) -> Result<Option<JoinSettings>>
         }
     }
     Ok(merged)
+}
+
+/// The cluster that this file declares.
+pub(super) fn declared(path: &Path) -> Result<DeclaredCluster> {
+    Ok(read_declared(&path.display().to_string(), &Source::open(path)?.text()?)?)
 }
 
 /// How to read etcd's own files.

@@ -90,6 +90,7 @@ impl Wanted {
             repeated("upgrade-floor", &options.upgrade_floors),
             repeated("downgrade-floor", &options.downgrade_floors),
             repeated("down", &advice.down),
+            repeated("lost", &advice.lost),
             repeated("via", &advice.via),
         ]
         .concat();

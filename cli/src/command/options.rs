@@ -1,9 +1,12 @@
 //! The options that commands share, but for those that reach a cluster.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use raft_roster::inspect::{AdviceOptions, FlagFormat};
+use raft_roster::inspect::{AdviceOptions, DeclaredCluster, FlagFormat};
+
+use super::files::declared;
 
 #[derive(Args)]
 pub(super) struct Json {
@@ -41,13 +44,30 @@ pub(super) struct Down {
     /// Count this member as down. Repeatable.
     #[arg(long = "down", value_name = "M")]
     pub(super) members: Vec<String>,
+    /// This member's data is gone for good, so it is to be replaced and not started. Repeatable.
+    #[arg(long, value_name = "M")]
+    lost: Vec<String>,
 }
 
 impl Down {
     pub(super) fn advice(&self) -> AdviceOptions {
         let mut advice = AdviceOptions::default();
         advice.down.clone_from(&self.members);
+        advice.lost.clone_from(&self.lost);
         advice
+    }
+}
+
+#[derive(Args)]
+pub(super) struct DeclaredFile {
+    /// The declared cluster, in YAML, as `status --format spec` writes it.
+    #[arg(long, short = 'f', value_name = "FILE")]
+    file: Option<PathBuf>,
+}
+
+impl DeclaredFile {
+    pub(super) fn read(&self) -> super::Result<Option<DeclaredCluster>> {
+        self.file.as_deref().map(declared).transpose()
     }
 }
 

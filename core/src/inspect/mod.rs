@@ -38,6 +38,7 @@ pub use plan::{
     Plan, PlanOptions, Recovery, StartData, Step, Unreadable, check_encodings, next_cluster_step, next_step, plan,
     plan_cluster, plan_migration, should_wait_out,
 };
+pub use read::declared::{DeclaredCluster, DeclaredMember, read_declared};
 pub use read::disk::{
     Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history,
 };

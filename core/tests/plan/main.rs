@@ -7,6 +7,7 @@ mod outline;
 
 mod assumptions;
 mod commands;
+mod declared;
 mod goals;
 mod kubernetes;
 mod members;

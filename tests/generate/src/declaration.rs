@@ -257,6 +257,9 @@ pub const OPERATIONS: &str = stringify! {
         fn read_settings(
             source: &str, #[c = "bytes"] #[py(text)] #[ts = "content"] #[ts(text)] text: &[u8]
         ) -> Result<JoinSettings>;
+        fn read_declared(
+            source: &str, #[c = "bytes"] #[py(text)] #[ts = "content"] #[ts(text)] text: &[u8]
+        ) -> Result<DeclaredCluster>;
         fn is_etcd_file(leading: &[u8]) -> bool;
         #[ts(by_hand)]
         fn read_files(source: &str, files: &mut dyn Files) -> Result<Evidence>;

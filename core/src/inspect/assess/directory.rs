@@ -1,5 +1,6 @@
 //! Finding the one member that a person means.
 
+use super::options::AdviceOptions;
 use crate::inspect::read::address::{address, host};
 use crate::inspect::words::{Names, printable};
 use crate::{Cluster, Error, MemberId, Result};
@@ -30,6 +31,19 @@ pub(crate) trait Directory: Names {
             ([], None) => Err(Error::NoSuchMember { text: text.into(), hint: self.hint(text) }),
             _ => Err(Error::AmbiguousMember { text: text.into(), members }),
         }
+    }
+
+    /// The members that the options call lost. One that has since been removed is passed over, if it was given by its
+    /// ID or by its declared name.
+    fn resolve_lost(&self, options: &AdviceOptions) -> Result<Vec<MemberId>> {
+        let is_declared = |text: &str| options.declared.iter().flat_map(|it| it.all()).any(|it| it.name == text);
+        let may_be_gone = |text: &str| is_declared(text) || (is_id(text) && self.near_miss(text).is_none());
+        let resolve = |text: &String| match self.resolve(text) {
+            Err(Error::IdRemoved { .. }) => None,
+            Err(Error::NoSuchMember { .. }) if may_be_gone(text) => None,
+            resolved => Some(resolved),
+        };
+        options.lost.iter().filter_map(resolve).collect()
     }
 
     /// An ID to stand for a member that is yet to be added.
@@ -94,6 +108,18 @@ fn slip(text: &str, digits: &str) -> Option<&'static str> {
     let tail = given.bytes().rev().zip(digits.bytes().rev()).take_while(|(a, b)| a == b).count();
     // Two, so that a swapped pair counts.
     (head + tail + 2 >= given.len().max(digits.len())).then_some("with a digit or two wrong")
+}
+
+/// Short hex is more likely a mistyped name.
+pub(crate) fn is_id(text: &str) -> bool {
+    const ID_DIGITS: usize = 12;
+    let digits = text.trim();
+    (digits.starts_with("0x") || digits.len() >= ID_DIGITS) && !read_ids(text).is_empty()
+}
+
+/// The ID as text that [`is_id`] accepts.
+pub(crate) fn spell_id(id: MemberId) -> String {
+    if id.0 >> 44 == 0 { format!("0x{id}") } else { id.to_string() }
 }
 
 /// The text read as hex, and as decimal. A `0x` rules out the second.

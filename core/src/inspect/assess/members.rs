@@ -75,6 +75,11 @@ impl MemberStatus {
         self.in_touch == Proof::no(Basis::AsTold)
     }
 
+    /// Whether a report, and not just the options, shows it in touch with the leader.
+    pub(super) fn has_shown_touch(&self) -> bool {
+        self.in_touch.holds == Some(true) && self.in_touch.basis != Basis::AsTold
+    }
+
     pub(crate) fn shares_peer_url(&self, other: &Self) -> bool {
         let theirs = other.peer_urls.as_deref().unwrap_or_default();
         self.id != other.id && self.peer_urls.iter().flatten().any(|url| theirs.contains(url))

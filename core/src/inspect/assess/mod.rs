@@ -66,6 +66,10 @@ pub(crate) struct Assessment<'a> {
     pub(crate) versions: Versions,
     /// The member that the options say would take a request.
     pub(crate) via: Option<MemberId>,
+    /// The members whose data the options say is gone.
+    pub(crate) lost: Vec<MemberId>,
+    /// Those of them that are seen to follow the leader all the same.
+    pub(crate) lost_yet_in_touch: Vec<MemberId>,
 }
 
 /// Weighs the evidence. It fails if that is too large, or if a member in the options does not fit exactly one.
@@ -82,7 +86,10 @@ pub(crate) fn assess<'a>(evidence: &'a Evidence, options: &'a AdviceOptions) -> 
     health::judge(&mut members, &heard, &leadership, &attribution::displaced(sources, list), options);
     let has_proof = loss::settle(&mut members, &mut leadership, sources);
 
-    let told_down = options.down.iter().map(|text| members.resolve(text)).collect::<Result<Vec<_>>>()?;
+    let lost = members.resolve_lost(options)?;
+    let lost_yet_in_touch = members.select(|member| lost.contains(&member.id) && member.has_shown_touch());
+    let mut told_down = options.down.iter().map(|text| members.resolve(text)).collect::<Result<Vec<_>>>()?;
+    told_down.extend(&lost);
     for member in members.all.iter_mut().filter(|member| told_down.contains(&member.id)) {
         member.set_in_touch(Proof::no(Basis::AsTold));
     }
@@ -110,6 +117,8 @@ pub(crate) fn assess<'a>(evidence: &'a Evidence, options: &'a AdviceOptions) -> 
         flaws,
         versions,
         via,
+        lost,
+        lost_yet_in_touch,
     })
 }
 

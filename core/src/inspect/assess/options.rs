@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Observations;
+use crate::inspect::read::declared::DeclaredCluster;
 use crate::inspect::read::evidence::EndpointReport;
 
 /// What to suppose beyond the evidence. A member is given by name, hex or decimal ID, URL or host.
@@ -25,6 +26,10 @@ pub struct AdviceOptions {
     pub no_strict_reconfig_check: bool,
     /// Health older than this counts as unknown. It is 10 seconds by default.
     pub max_age_ms: Option<u64>,
+    /// Members whose data is gone for good. They count as down, and a plan replaces them instead of starting them.
+    pub lost: Vec<String>,
+    /// The cluster as it is declared, which says in which zone each member is.
+    pub declared: Option<DeclaredCluster>,
 }
 
 impl AdviceOptions {

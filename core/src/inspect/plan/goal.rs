@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::inspect::advise::shell;
-use crate::inspect::assess::directory::{Directory, read_ids};
+use crate::inspect::assess::directory::{Directory, is_id, read_ids, spell_id};
 use crate::inspect::assess::options::AdviceOptions;
 use crate::inspect::read::address::is_same_socket;
 use crate::inspect::read::settings::JoinSettings;
@@ -132,7 +132,7 @@ impl Goal {
             }
             Self::Remove { member } | Self::Replace { member, .. } => {
                 let id = outgoing(directory, member).map_err(|error| self.with_resume_hint(error))?;
-                *member = if id.0 >> 44 == 0 { format!("0x{id}") } else { id.to_string() };
+                *member = spell_id(id);
                 vec![id]
             }
             Self::Members { .. } => cluster.members().iter().filter(|m| !is_wanted(m)).map(|m| m.id).collect(),
@@ -172,13 +172,6 @@ impl Goal {
         let args = allowed.into_iter().chain(options.resume_args.iter().map(String::as_str));
         shell::join(["roster", "apply"].into_iter().chain(words.iter().copied()).chain(args))
     }
-}
-
-/// Short hex is more likely a mistyped name.
-fn is_id(text: &str) -> bool {
-    const ID_DIGITS: usize = 12;
-    let digits = text.trim();
-    (digits.starts_with("0x") || digits.len() >= ID_DIGITS) && !read_ids(text).is_empty()
 }
 
 /// A member that is gone can be known only by its ID.

@@ -37,6 +37,23 @@ pub enum Action {
     EnterJoint,
     /// Leaves the joint configuration. Service rules only.
     LeaveJoint,
+    /// The operator stops the member, and starts it again on its own data with any `flags` set over its own.
+    Restart,
+    /// The operator stops the member, copies its data aside, and starts it once with `--force-new-cluster`.
+    ForceNewCluster,
+    /// Gives the member other peer URLs in the member list.
+    Update,
+    /// Defragments the member's database, during which it serves nothing.
+    Defragment,
+    /// Disarms the NOSPACE alarm that names the member.
+    DisarmAlarm,
+}
+
+impl Action {
+    /// Whether it starts or stops a process, which is the work of the operator or of a hook.
+    pub fn is_operators(self) -> bool {
+        matches!(self, Self::Start | Self::Stop | Self::SwapBinary | Self::Restart | Self::ForceNewCluster)
+    }
 }
 
 /// What shows that a step is done.

@@ -8,7 +8,7 @@ mod pod;
 mod script;
 mod shell;
 mod unit;
-mod yaml;
+pub(super) mod yaml;
 
 use std::collections::{BTreeMap, BTreeSet};
 

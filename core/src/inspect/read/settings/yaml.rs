@@ -1,6 +1,6 @@
 //! YAML, with its depth and its aliases bounded, and etcd's configuration file in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
@@ -17,8 +17,7 @@ pub(super) fn is_start(line: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
-    let documents = Builder { parser: Parser::new_from_str(text), anchors: BTreeMap::new(), budget: Budget::default() }
-        .documents()?;
+    let documents = Builder::new(text).documents()?;
     if let Some(settings) = pod::read(&documents)? {
         return Ok(settings);
     }
@@ -44,15 +43,26 @@ pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
     Ok(JoinSettings { config_file: Some(values), ..JoinSettings::default() })
 }
 
+/// The documents of a file in which no mapping may have a key twice.
+pub(crate) fn read_strictly(text: &str) -> Result<Vec<Value>, String> {
+    Builder { refuses_repeats: true, ..Builder::new(text) }.documents()
+}
+
 /// Builds values in which every scalar is a string or null.
 struct Builder<'a> {
     parser: Parser<std::str::Chars<'a>>,
     /// Each anchored value, with what it cost and how deep it is.
     anchors: BTreeMap<usize, (Value, usize, usize)>,
     budget: Budget,
+    refuses_repeats: bool,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(text: &'a str) -> Self {
+        let parser = Parser::new_from_str(text);
+        Self { parser, anchors: BTreeMap::new(), budget: Budget::default(), refuses_repeats: false }
+    }
+
     fn event(&mut self) -> Result<Event, String> {
         let event = self.parser.next_token();
         event.map(|(event, _)| event).map_err(|error| format!("line {}: {}", error.marker().line(), error.info()))
@@ -105,7 +115,7 @@ impl Builder<'_> {
     }
 
     fn mapping(&mut self, depth: usize) -> Result<Map<String, Value>, String> {
-        let mut mapping = Map::new();
+        let (mut mapping, mut own_keys) = (Map::new(), BTreeSet::new());
         while let Some(key) = self.node(depth)? {
             match (key.as_str(), self.node(depth)?.unwrap_or_default()) {
                 (Some("<<"), merged) => {
@@ -113,6 +123,9 @@ impl Builder<'_> {
                     for (key, value) in sources.iter().filter_map(Value::as_object).flatten() {
                         mapping.entry(key).or_insert_with(|| value.clone());
                     }
+                }
+                (Some(key), _) if self.refuses_repeats && !own_keys.insert(key.to_owned()) => {
+                    return Err(format!("the key {key:?} is given twice in one mapping"));
                 }
                 (Some(key), value) => drop(mapping.insert(key.into(), value)),
                 // `{{ name }}` parses as a mapping whose key is a mapping.
