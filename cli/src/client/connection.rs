@@ -17,6 +17,7 @@ use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
 use super::tls::Tls;
+use super::validity::Shown;
 
 pub(super) type Body = Full<Bytes>;
 
@@ -54,10 +55,13 @@ impl<E: Error + 'static> From<E> for Fault {
 pub(super) struct Dialer {
     pub(super) tls: Option<Tls>,
     pub(super) timeout: Option<Duration>,
+    pub(super) shown: Shown,
 }
 
 /// The way to one endpoint. Its requests share one HTTP/2 connection where they can.
 pub(super) struct Link {
+    endpoint: String,
+    shown: Shown,
     tls: Option<Tls>,
     dial_timeout: Option<Duration>,
     is_unix: bool,
@@ -76,7 +80,16 @@ impl Link {
         let is_unix = scheme.starts_with("unix");
         let has_port = is_unix || (address.contains(':') && !address.ends_with(']'));
         let address = if has_port { address.into() } else { format!("{address}:{port}") };
-        Arc::new(Self { tls, dial_timeout: dialer.timeout, is_unix, address, shared: Mutex::default() })
+        let (endpoint, shown) = (endpoint.into(), dialer.shown.clone());
+        Arc::new(Self {
+            endpoint,
+            shown,
+            tls,
+            dial_timeout: dialer.timeout,
+            is_unix,
+            address,
+            shared: Mutex::default(),
+        })
     }
 
     pub(super) async fn send(&self, mut request: Request<Body>, is_grpc: bool) -> Result<Response<Incoming>, Fault> {
@@ -140,7 +153,11 @@ impl Link {
             let stream = self.open().await.map_err(|error| describe(&error))?;
             let Some(tls) = &self.tls else { return Ok((stream, true)) };
             let stream = tls.connect(self.host(), protocols, stream).await?;
-            let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
+            let session = stream.get_ref().1;
+            if let Some([own, ..]) = session.peer_certificates() {
+                self.shown.note(&self.endpoint, own);
+            }
+            let is_http2 = session.alpn_protocol() == Some(b"h2");
             Ok((Box::new(stream) as Box<dyn Stream>, is_http2))
         };
         let limit = self.dial_timeout.unwrap_or(Duration::MAX);

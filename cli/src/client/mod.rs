@@ -4,6 +4,7 @@ mod connection;
 pub(crate) mod srv;
 mod tls;
 mod transport;
+mod validity;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -80,7 +81,8 @@ impl Client {
         let observer = Observer::new(&options)?;
         let is_encrypted = |url: &String| url.starts_with("https:") || url.starts_with("unixs:");
         let needs_tls = tls.key.is_some() || tls.is_given() || observer.endpoints().iter().any(is_encrypted);
-        let dialer = Dialer { tls: needs_tls.then(|| tls.load()).transpose()?, timeout: dial_timeout };
+        let tls = needs_tls.then(|| tls.load()).transpose()?;
+        let dialer = Dialer { tls, timeout: dial_timeout, shown: Default::default() };
         Ok(Self { observer: Mutex::new(observer), dialer })
     }
 
@@ -95,7 +97,9 @@ impl Client {
         let mut transport = Transport::new(&self.dialer)?;
         let mut turn = observer.look(transport.now_ms());
         loop {
-            if let Some(evidence) = turn.evidence {
+            if let Some(mut evidence) = turn.evidence {
+                evidence.certificates = self.dialer.shown.take();
+                evidence.certificates.extend(self.dialer.tls.iter().flat_map(|tls| tls.certificates()));
                 *self.observer() = observer;
                 return Ok(evidence);
             }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use raft_roster::inspect::{Certificate, CertificateKind};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
@@ -20,6 +21,7 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
 use super::Error;
+use super::validity::{Validity, as_of_now};
 
 /// etcdctl's options for TLS.
 #[derive(Clone, Debug, Default)]
@@ -47,12 +49,19 @@ impl TlsOptions {
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let verifier = Arc::new(self.verifier(&provider)?);
         let identity = self.identity(&provider)?;
+        let own = identity.as_ref().and_then(|identity| Validity::of(identity.cert.first()?));
+        // While a CA is being replaced the file has the old one too, which may then run out.
+        let authority = verifier.trusted.iter().filter_map(|trusted| Validity::of(trusted)).max();
+        let files = [(&self.cert, CertificateKind::Client, own), (&self.cacert, CertificateKind::Authority, authority)];
+        let files = files.into_iter().filter_map(|(path, kind, validity)| Some((path.clone()?, kind, validity?)));
+        let files = files.collect();
         let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
         let builder = builder.map_err(invalid)?.dangerous().with_custom_certificate_verifier(verifier);
-        Ok(Tls(Arc::new(match identity {
+        let config = Arc::new(match identity {
             Some(identity) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))),
             None => builder.with_no_client_auth(),
-        })))
+        });
+        Ok(Tls { config, files })
     }
 
     fn verifier(&self, provider: &CryptoProvider) -> Result<Verifier, Error> {
@@ -113,9 +122,17 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
 }
 
 #[derive(Clone)]
-pub(super) struct Tls(Arc<ClientConfig>);
+pub(super) struct Tls {
+    config: Arc<ClientConfig>,
+    files: Vec<(PathBuf, CertificateKind, Validity)>,
+}
 
 impl Tls {
+    /// The client certificate and the CA's, as far as files were given for them.
+    pub(super) fn certificates(&self) -> impl Iterator<Item = Certificate> {
+        self.files.iter().map(|(path, kind, validity)| as_of_now(path.display().to_string(), *kind, *validity))
+    }
+
     pub(super) async fn connect<S: AsyncRead + AsyncWrite + Unpin>(
         &self,
         host: &str,
@@ -124,7 +141,7 @@ impl Tls {
     ) -> Result<TlsStream<S>, String> {
         let name =
             ServerName::try_from(host.to_owned()).map_err(|_| format!("tls: no certificate can name {host:?}"))?;
-        let connector = TlsConnector::from(Arc::clone(&self.0));
+        let connector = TlsConnector::from(Arc::clone(&self.config));
         let handshake =
             connector.with_alpn(protocols.iter().map(|protocol| protocol.to_vec()).collect()).connect(name, stream);
         let closed = "tls: the port closed the connection, as one without TLS does; try http:// in --endpoints";
@@ -140,7 +157,7 @@ impl Tls {
         use rustls::Error::{AlertReceived, InvalidCertificate, InvalidMessage};
 
         let error: &rustls::Error = error.get_ref()?.downcast_ref()?;
-        let has_certificate = self.0.client_auth_cert_resolver.has_certs();
+        let has_certificate = self.config.client_auth_cert_resolver.has_certs();
         let words = match error {
             InvalidCertificate(UnknownIssuer | BadSignature) => {
                 "the server's certificate is from an unknown CA; give the cluster's CA with --cacert"

@@ -70,6 +70,8 @@ pub(super) struct ClusterOptions {
     /// Ask only the endpoints given, not all that they list.
     #[arg(long)]
     pub(super) no_discovery: bool,
+    #[arg(skip)]
+    pub(super) reads_metrics: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -147,6 +149,7 @@ impl Cluster {
         observer.password = self.password()?;
         observer.timeout_ms = Some(milliseconds(self.options.command_timeout));
         observer.no_discovery = self.options.no_discovery;
+        observer.read_metrics = self.options.reads_metrics;
         Ok(Client::new(observer, &tls, self.options.dial_timeout)?)
     }
 

@@ -12,6 +12,8 @@ mod hook;
 mod ids;
 mod interrupt;
 mod join;
+mod metrics;
+mod nagios;
 mod options;
 mod page;
 mod parts;

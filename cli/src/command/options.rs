@@ -122,7 +122,7 @@ impl Server {
     }
 }
 
-fn count(text: &str) -> Result<u32, String> {
+pub(super) fn count(text: &str) -> Result<u32, String> {
     text.parse().map_err(|_| format!("it must be from 0 to {}", u32::MAX))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use raft_roster::Version;
-use raft_roster::inspect::{Answer, Finding, FlagFormat, Note, Severity, render_flags};
+use raft_roster::inspect::{Answer, CauseCode, Finding, FlagFormat, Note, Severity, StatusReport, render_flags};
 use serde::Serialize;
 
 use super::page::{BOLD, CYAN, Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, print_json, styled};
@@ -19,6 +19,12 @@ pub(super) fn exit_code(answer: Answer) -> u8 {
 
 pub(super) fn answer_in_json(report: &impl Serialize, answer: Answer) -> Result<u8> {
     print_json(report).map(|()| exit_code(answer))
+}
+
+/// The sentences about `--min-tolerance` and `--expect-voters`, which no finding repeats.
+pub(super) fn unmet(report: &StatusReport) -> impl Iterator<Item = &str> {
+    let is_unmet = |code| matches!(code, CauseCode::ToleranceBelowExpected | CauseCode::VotersNotAsExpected);
+    report.causes.iter().filter(move |cause| is_unmet(cause.code)).map(|cause| cause.message.as_str())
 }
 
 pub(super) fn unknown() -> Cell {

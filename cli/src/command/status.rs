@@ -1,13 +1,16 @@
 //! `roster status`
 
-use clap::{ArgMatches, Args};
-use raft_roster::inspect::{EndpointReport, Evidence, MemberStatus, StatusReport, status};
+use clap::{ArgMatches, Args, ValueEnum};
+use raft_roster::inspect::{
+    EndpointReport, Evidence, Expectations, MemberStatus, Severity, StatusReport, expect, status,
+};
 
-use super::Result;
-use super::options::{Health, Json};
+use super::metrics::Metrics;
+use super::options::{Health, Json, count};
 use super::page::{BOLD, CYAN, Cell, DIM, GREEN, Page, RED, styled};
-use super::parts::{answer_in_json, exit_code, known, minor, name_of, unknown};
+use super::parts::{answer_in_json, exit_code, known, minor, name_of, unknown, unmet};
 use super::sources::Sources;
+use super::{Result, nagios};
 
 /// Show the members, the quorum, and what is wrong.
 ///
@@ -19,22 +22,72 @@ pub(super) struct Status {
     /// Show every finding in full.
     #[arg(long)]
     verbose: bool,
+    /// Exit with 1 if there is a finding this severe, unless it matters only for an upgrade.
+    #[arg(long, value_enum, value_name = "SEVERITY", ignore_case = true)]
+    fail_on: Option<FailOn>,
+    /// Exit with 1 unless the cluster can survive this many more failures.
+    #[arg(long, value_name = "N", value_parser = count)]
+    min_tolerance: Option<u32>,
+    /// Exit with 1 unless the cluster has exactly this many voters.
+    #[arg(long, value_name = "N", value_parser = count)]
+    expect_voters: Option<u32>,
+    /// What to print.
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "is_wanted")]
+    format: Option<StatusFormat>,
     #[command(flatten)]
     json: Json,
     #[command(flatten)]
     sources: Sources,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum FailOn {
+    Blocking,
+    Warning,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum StatusFormat {
+    /// One line, with Nagios's exit codes.
+    Nagios,
+    /// Metrics, as for node_exporter's textfile collector.
+    Prometheus,
+}
+
 impl Status {
-    pub(super) fn run(&self, matches: &ArgMatches) -> Result<u8> {
-        let evidence = self.sources.gather(matches)?.evidence;
-        let report = status(&evidence, &self.health.advice())?;
-        if self.json.is_wanted {
-            return answer_in_json(&report, report.answer);
+    pub(super) fn run(mut self, matches: &ArgMatches) -> Result<u8> {
+        self.sources.cluster.reads_metrics = true;
+        let (evidence, report) = match self.look(matches) {
+            Err(failure) if self.format == Some(StatusFormat::Nagios) => return nagios::fail(failure),
+            looked => looked?,
+        };
+        match self.format {
+            Some(StatusFormat::Nagios) => nagios::answer(&report),
+            Some(StatusFormat::Prometheus) => {
+                Metrics::of(&report, &evidence.certificates).print().map(|()| exit_code(report.answer))
+            }
+            None if self.json.is_wanted => answer_in_json(&report, report.answer),
+            None => self.show(&report, &evidence),
         }
+    }
+
+    fn look(&self, matches: &ArgMatches) -> Result<(Evidence, StatusReport)> {
+        let evidence = self.sources.gather(matches)?.evidence;
+        let mut expectations = Expectations::default();
+        (expectations.min_tolerance, expectations.voters) = (self.min_tolerance, self.expect_voters);
+        expectations.fail_on = self.fail_on.map(|fail_on| match fail_on {
+            FailOn::Blocking => Severity::Blocking,
+            FailOn::Warning => Severity::Warning,
+        });
+        let report = expect(&status(&evidence, &self.health.advice())?, &expectations);
+        Ok((evidence, report))
+    }
+
+    fn show(&self, report: &StatusReport, evidence: &Evidence) -> Result<u8> {
         let mut page = Page::output();
-        show_cluster(&mut page, &report, &evidence);
+        show_cluster(&mut page, report, evidence);
         page.answer(report.answer, &report.summary);
+        unmet(report).for_each(|sentence| page.answer(report.answer, sentence));
         let (brief, full): (Vec<_>, Vec<_>) = report.findings.iter().partition(|it| it.background && !self.verbose);
         page.findings(full);
         let mut codes: Vec<String> = brief.iter().map(|finding| name_of(finding.code)).collect();
@@ -95,7 +148,9 @@ fn show_members(page: &mut Page, report: &StatusReport) {
         None => unknown(),
     };
     type Column<'a> = (&'a str, &'a dyn Fn(&MemberStatus) -> Cell);
-    let columns: [Column; 9] = [
+    // A database is worth a column once it takes a hundredth of its quota.
+    let fullness = |member: &MemberStatus| Some(member.db_size?.saturating_mul(100) / member.db_quota?.max(1));
+    let columns: [Column; 10] = [
         ("NAME", &name),
         ("ID", &|member| member.id.to_string().into()),
         ("ROLE", &role),
@@ -103,6 +158,7 @@ fn show_members(page: &mut Page, report: &StatusReport) {
         ("HEALTH", &health),
         ("ETCD", &|member| known(member.binary_version.as_ref())),
         ("INDEX", &|member| known(member.raft_index)),
+        ("QUOTA USED", &|member| known(fullness(member).filter(|&it| it > 0).map(|it| format!("{it}%")))),
         ("PEER URLS", &|member| known(member.peer_urls.as_ref().map(|urls| urls.join(" ")))),
         ("ERRORS", &|member| member.errors.join("; ").into()),
     ];

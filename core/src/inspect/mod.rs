@@ -19,6 +19,7 @@ mod live;
 pub use advise::assumptions::{Assumption, AssumptionCode};
 pub use advise::check::{Verdict, check, check_cluster};
 pub use advise::codes::{CauseCode, FindingCode, Severity};
+pub use advise::expectations::{Expectations, expect};
 pub use advise::finding::{Answer, Finding};
 pub use advise::join::{FlagFormat, JoinOptions, JoinVerdict, MemberVerdict, check_join, joiner_flags, render_flags};
 pub use advise::question::Question;
@@ -43,8 +44,8 @@ pub use read::disk::{
     Doubt, Event, EventStatus, Files, History, Replay, TornTail, is_etcd_file, read_files, read_history,
 };
 pub use read::evidence::{
-    Alarm, AlarmKind, ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember, LoggedMessage, MemberList,
-    NamedList, Note, Origin,
+    Alarm, AlarmKind, Certificate, CertificateKind, ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember,
+    LoggedMessage, MemberList, NamedList, Note, Origin,
 };
 pub use read::settings::env_file::{EnvironmentFile, Loader};
 pub use read::settings::members::MemberSettings;

@@ -9,7 +9,7 @@ pub fn values() -> [Schemas; 3] {
     [
         schemas! { "core": roster::{Settings, Observations, Configuration, EntryKind, Outcome, Fate} },
         schemas! { "inspect": inspect::{
-            Evidence, AdviceOptions, Question, Verdict, StatusReport, PlanOptions, Plan, Encodings, EncodingAgreement,
+            Evidence, AdviceOptions, Expectations, Question, Verdict, StatusReport, PlanOptions, Plan, Encodings, EncodingAgreement,
             Migration, MigrationPlan, Reply, JoinSettings, JoinOptions, JoinVerdict, FlagFormat, History,
             ObserverOptions, ObserverTurn, CallReply, ApplierOptions, ApplierTurn
         } },
@@ -277,6 +277,7 @@ pub const OPERATIONS: &str = stringify! {
         }
 
         fn status(evidence: &Evidence, #[default] options: &AdviceOptions) -> Result<StatusReport>;
+        fn expect(report: &StatusReport, expectations: &Expectations) -> StatusReport;
         #[ts(by_hand)]
         fn observe(evidence: &Evidence, #[default] options: &AdviceOptions) -> Result<(Cluster, Observations)>;
         fn check(evidence: &Evidence, question: &Question, #[default] options: &AdviceOptions) -> Result<Verdict>;

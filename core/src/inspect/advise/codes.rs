@@ -231,6 +231,10 @@ codes! {
         ReadingsDiffer: Warning,
         /// The members in a Compose file or a manifest found more than one cluster.
         SeparateClusters: Warning,
+        /// A member's database takes 80% of its quota or more.
+        DatabaseNearQuota: Warning,
+        /// A certificate has expired, or soon will.
+        CertificateExpiring: Warning,
     }
     other_causes {
         /// Too few voters would be up afterwards.
@@ -265,5 +269,9 @@ codes! {
         PlanStuck,
         /// Kubernetes' migrate tool would give up.
         MigrationRefused,
+        /// The cluster can survive fewer failures than are expected of it, or is not known to survive as many.
+        ToleranceBelowExpected,
+        /// The cluster has more or fewer voters than are expected of it, or is not known to have as many.
+        VotersNotAsExpected,
     }
 }

@@ -21,6 +21,7 @@ pub(super) fn judge(
         let current: Vec<_> = about.iter().filter(|heard| heard.is_current).map(|heard| heard.report).collect();
         let is_stale = current.is_empty() && !about.is_empty();
         member.reachable = if is_stale { Proof::unknown(Basis::Stale) } else { reachable(&current) };
+        member.heard_by_leader = heard_by_leader(member.id, heard, leadership);
         let proof = in_touch(member, &current, leadership);
         member.set_in_touch(if may_lead(member, &proof, leadership) { Proof::unknown(Basis::MayLead) } else { proof });
     }
@@ -42,6 +43,13 @@ pub(super) fn judge(
         };
         member.set_in_touch(proof);
     }
+}
+
+fn heard_by_leader(id: MemberId, heard: &[Heard], leadership: &Leadership) -> Option<bool> {
+    let leader = leadership.leader()?;
+    let own = || heard.iter().filter(|heard| heard.is_current && heard.member == Some(leader)).map(|it| it.report);
+    let is_heard = own().any(|report| report.heard_peers.contains(&id));
+    (is_heard || own().any(|report| report.silent_peers.contains(&id))).then_some(is_heard)
 }
 
 fn reachable(reports: &[&EndpointReport]) -> Proof {

@@ -50,6 +50,18 @@ pub struct MemberStatus {
     /// Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged.
     #[serde(default)]
     pub reliable: Proof,
+    /// Whether the leader receives its messages, whether or not it answers us. It takes two looks that read metrics.
+    #[serde(default)]
+    pub heard_by_leader: Option<bool>,
+    /// The bytes of its backend's file.
+    #[serde(default)]
+    pub db_size: Option<u64>,
+    /// How many of them would be left after defragmenting.
+    #[serde(default)]
+    pub db_size_in_use: Option<u64>,
+    /// The size at which it raises a NOSPACE alarm.
+    #[serde(default)]
+    pub db_quota: Option<u64>,
 }
 
 impl MemberStatus {
@@ -213,6 +225,10 @@ fn describe(
         reachable: Proof::default(),
         in_touch: Proof::default(),
         reliable: Proof::default(),
+        heard_by_leader: None,
+        db_size: current().find_map(|report| report.db_size),
+        db_size_in_use: current().find_map(|report| report.db_size_in_use),
+        db_quota: all().find_map(|report| report.db_quota),
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod applier;
 pub(crate) mod call;
 mod endpoint;
 mod mandate;
+mod metrics;
 pub(crate) mod observer;
 pub(crate) mod progress;
 mod rpc;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{Call, CallReply};
+use super::metrics::{Hearing, Page};
 use super::rpc::Rpc;
 use super::session::{AUTH_IS_OFF, Ended, LOGIN_REFUSED, Session};
 use super::{FRESH_MS, endpoint};
@@ -44,6 +45,9 @@ pub struct ObserverOptions {
     pub timeout_ms: Option<u64>,
     /// Whether to ask only the endpoints given, and not the client URLs that their cluster lists.
     pub no_discovery: bool,
+    /// Whether to read `/metrics` for what no status says: the quota before 3.6, and whether the leader hears from a
+    /// learner or from a member that does not answer us. Repair needs that.
+    pub read_metrics: bool,
 }
 
 impl fmt::Debug for ObserverOptions {
@@ -83,6 +87,8 @@ pub struct Observer {
     foreign: BTreeSet<String>,
     /// The clusters that the named endpoints last answered for.
     meant: BTreeSet<ClusterId>,
+    /// It is there if metrics are read.
+    hearing: Option<Hearing>,
     look: Look,
 }
 
@@ -95,6 +101,8 @@ struct Look {
     meant: BTreeSet<ClusterId>,
     /// The listed URLs that are not asked, each with the reason.
     unasked: BTreeMap<String, String>,
+    /// The endpoint of the leader, if its metrics have been read.
+    listener: Option<String>,
 }
 
 /// Each phase begins when every request of the one before has ended.
@@ -137,6 +145,16 @@ impl Visit {
         })
     }
 
+    /// The members that it lists.
+    fn listed(&self) -> Vec<MemberId> {
+        self.answers.iter().flat_map(|(_, evidence)| &evidence.lists).flat_map(|list| list.select(|_| true)).collect()
+    }
+
+    fn metrics(&self) -> Option<(&Ended, Page<'_>)> {
+        let (ended, _) = self.answer(&Rpc::Metrics)?;
+        Some((ended, Page::of(self.status()?.member_id?, &ended.answer)?))
+    }
+
     fn cluster_id(&self) -> Option<ClusterId> {
         self.reports().find_map(|report| report.cluster_id)
     }
@@ -168,7 +186,8 @@ impl Observer {
         let mut session = Session::new(login, timeout_ms);
         session.trusted.clone_from(&named);
         let (listed, foreign, meant, look) = Default::default();
-        Ok(Self { session, named, discovers: !options.no_discovery, listed, foreign, meant, look })
+        let hearing = options.read_metrics.then(Hearing::default);
+        Ok(Self { session, named, discovers: !options.no_discovery, listed, foreign, meant, hearing, look })
     }
 
     /// The endpoints given, and then those that the members listed when they were last asked.
@@ -329,10 +348,38 @@ impl Observer {
                 SURVEY.into_iter().for_each(|rpc| self.session.ask(now_ms, &visit.endpoint, rpc));
             }
         }
+        if self.hearing.is_some() {
+            self.ask_for_metrics(now_ms);
+        }
         Phase::Refresh
     }
 
+    /// A page is large, so it is asked for only if it would say something new.
+    fn ask_for_metrics(&mut self, now_ms: u64) {
+        let statuses = || self.our_visits().filter_map(|visit| Some((visit, visit.status()?)));
+        let follows = |id| statuses().any(|(_, it)| it.member_id == Some(id) && it.is_learner == Some(false));
+        let is_wanted = |(visit, status): &(&Visit, &EndpointReport)| {
+            status.db_quota.is_none() || (status.leader == status.member_id && !visit.listed().into_iter().all(follows))
+        };
+        let endpoints: Vec<String> = statuses().filter(is_wanted).map(|(visit, _)| visit.endpoint.clone()).collect();
+        endpoints.iter().for_each(|endpoint| self.session.ask(now_ms, endpoint, Rpc::Metrics));
+    }
+
+    fn listen_to_leader(&mut self) -> Option<String> {
+        let leads = |visit: &&Visit| visit.status().is_some_and(|status| status.leader == status.member_id);
+        let leaders = self.our_visits().filter(leads);
+        let visit = leaders.max_by_key(|visit| (visit.status().map(|it| it.raft_term), visit.metrics().is_some()))?;
+        let ((ended, page), leader) = (visit.metrics()?, visit.status()?);
+        let peers = Vec::from_iter(visit.listed().into_iter().filter(|&id| Some(id) != leader.member_id));
+        let mut hearing = self.hearing.clone()?;
+        hearing.note(leader, &page, &peers, (ended.sent_ms, ended.ended_ms));
+        let endpoint = visit.endpoint.clone();
+        self.hearing = Some(hearing);
+        Some(endpoint)
+    }
+
     fn conclude(&mut self) -> Phase {
+        self.look.listener = self.listen_to_leader();
         if !self.look.meant.is_empty() {
             self.meant.clone_from(&self.look.meant);
         }
@@ -394,6 +441,11 @@ impl Observer {
             let visit = self.look.visits.iter().find(|visit| visit.endpoint == status.source);
             status.cluster_version = visit.and_then(Visit::probed_version);
             status.auth_enabled = self.auth_enabled();
+            status.db_quota = status.db_quota.or_else(|| visit?.metrics()?.1.quota());
+            if let Some(hearing) = self.hearing.as_ref().filter(|_| self.look.listener.as_ref() == Some(&status.source))
+            {
+                (status.heard_peers, status.silent_peers) = (hearing.peers(true), hearing.peers(false));
+            }
         }
 
         let unasked = self.look.unasked.iter().filter(|(url, _)| !self.is_visited(url));

@@ -27,6 +27,8 @@ pub(super) enum Rpc {
     Status,
     /// `GET /version`, which gRPC has no method for.
     Version,
+    /// `GET /metrics`.
+    Metrics,
     HashKv {
         revision: u64,
     },
@@ -61,7 +63,7 @@ pub(super) enum DowngradeAction {
 impl Rpc {
     /// Whether it may change the cluster, and so must not be sent again without a look.
     pub(super) fn is_step(&self) -> bool {
-        self.reader().is_none() && !self.is_login() && !matches!(self, Self::VersionProbe(_))
+        self.reader().is_none() && !self.is_login() && !matches!(self, Self::VersionProbe(_) | Self::Metrics)
     }
 
     pub(super) fn is_login(&self) -> bool {
@@ -87,6 +89,7 @@ impl Rpc {
         let empty = || (Vec::new(), json!({}));
         let (method, path, (message, json)) = match self {
             Self::Version => return (CallMethod::Get, Request::Version.path().into(), Vec::new()),
+            Self::Metrics => return (CallMethod::Get, "/metrics".into(), Vec::new()),
             Self::VersionProbe(line) => {
                 return Self::Downgrade(DowngradeAction::Validate, line.line_below()).encode(protocol);
             }
@@ -249,8 +252,10 @@ message! {
         6 raft_term: u64,
         7 raft_applied_index: u64,
         8 errors: Vec<String>,
+        9 db_size_in_use: u64,
         10 is_learner: bool,
         11 storage_version: String,
+        12 db_size_quota: i64,
         13 downgrade_info: Option<DowngradeInfo>,
     }
 }

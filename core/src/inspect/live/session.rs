@@ -223,7 +223,7 @@ fn wants_gateway(exchange: &Exchange, result: &CallResult) -> bool {
         CallResult::Failed { error } | CallResult::Grpc { message: error, .. } => Failure::named_in(error),
         CallResult::Http { .. } => None,
     };
-    let was_grpc = exchange.protocol == Protocol::Grpc && exchange.rpc != Rpc::Version;
+    let was_grpc = exchange.protocol == Protocol::Grpc && !matches!(exchange.rpc, Rpc::Version | Rpc::Metrics);
     let would_fail_alike = matches!(cause, Some(Failure::Silence | Failure::Tls));
     was_grpc && !exchange.rpc.is_step() && !is_served_by_grpc(result) && !would_fail_alike
 }

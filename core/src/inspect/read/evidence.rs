@@ -32,6 +32,8 @@ pub struct Evidence {
     pub named_lists: Vec<NamedList>,
     /// The settings with which a log says that its member last started. Of several logs, the last one's.
     pub settings: Option<JoinSettings>,
+    /// The certificates that the host used, or was shown, when it asked.
+    pub certificates: Vec<Certificate>,
 }
 
 impl Evidence {
@@ -45,6 +47,7 @@ impl Evidence {
         self.notes.append(&mut other.notes);
         self.messages.append(&mut other.messages);
         self.named_lists.append(&mut other.named_lists);
+        self.certificates.append(&mut other.certificates);
         self.settings = other.settings.or(self.settings.take());
     }
 }
@@ -185,6 +188,16 @@ pub struct EndpointReport {
     pub compact_revision: Option<u64>,
     /// Whether authentication is on.
     pub auth_enabled: Option<bool>,
+    /// The bytes of its backend's file, which is what counts against the quota.
+    pub db_size: Option<u64>,
+    /// How many of them would be left after defragmenting.
+    pub db_size_in_use: Option<u64>,
+    /// The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say.
+    pub db_quota: Option<u64>,
+    /// If it leads, the members from which it has received Raft messages since the look before.
+    pub heard_peers: Vec<MemberId>,
+    /// If it leads, the members from which it has received none for seconds.
+    pub silent_peers: Vec<MemberId>,
 }
 
 impl EndpointReport {
@@ -332,6 +345,43 @@ pub struct NamedList {
     pub source: String,
     /// The first peer URL under each name. Members that have never started share the empty name.
     pub peer_urls: BTreeMap<String, String>,
+}
+
+/// A certificate, and how long it lasts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Certificate {
+    /// The endpoint that showed it, or the file that holds it.
+    pub source: String,
+    /// Whose it is.
+    pub kind: CertificateKind,
+    /// The seconds from its start to its end.
+    pub lifetime_s: i64,
+    /// The seconds from now to its end, which are negative once it has expired.
+    pub expires_in_s: i64,
+}
+
+impl Certificate {
+    /// A certificate with these parts.
+    pub fn new(source: impl Into<String>, kind: CertificateKind, lifetime_s: i64, expires_in_s: i64) -> Self {
+        Self { source: source.into(), kind, lifetime_s, expires_in_s }
+    }
+}
+
+/// Whose a certificate is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CertificateKind {
+    /// A member's, at its client port.
+    Server,
+    /// The host's own.
+    Client,
+    /// That of the CA that the host trusts.
+    Authority,
 }
 
 /// Something a reader noticed about a source.

@@ -60,12 +60,15 @@ fn absence(members: &Members, member: &MemberStatus, has_quorum: bool) -> Vec<Fi
             advice,
         ));
     } else if !member.is_unstarted() {
+        let is_only_out_of_sight = member.in_touch.basis == Basis::NoAnswer && member.heard_by_leader == Some(true);
         let message = match member.in_touch.basis {
             Basis::NoLeader => format!("{who} is running, and says that it has no leader."),
             Basis::OlderTerm => format!("{who} is in an older term than the leader, so it does not follow it."),
+            _ if is_only_out_of_sight => format!("{who} does not answer here, though the leader hears from it."),
             _ => format!("{who} is down or cut off."),
         };
         let advice = match has_quorum {
+            _ if is_only_out_of_sight => "Check the network between this machine and its client URL.",
             _ if member.reachable.holds == Some(true) && !member.is_told_down() => {
                 "Check the network and the certificates between its peer URL and the other members'."
             }

@@ -2,6 +2,7 @@
 
 mod data;
 mod gaps;
+mod headroom;
 pub(super) mod logged;
 mod members;
 pub(super) mod quorum;
@@ -19,6 +20,7 @@ pub(crate) fn findings(assessment: &Assessment) -> Vec<Finding> {
     let topics = [
         quorum::find,
         data::find,
+        headroom::find,
         sources::find,
         logged::find,
         stores::find,

@@ -125,6 +125,11 @@ pub(super) fn errors(text: &str) -> Vec<String> {
     text.trim().lines().map(String::from).collect()
 }
 
+/// A number of bytes. etcd gives 0 for one that it does not know, and a negative quota if there is none.
+pub(super) fn size(text: &str) -> Option<u64> {
+    text.parse().ok().filter(|&bytes| bytes > 0)
+}
+
 /// Drops what etcdctl fills in by itself when it is newer than the member that it asks.
 pub(super) fn without_defaults(mut status: EndpointReport) -> EndpointReport {
     if status.binary_version.as_ref().is_none_or(|version| !Behaviour::ReportsDowngrade.is_in(version)) {

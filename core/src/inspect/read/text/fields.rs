@@ -141,6 +141,9 @@ impl Record<'_> {
             storage_version: version("StorageVersion")?,
             downgrade_enabled: self.all("DowngradeEnabled").next().map(cell::flag).transpose()?,
             downgrade_target: version("DowngradeTargetVersion")?,
+            db_size: self.all("DBSize").find_map(cell::size),
+            db_size_in_use: self.all("DBSizeInUse").find_map(cell::size),
+            db_quota: self.all("DBSizeQuota").find_map(cell::size),
             ..Default::default()
         }))
     }

@@ -201,6 +201,9 @@ fn status(status: &Value) -> Result<EndpointReport, Damage> {
         storage_version: version(status, "storageVersion")?,
         downgrade_enabled: downgrade.is_object().then_some(flag(downgrade, "enabled")?),
         downgrade_target: version(downgrade, "targetVersion")?,
+        db_size: size(status, "dbSize"),
+        db_size_in_use: size(status, "dbSizeInUse"),
+        db_quota: size(status, "dbSizeQuota"),
         ..header(&status["header"])?
     })
 }
@@ -317,6 +320,10 @@ fn flag(object: &Value, key: &str) -> Result<bool, Damage> {
         Value::String(text) => cell::flag(text),
         _ => Err(wrong_type(key, "true or false")),
     }
+}
+
+fn size(object: &Value, key: &str) -> Option<u64> {
+    cell::size(object[key].to_string().trim_matches('"'))
 }
 
 fn number(object: &Value, key: &str) -> Result<Option<u64>, Damage> {
