@@ -1,12 +1,15 @@
 """Real etcd under the shipped hook for local processes, so that a command can run with no person."""
 
+import base64
 import contextlib
+import json
 import os
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
-from etcd import PATIENCE, Cluster, Node, eventually
+from etcd import PATIENCE, Cluster, Node, encoded, eventually
 from support import ROOT, ROSTER
 
 LOCAL_HOOK = ROOT / "cli/hooks/local"
@@ -96,3 +99,15 @@ class Hooked(Cluster):
         code, output = self.run("apply", *arguments, "--yes", f"--timeout={PATIENCE}", "--command-timeout=20s")
         assert code == 0, output
         return output
+
+    def lock(self):
+        """The value of the lock's key, by etcd's own word."""
+        reply = eventually(lambda: self.leader().post("kv/range", key=encoded("/raft-roster/lock")), "a read")
+        return json.loads(base64.b64decode(reply["kvs"][0]["value"])) if "kvs" in reply else None
+
+    def hook_that(self, script):
+        """A hook that runs these lines of shell, and then the shipped one."""
+        path = Path(tempfile.mkdtemp(dir=self.folder)) / "hook"
+        path.write_text(f'#!/bin/sh\ncd "{path.parent}"\n{script}\nexec "{LOCAL_HOOK}"\n')
+        path.chmod(0o755)
+        return path

@@ -1,22 +1,24 @@
 //! The host of the core's observer and applier: it keeps their clock and sends their calls.
 
 mod connection;
+mod run;
 pub(crate) mod srv;
 mod tls;
 mod transport;
 mod validity;
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use std::{fmt, io};
+use std::{env, fmt, io, process};
 
 use raft_roster::inspect::{
-    Applier, ApplierOptions, ApplierTurn, Ending, Evidence, Goal, Observer, ObserverOptions, Plan, Progress,
-    StatusReport,
+    ApplierOptions, Ending, Evidence, Goal, Observer, ObserverOptions, Plan, Progress, StatusReport,
 };
 
 use self::connection::Dialer;
+use self::run::Run;
 pub use self::tls::TlsOptions;
 use self::transport::Transport;
 
@@ -108,41 +110,22 @@ impl Client {
         }
     }
 
-    /// Takes the cluster to a goal. However the run ends, the operator hears of any order that no longer stands.
+    /// Takes the cluster to a goal. However the run ends, the operator hears of any order that no longer stands, and
+    /// the lock is released. The lock is renewed however long the operator takes over a question or a piece of news.
     pub fn apply<O: Operator>(
         &self,
         goal: Goal,
         options: ApplierOptions,
         operator: &mut O,
     ) -> Result<Ending, O::Error> {
-        let mut applier = self.observer().applier(goal, options).map_err(Error::Core)?;
-        let ending = self.drive(&mut applier, operator);
-        *self.observer() = applier.observer().clone();
-        for withdrawal in applier.withdrawals() {
-            // The run has failed already, and that first error is the one to report.
-            let _ = operator.hear(&withdrawal);
+        let applier = self.observer().applier(goal, options).map_err(Error::Core)?;
+        let mut run = Run { applier, transport: Transport::new(&self.dialer)? };
+        let ending = run.drive(operator);
+        if ending.is_err() {
+            run.give_up(operator);
         }
+        *self.observer() = run.applier.observer().clone();
         ending
-    }
-
-    fn drive<O: Operator>(&self, applier: &mut Applier, operator: &mut O) -> Result<Ending, O::Error> {
-        let mut transport = Transport::new(&self.dialer)?;
-        let mut turn = ApplierTurn::default();
-        loop {
-            turn.status.iter().for_each(|status| operator.see(status));
-            turn.progress.iter().try_for_each(|progress| operator.hear(progress))?;
-            turn = match (turn.ending, turn.to_confirm) {
-                (Some(ending), _) => return Ok(ending),
-                (_, Some(plan)) => {
-                    let is_confirmed = operator.confirm(&plan)?;
-                    applier.confirm(transport.now_ms(), is_confirmed)
-                }
-                _ => {
-                    let replies = transport.exchange(turn.calls, turn.wake_at_ms, &mut || operator.tick())?;
-                    applier.advance(transport.now_ms(), replies).map_err(Error::Core)?
-                }
-            };
-        }
     }
 
     fn observer(&self) -> MutexGuard<'_, Observer> {
@@ -153,4 +136,13 @@ impl Client {
 /// Whole milliseconds, rounded up so that a short time does not become none.
 pub fn milliseconds(duration: Duration) -> u64 {
     duration.as_nanos().div_ceil(1_000_000).try_into().unwrap_or(u64::MAX)
+}
+
+/// A name under which to hold the lock. It tells others where to find this process, and no other run has it.
+pub fn unique_holder(work: &str) -> String {
+    let user = env::var("USER").unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
+    let machine = rustix::system::uname();
+    // Containers may share a host name and a process ID.
+    let run = RandomState::new().hash_one(()) as u32;
+    format!("{work} by {user:.32}@{}, process {}, run {run:08x}", machine.nodename().to_string_lossy(), process::id())
 }

@@ -1,6 +1,7 @@
 //! Sends calls side by side on one thread, and brings back their replies.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -37,6 +38,12 @@ impl<'a> Transport<'a> {
 
     pub(super) fn now_ms(&self) -> u64 {
         self.epoch.elapsed().as_millis() as u64
+    }
+
+    /// An exchange that nobody can call off.
+    pub(super) fn exchange_to_the_end(&mut self, calls: Vec<Call>, until_ms: u64) -> Vec<CallReply> {
+        let Ok(replies) = self.exchange(calls, until_ms, &mut || Ok::<_, Infallible>(()));
+        replies
     }
 
     /// Sends the calls, and waits until some call has a reply or the time has come.

@@ -27,6 +27,12 @@ pub(super) struct Apply {
     /// Go on even if a restart must interrupt the quorum.
     #[arg(long)]
     allow_downtime: bool,
+    /// Take the steps that are roster's. At the first that is yours, print it and exit with 4.
+    #[arg(long, conflicts_with = "hook")]
+    once: bool,
+    /// Stop before the swap after which the old binary cannot simply be put back.
+    #[arg(long)]
+    no_irreversible: bool,
     #[command(flatten)]
     down: Down,
     #[command(flatten)]
@@ -68,10 +74,13 @@ impl Apply {
             repeated("wal-dir", self.sources.files.wal_dir.iter().map(|path| path.display())),
             switch("skip-hash-check", self.sources.files.skip_hash_check),
             switch("allow-downtime", self.allow_downtime),
+            switch("once", self.once),
+            switch("no-irreversible", self.no_irreversible),
         ]
         .concat();
         options.plan = self.wanted.options(cluster, advice, resume_args)?;
         options.allow_downtime = self.allow_downtime;
+        (options.until_operator, options.no_irreversible) = (self.once, self.no_irreversible);
         Ok(options)
     }
 }

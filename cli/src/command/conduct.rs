@@ -11,14 +11,14 @@ use raft_roster::inspect::{
 };
 use serde_json::{Value, json};
 
-use super::goal::repeated;
+use super::goal::{repeated, switch};
 use super::hook::Hook;
 use super::options::{Format, Json, duration};
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, Spinner, YELLOW, print_json_line, styled};
 use super::parts::{answer_in_json, exit_code, name_of};
 use super::plan::{INDENT, tolerance};
 use super::{Failure, Result, exit, interrupt};
-use crate::client::{Client, Operator, milliseconds};
+use crate::client::{Client, Operator, milliseconds, unique_holder};
 
 /// The options of a command that carries a goal out.
 #[derive(Args)]
@@ -35,6 +35,12 @@ pub(super) struct Conduct {
     /// With json, print a line for each event, and the text on standard error.
     #[arg(long, value_enum, default_value = "text", conflicts_with = "is_wanted")]
     progress: ProgressFormat,
+    /// Neither take the lock in etcd nor heed it.
+    #[arg(long)]
+    no_lock: bool,
+    /// Hold the lock under this name, and take over one that is held under it. No two runs at once may share a name.
+    #[arg(long, value_name = "NAME", conflicts_with = "no_lock")]
+    holder: Option<String>,
     #[command(flatten)]
     pub(super) format: Format,
     #[command(flatten)]
@@ -61,9 +67,15 @@ impl Conduct {
     pub(super) fn carry_out(&self, client: &Client, goal: Goal, mut options: ApplierOptions) -> Result<u8> {
         options.timeout_ms = Some(milliseconds(self.timeout));
         options.ask_again = io::stdin().is_terminal() && io::stderr().is_terminal();
-        options.plan.resume_args.extend(repeated("hook", self.hook.as_deref().map(Path::display)));
+        options.holder = (!self.no_lock).then(|| self.holder.clone().unwrap_or_else(|| unique_holder("roster")));
+        let hook = repeated("hook", self.hook.as_deref().map(Path::display));
+        options
+            .plan
+            .resume_args
+            .extend([hook, repeated("holder", &self.holder), switch("no-lock", self.no_lock)].concat());
 
-        let mut screen = Screen::new(self)?;
+        let mut screen = Screen { waits: !options.until_operator, ..Screen::new(self)? };
+        interrupt::defer(true);
         let ending = client.apply(goal, options, &mut screen);
         let Screen { mut page, plan: begun, .. } = screen.without_spinner();
         let Ending { code, answer, summary, mut plan, .. } = match (ending, &begun) {
@@ -80,13 +92,17 @@ impl Conduct {
 
         (plan.answer, plan.summary) = (answer, summary);
         self.conclude(&name_of(code), &plan)?;
+        let exit_code = if code == EndingCode::OperatorsTurn { exit::YOURS } else { exit_code(answer) };
         if self.json.is_wanted {
-            return Ok(exit_code(answer));
+            return Ok(exit_code);
         }
         page.answer(answer, &plan.summary);
-        if code == EndingCode::OutageNotAllowed {
-            page.say("`roster plan` shows which. Add --allow-downtime to accept that.");
-        }
+        page.say(match code {
+            EndingCode::OutageNotAllowed => "`roster plan` shows which. Add --allow-downtime to accept that.",
+            EndingCode::Irreversible => "To take that step, run this again without --no-irreversible.",
+            EndingCode::Locked => "Nothing more was changed. Run this again once that work is over.",
+            _ => "",
+        });
         page.obstacles(&plan);
         if begun.is_some() && answer != Answer::Fine {
             let is_overtaken = matches!(code, EndingCode::MembersChanged | EndingCode::PlanChanged);
@@ -95,7 +111,7 @@ impl Conduct {
                 if is_overtaken { "To see the new plan, and go on if it is right" } else { "To resume" },
             );
         }
-        page.finish(exit_code(answer))
+        page.finish(exit_code)
     }
 
     /// Tells a program how the run has ended.
@@ -120,6 +136,8 @@ impl Conduct {
 struct Screen<'a> {
     conduct: &'a Conduct,
     hook: Option<Hook>,
+    /// Whether the run waits for the operator's work.
+    waits: bool,
     page: Page,
     /// The latest plan, once the work has begun.
     plan: Option<Plan>,
@@ -133,7 +151,7 @@ struct Screen<'a> {
 impl<'a> Screen<'a> {
     fn new(conduct: &'a Conduct) -> Result<Self> {
         let (hook, page, spinner) = (conduct.hook()?, conduct.page(), Spinner::new());
-        Ok(Self { conduct, hook, page, plan: None, steps_shown: 0, step: None, status: None, spinner })
+        Ok(Self { conduct, hook, waits: true, page, plan: None, steps_shown: 0, step: None, status: None, spinner })
     }
 
     fn without_spinner(self) -> Self {
@@ -158,6 +176,7 @@ impl<'a> Screen<'a> {
                     Action::Stop => {
                         "This is yours to do, even if it has exited: its supervisor may start it again.".into()
                     }
+                    _ if !self.waits => "This is yours to do.".into(),
                     _ => format!("This is yours to do, within {seconds} s."),
                 };
                 self.page.hang(INDENT, styled(order, YELLOW.bold()));
@@ -194,11 +213,7 @@ impl Operator for Screen<'_> {
         page.check()?;
         self.conduct.emit("plan", json!({ "plan": plan }))?;
 
-        // No order stands while the question is open, and a read cannot be interrupted.
-        interrupt::defer(false);
-        interrupt::check()?;
-        let is_confirmed = (is_first && self.conduct.yes) || is_answered_with_yes();
-        interrupt::defer(true);
+        let is_confirmed = (is_first && self.conduct.yes) || interrupt::wait_for(is_answered_with_yes)?;
         if is_confirmed {
             self.plan = Some(plan.clone());
         }
@@ -216,6 +231,7 @@ impl Operator for Screen<'_> {
             self.page.resume(&progress.plan, "To resume from here on");
         }
         match (progress.stage, &progress.step) {
+            (Stage::Unlocked, _) => self.page.answer(Answer::Unknown, &progress.detail),
             (Stage::Waiting, _) | (_, None) => {
                 self.page.hang(styled(format!("{INDENT}Waiting: "), YELLOW), styled(&progress.detail, YELLOW));
             }

@@ -1,7 +1,8 @@
-//! Ctrl-C and SIGTERM. They end the process at once, unless a run has orders to withdraw first.
+//! Ctrl-C and SIGTERM. They end the process at once, unless a run has orders to withdraw or a lock to release first.
 
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
-use std::{process, thread};
+use std::time::Duration;
+use std::{panic, process, thread};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -27,6 +28,16 @@ pub(super) fn listen() {
 /// Says whether a first signal is to wait for [`check`], which must then be called often.
 pub(super) fn defer(is_deferred: bool) {
     IS_DEFERRED.store(is_deferred, SeqCst);
+}
+
+/// Gives the result of work that cannot be interrupted, such as a read, unless a signal comes first.
+pub(super) fn wait_for<T: Send + 'static>(work: fn() -> T) -> Result<T> {
+    let worker = thread::spawn(work);
+    while !worker.is_finished() {
+        check()?;
+        thread::sleep(Duration::from_millis(20));
+    }
+    Ok(worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
 }
 
 pub(super) fn check() -> Result<()> {

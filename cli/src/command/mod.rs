@@ -36,16 +36,18 @@ pub mod exit {
     pub(super) const BLOCKED: u8 = 1;
     pub(super) const BAD_INPUT: u8 = 2;
     pub(super) const UNKNOWN: u8 = 3;
+    pub(super) const YOURS: u8 = 4;
     pub(super) const INTERNAL_ERROR: u8 = 70;
     pub(super) const INTERRUPTED: u8 = 130;
     pub(super) const PIPE_CLOSED: u8 = 141;
 
     /// Each code with its name.
-    pub const CODES: [(u8, &str); 7] = [
+    pub const CODES: [(u8, &str); 8] = [
         (FINE, "fine"),
         (BLOCKED, "blocked"),
         (BAD_INPUT, "bad_input"),
         (UNKNOWN, "unknown"),
+        (YOURS, "yours"),
         (INTERNAL_ERROR, "internal_error"),
         (INTERRUPTED, "interrupted"),
         (PIPE_CLOSED, "pipe_closed"),

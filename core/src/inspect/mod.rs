@@ -47,6 +47,7 @@ pub use read::evidence::{
     Alarm, AlarmKind, Certificate, CertificateKind, ClusterMismatch, Disk, EndpointReport, Evidence, ListedMember,
     LoggedMessage, MemberList, NamedList, Note, Origin,
 };
+pub use read::lock::Lock;
 pub use read::settings::env_file::{EnvironmentFile, Loader};
 pub use read::settings::members::MemberSettings;
 pub use read::settings::{JoinSettings, read_settings};

@@ -6,6 +6,8 @@ use raft_roster::sim::{Action, NodeState, NodeView, Role, Simulation};
 use raft_roster::{Change, Error, Member, MemberId, Version};
 use serde_json::{Value, json};
 
+use crate::store::Store;
+
 pub const PASSWORD: &str = "secret";
 const TOKEN_LIFE_MS: u32 = 3_000;
 
@@ -102,14 +104,14 @@ pub struct Port {
 }
 
 /// A reply as gRPC and as the gateway give it, or etcd's refusal.
-type Reply = Result<(Vec<u8>, Value), String>;
+pub type Reply = Result<(Vec<u8>, Value), String>;
 
 pub fn client_url(id: u64) -> String {
     format!("http://n{id}.example.test:2379")
 }
 
 impl Port {
-    pub fn serve(self, sim: &mut Simulation, call: &Call) -> CallResult {
+    pub fn serve(self, sim: &mut Simulation, store: &mut Store, call: &Call) -> CallResult {
         let failed = |error: &str| CallResult::Failed { error: error.into() };
         let is_there = |node: &NodeView| client_url(node.id.0) == call.endpoint && node.state == NodeState::Running;
         let Some(node) = sim.view().nodes.into_iter().find(is_there) else { return failed("connection refused") };
@@ -117,7 +119,7 @@ impl Port {
         if self.serves == if is_grpc { Serves::OnlyHttp } else { Serves::OnlyGrpc } {
             return failed("connection reset by peer");
         }
-        match (self.answer(sim, &node, call), is_grpc) {
+        match (self.answer(sim, store, &node, call), is_grpc) {
             (Ok((body, _)), true) => CallResult::Grpc { code: 0, message: String::new(), body },
             (Ok((_, json)), false) => CallResult::Http { status: 200, body: json.to_string() },
             (Err(message), true) => CallResult::Grpc { code: 9, message, body: Vec::new() },
@@ -125,7 +127,7 @@ impl Port {
         }
     }
 
-    fn answer(self, sim: &mut Simulation, node: &NodeView, call: &Call) -> Reply {
+    fn answer(self, sim: &mut Simulation, store: &mut Store, node: &NodeView, call: &Call) -> Reply {
         let cluster_id = sim.cluster().id().unwrap().0;
         let header = Some(Header { cluster_id, member_id: node.id.0 });
         let head =
@@ -178,6 +180,8 @@ impl Port {
             _ if call.token.as_ref().is_some_and(|token| token.parse::<u32>().unwrap() < sim.now_ms()) => {
                 return Err("etcdserver: invalid auth token".into());
             }
+            _ if Store::serves(call) && node.leader.is_none() => return Err("etcdserver: no leader".into()),
+            _ if Store::serves(call) => return store.answer(cluster_id, sim.now_ms().into(), call),
             "Downgrade" | "downgrade" => {
                 let allowed = node.cluster_version.as_ref().map(|version| format!("3.{}.0", version.minor() - 1));
                 if Some(text("version")) != allowed {

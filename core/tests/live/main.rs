@@ -1,6 +1,8 @@
 //! The observer and the applier on simulated clusters, whose true state is known.
 
 mod etcd;
+mod lock;
+mod store;
 mod world;
 
 use etcd::{Port, Serves};

@@ -8,6 +8,7 @@ use raft_roster::sim::{Action, Setup, Simulation};
 use raft_roster::{MemberId, Rules};
 
 use crate::etcd::{PASSWORD, Port, Serves, client_url};
+use crate::store::Store;
 
 const STEP_MS: u32 = 50;
 const TIMEOUT_MS: u32 = 1_000;
@@ -22,6 +23,7 @@ enum Event {
 pub struct World {
     pub sim: Simulation,
     pub port: Port,
+    pub store: Store,
     /// How many messages in a hundred are lost, and as many are late, doubled or garbled.
     pub fault_percent: u32,
     /// How long the operator takes to begin.
@@ -52,7 +54,7 @@ impl World {
         let rules = Rules::etcd(release.parse().unwrap()).unwrap().with_max_learners(2);
         let sim = Simulation::new(Setup::new(rules, voters).with_seed(seed)).unwrap();
         let (port, state) = (Port { serves: Serves::Both, has_auth: false }, u64::from(seed));
-        Self { sim, port, fault_percent: 0, delay_ms: 1_000, state, events: Vec::new() }
+        Self { sim, port, store: Store::default(), fault_percent: 0, delay_ms: 1_000, state, events: Vec::new() }
     }
 
     /// SplitMix64.
@@ -181,7 +183,7 @@ impl World {
                 Event::Reply(run, reply) => replies.push((run, reply)),
                 Event::Work(step) => self.work(&step),
                 Event::Call(run, call) => {
-                    let result = self.port.serve(&mut self.sim, &call);
+                    let result = self.port.serve(&mut self.sim, &mut self.store, &call);
                     for _ in 0..1 + usize::from(self.strikes()) {
                         let result = if self.strikes() { self.garble(result.clone()) } else { result.clone() };
                         self.post(Event::Reply(run, CallReply::new(call.id, result)));

@@ -374,6 +374,8 @@ pub const OPERATIONS: &str = stringify! {
         impl Applier {
             fn advance(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<ApplierTurn>;
             fn confirm(&mut self, now_ms: u64, is_confirmed: bool) -> ApplierTurn;
+            fn keep_lock(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<ApplierTurn>;
+            fn give_up(&mut self, now_ms: u64) -> Option<ApplierTurn>;
             fn withdrawals(&self) -> Vec<Progress>;
         }
     }

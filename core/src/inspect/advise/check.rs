@@ -6,7 +6,7 @@ use super::acceptance::{Acceptance, weigh_replies};
 use super::assumptions::{self, Assumption};
 use super::codes::{CauseCode, FindingCode};
 use super::finding::Answer;
-use super::findings::findings;
+use super::findings::{findings, lock};
 use super::obstacles::{Kind, Work, blind_spots, obstacles};
 use super::question::{Question, Subject};
 use super::reasons::{Cause, Reasons, Remedy, RemedyCode};
@@ -102,6 +102,7 @@ pub fn check(evidence: &Evidence, question: &Question, options: &AdviceOptions) 
         Subject::Change(_) => {}
     }
     draft.heed_obstacles(&assessment, &work);
+    draft.heed_lock(&assessment, &work.stopped);
     draft.assume(&assessment, &subject);
     Ok(draft.conclude(question, true))
 }
@@ -220,6 +221,22 @@ impl Draft {
         self.reasons.remarks.extend(alarms.map(|alarm| alarm.message.clone()));
         first.merge(std::mem::take(&mut self.reasons));
         self.reasons = first;
+    }
+
+    /// The holder's next stop is not in any status yet. Only the stop that it has ordered itself is no second one.
+    fn heed_lock(&mut self, assessment: &Assessment, stopped: &[MemberId]) {
+        if let Some(held) = assessment.sources.evidence.lock.as_ref().filter(|lock| !lock.covers(stopped)) {
+            self.object(Some(false), Reasons::of(&lock::describe(assessment, held)));
+        }
+    }
+
+    /// Lowers the answer to unsafe or to unknown. What was said in favour of it is dropped.
+    fn object(&mut self, safe: Option<bool>, reasons: Reasons) {
+        if self.safe == Some(true) {
+            self.reasons = Reasons::default();
+        }
+        self.safe = self.safe.filter(|&safe| !safe).or(safe);
+        self.reasons.merge(reasons);
     }
 
     fn assume(&mut self, assessment: &Assessment, subject: &Subject) {

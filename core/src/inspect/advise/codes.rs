@@ -231,6 +231,8 @@ codes! {
         ReadingsDiffer: Warning,
         /// The members in a Compose file or a manifest found more than one cluster.
         SeparateClusters: Warning,
+        /// A run or a drain holds the lock.
+        Locked: Info,
         /// A member's database takes 80% of its quota or more.
         DatabaseNearQuota: Warning,
         /// A certificate has expired, or soon will.

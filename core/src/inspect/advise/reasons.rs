@@ -89,7 +89,7 @@ impl Remedy {
     fn of(finding: &Finding) -> Self {
         use FindingCode::*;
         let code = match finding.code {
-            NoLeader | LeaderChanging => RemedyCode::Wait,
+            NoLeader | LeaderChanging | Locked => RemedyCode::Wait,
             TwoLeaders => RemedyCode::Recover,
             TlsFailed | AccessDenied | WrongProtocol => RemedyCode::FixAccess,
             CorruptAlarm | DataDiverged if !finding.members.is_empty() => RemedyCode::ReplaceMember,

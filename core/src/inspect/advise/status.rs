@@ -18,6 +18,7 @@ use crate::inspect::assess::proof::Basis;
 use crate::inspect::assess::votes::Votes;
 use crate::inspect::assess::{Assessment, assess};
 use crate::inspect::read::evidence::{EndpointReport, Evidence, Note};
+use crate::inspect::read::lock::Lock;
 use crate::inspect::words::{Names, agree, count, survives};
 use crate::{ClusterId, MemberId, Result, Version};
 
@@ -67,6 +68,9 @@ pub struct StatusReport {
     /// One report for each endpoint that was asked and that no member is known to have.
     #[serde(default)]
     pub other_endpoints: Vec<EndpointReport>,
+    /// The lock, if a look at the running cluster found it held.
+    #[serde(default)]
+    pub lock: Option<Lock>,
 }
 
 /// Says what state the cluster is in. It fails if a member in the options does not fit exactly one.
@@ -121,6 +125,7 @@ pub fn status(evidence: &Evidence, options: &AdviceOptions) -> Result<StatusRepo
         causes,
         assumed,
         other_endpoints,
+        lock: evidence.lock.clone(),
     })
 }
 

@@ -10,6 +10,7 @@ use super::observer::{Observer, ObserverTurn};
 use super::progress::{ApplierTurn, Ending, EndingCode, Progress, Stage};
 use super::rpc::{DowngradeAction, Rpc};
 use super::session::{Ended, needs_login};
+use super::tenure::{Clearance, Tenure, held_by};
 use crate::inspect::advise::finding::Answer;
 use crate::inspect::advise::status::{StatusReport, status};
 use crate::inspect::assess::members::MemberStatus;
@@ -44,14 +45,23 @@ pub struct ApplierOptions {
     pub ask_again: bool,
     /// Whether the run looks once, sends or announces the step that is due, and ends, as a reconciler needs. It never
     /// pauses, asks for no confirmation and withdraws nothing, so its host must do its work before it begins another.
+    /// It takes no lock, and does nothing while somebody holds that.
     pub one_step: bool,
+    /// The name under which the run holds the lock. Without one it neither takes the lock nor heeds it.
+    ///
+    /// No two runs at once may have the same name, since a run takes over a lock that is held under its own.
+    pub holder: Option<String>,
+    /// Whether the run ends at the first step that is the operator's, and leaves that order standing.
+    pub until_operator: bool,
+    /// Whether the run ends before a swap after which the old binary cannot simply be put back.
+    pub no_irreversible: bool,
 }
 
 /// Takes a running etcd cluster to a goal, through a host that sends its calls and starts and stops its processes.
 ///
 /// Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has. Of each turn, send
 /// the calls, see to the progress, and answer `to_confirm` with `confirm`, until one has an ending. A host that stops
-/// before that, even for an error, must pass on the `withdrawals`.
+/// before that, even for an error, must pass on the `withdrawals`, or `give_up` and go on to the ending.
 ///
 /// Nothing is saved, so a run may be killed at any point and begun again with the goal of any of its plans.
 pub struct Applier {
@@ -73,6 +83,8 @@ pub struct Applier {
     deadline_ms: Option<u64>,
     /// Each step that has been due, with the length of its plan. A cluster that flaps between two gains no time.
     reached: Vec<(Step, usize)>,
+    /// It is there if the run is to hold the lock.
+    tenure: Option<Tenure>,
     turn: ApplierTurn,
 }
 
@@ -107,7 +119,11 @@ impl Observer {
         if options.timeout_ms == Some(0) {
             return invalid("the time limit of a step must be more than 0");
         }
+        if options.one_step && options.holder.is_some() {
+            return invalid("a run of one step cannot hold the lock, so it takes no holder");
+        }
         Ok(Applier {
+            tenure: options.holder.as_deref().map(Tenure::new).transpose()?,
             observer: self.clone(),
             goal,
             options,
@@ -133,12 +149,14 @@ impl Applier {
 
     /// Takes the replies that have come, if any. It fails if the goal is malformed, or etcd refuses the password.
     pub fn advance(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<ApplierTurn> {
+        self.tenure.iter_mut().try_for_each(|tenure| tenure.claim.advance(now_ms, &replies))?;
         match self.state {
             State::Resting(until_ms) if until_ms.is_none_or(|until_ms| until_ms <= now_ms) => {
                 // The time that the host has spent on the news is not the cluster's.
                 self.postpone(now_ms - until_ms.unwrap_or(now_ms));
                 self.deadline_ms.get_or_insert(now_ms.saturating_add(self.timeout_ms().min(FIRST_PLAN_MS)));
                 self.state = State::Looking;
+                self.tenure.iter_mut().for_each(|tenure| tenure.look_began_ms = now_ms);
                 self.turn.calls = self.observer.look(now_ms).calls;
             }
             State::Looking => match self.observer.advance(now_ms, replies)? {
@@ -176,6 +194,28 @@ impl Applier {
         self.take_turn(now_ms)
     }
 
+    /// Like `advance`, but it only renews the lock, which lapses after 15 seconds without that.
+    ///
+    /// A host that holds the lock calls this in place of `advance` while it works on news or waits for a confirmation.
+    pub fn keep_lock(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<ApplierTurn> {
+        let mut turn = ApplierTurn { wake_at_ms: now_ms.saturating_add(PAUSE_MS), ..ApplierTurn::default() };
+        if let Some(Tenure { claim, .. }) = &mut self.tenure {
+            claim.advance(now_ms, &replies)?;
+            (turn.calls, turn.wake_at_ms) = claim.take_calls(now_ms);
+        }
+        Ok(turn)
+    }
+
+    /// Ends the run early. Go on to its ending as usual, so that any order is withdrawn and the lock is released.
+    ///
+    /// Before the first look has ended there is neither, and no plan to end with. It then gives no turn.
+    pub fn give_up(&mut self, now_ms: u64) -> Option<ApplierTurn> {
+        if !matches!(self.state, State::Ended(_)) {
+            self.end(EndingCode::GivenUp, "The run was given up.".into());
+        }
+        self.plan.is_some().then(|| self.take_turn(now_ms))
+    }
+
     /// What the operator must be told if the run goes no further: the order to stop a member that still stands.
     pub fn withdrawals(&self) -> Vec<Progress> {
         let standing = self.announced.as_ref().filter(|_| self.to_be_stopped.is_some());
@@ -187,6 +227,9 @@ impl Applier {
             let step = self.announced.as_ref().map_or("", |step| &step.description);
             self.end(EndingCode::Unfinished, format!("{step} {}", self.detail).trim().into());
         }
+        if self.options.until_operator {
+            self.hand_over();
+        }
         let mut turn = mem::take(&mut self.turn);
         turn.calls.extend(self.observer.session.take_calls());
         turn.wake_at_ms = self.observer.session.wake_at_ms().unwrap_or(now_ms);
@@ -196,7 +239,38 @@ impl Applier {
             State::Ended(ending) => turn.ending = Some(Ending::clone(ending)),
             State::Looking | State::Sending(..) => {}
         }
+        self.tenure.iter_mut().for_each(|tenure| tenure.see_to(now_ms, &mut turn));
         turn
+    }
+
+    /// Ends the run if it has just given the operator an order, which is to stand.
+    fn hand_over(&mut self) {
+        let order = self.turn.progress.iter().find(|news| news.stage == Stage::Yours);
+        let (Some(step), Some(plan)) = (order.and_then(|news| news.step.clone()), &mut self.plan) else { return };
+        // The stop of a removed member is in no later plan.
+        if !plan.steps.first().is_some_and(|due| is_same(due, &step)) {
+            plan.steps.insert(0, step.clone());
+        }
+        self.to_be_stopped = None;
+        self.end(EndingCode::OperatorsTurn, format!("The next step is yours: {}", step.description));
+    }
+
+    /// Whether the lock lets the run act on this look. A step that stops a member is first written into the lock.
+    fn is_cleared(&mut self, now_ms: u64, status: &StatusReport, step: Option<&Step>) -> bool {
+        let limit_ms = self.timeout_ms();
+        let Some(tenure) = &mut self.tenure else { return true };
+        let stops = step.filter(|step| step.action.is_operators() && step.action != Action::Start);
+        tenure.claim.stop(Vec::from_iter(stops.and_then(|step| step.member_id)));
+        match tenure.clear(now_ms, &self.observer, status, limit_ms) {
+            Clearance::Go => return true,
+            Clearance::Unlocked(why) => {
+                self.tell(Stage::Unlocked, None, &why);
+                return true;
+            }
+            Clearance::Wait(why) => why.iter().for_each(|why| self.say_why(None, why)),
+            Clearance::End(code, summary) => self.end(code, summary),
+        }
+        false
     }
 
     fn timeout_ms(&self) -> u64 {
@@ -255,11 +329,18 @@ impl Applier {
     }
 
     fn begin(&mut self, now_ms: u64, status: &StatusReport, plan: &Plan) {
+        let held = status.lock.as_ref().filter(|_| self.options.one_step && !plan.steps.is_empty());
+        if let Some(lock) = held {
+            return self.end(EndingCode::Locked, held_by(&lock.holder));
+        }
         match plan.answer {
             Answer::Unknown if !self.is_overdue(now_ms) && !self.options.one_step => {}
             Answer::Fine if plan.steps.is_empty() => self.end(EndingCode::GoalMet, plan.summary.clone()),
             Answer::Fine if plan.outage && !self.options.allow_downtime => self.refuse_outage(),
             Answer::Fine if self.options.one_step => self.take_one_step(now_ms, status, &plan.steps[0]),
+            Answer::Fine if !self.is_cleared(now_ms, status, None) => {
+                self.deadline_ms = Some(now_ms.saturating_add(FIRST_PLAN_MS));
+            }
             Answer::Fine => {
                 self.mandate = Some(Mandate::new(status));
                 self.deadline_ms = Some(now_ms.saturating_add(self.timeout_ms()));
@@ -284,6 +365,10 @@ impl Applier {
 
     fn go_on(&mut self, now_ms: u64, status: &StatusReport, plan: &Plan) {
         self.report_done(status, plan);
+        let has_work = plan.answer != Answer::Fine || !plan.steps.is_empty();
+        if let Some(loss) = self.tenure.as_ref().and_then(|tenure| tenure.loss(now_ms)).filter(|_| has_work) {
+            return self.end(EndingCode::LockLost, loss);
+        }
         let is_swapping = self.review_stop(status, plan);
         let Some(step) = plan.steps.first() else {
             return match plan.answer {
@@ -301,6 +386,9 @@ impl Applier {
             self.time_out();
         } else if plan.outage && !self.options.allow_downtime {
             self.refuse_outage();
+        } else if step.ends_rollback && self.options.no_irreversible {
+            let summary = format!("The run has stopped before the step that ends rollback: {}", step.description);
+            self.end(EndingCode::Irreversible, summary);
         } else if is_swapping {
             let who = self.announced.as_ref().and_then(|order| order.member.clone()).unwrap_or_default();
             self.wait(
@@ -315,8 +403,13 @@ impl Applier {
                 let summary = format!("The confirmed plan lacked the step that is now due: {}", step.description);
                 self.end(EndingCode::PlanChanged, summary);
             }
+        } else if !self.is_cleared(now_ms, status, Some(step)) {
+            // The next look will show.
         } else if !self.announced.as_ref().is_some_and(|announced| is_same(announced, step)) {
-            self.announce(step, status);
+            // An order goes only straight after a look, since the host may be slow over the news before it.
+            if self.turn.progress.is_empty() || !step.action.is_operators() {
+                self.announce(step, status);
+            }
         } else if self.turn.progress.is_empty() {
             // A request goes only straight after a look, and never behind news that the host may be slow to hear.
             self.send(now_ms, step);
@@ -433,7 +526,7 @@ impl Applier {
         let answer = match (code, plan.answer) {
             (EndingCode::GoalMet, _) => Answer::Fine,
             (EndingCode::NoPlan | EndingCode::TimedOut, Answer::Fine | Answer::Unknown) => Answer::Unknown,
-            (EndingCode::Unfinished, _) => Answer::Unknown,
+            (EndingCode::Unfinished | EndingCode::OperatorsTurn, _) => Answer::Unknown,
             _ => Answer::Blocked,
         };
         let pause_ms = if answer == Answer::Blocked { BLOCKED_PAUSE_MS } else { PAUSE_MS };

@@ -2,16 +2,20 @@
 //!
 //! [`observer`] looks at a running cluster, and [`applier`] takes it to a goal. Both send through a [`session`], which
 //! knows of tokens, protocols and time limits. [`rpc`] has etcd's messages, and [`call`] what crosses to the host.
+//! [`claim`] takes and keeps the lock, and [`tenure`] says what that means for a run.
 
 pub(crate) mod applier;
 pub(crate) mod call;
+mod claim;
 mod endpoint;
+mod lock_rpc;
 mod mandate;
 mod metrics;
 pub(crate) mod observer;
 pub(crate) mod progress;
 mod rpc;
 mod session;
+mod tenure;
 
 /// How long a look may be acted on. An answer that has waited longer for a slow endpoint is asked for again.
 const FRESH_MS: u64 = 2_000;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{Call, CallReply};
+use super::lock_rpc::LockRpc;
 use super::metrics::{Hearing, Page};
 use super::rpc::Rpc;
 use super::session::{AUTH_IS_OFF, Ended, LOGIN_REFUSED, Session};
@@ -24,6 +25,8 @@ const DEFAULT_TIMEOUT_MS: u64 = 5_000;
 const LONGEST_TIMEOUT_MS: u64 = 3_600_000;
 /// Not `/health`: on 3.4, and on 3.5 with `--enable-v2`, it writes an entry to the log on which 3.6 would later panic.
 const SURVEY: [Rpc; 3] = [Rpc::MemberList, Rpc::Status, Rpc::Version];
+/// Without a quorum, any other read would hold up the look.
+const READ_LOCK: Rpc = Rpc::Lock(LockRpc::Read { serializable: true });
 /// From this release on, a status takes a user while authentication is on.
 const STATUS_TAKES_USER: Version = Version::new(3, 6, 0);
 
@@ -304,7 +307,8 @@ impl Observer {
         }
     }
 
-    /// Asks what the survey has left open: whether authentication is on, the cluster version, and whether the members' keys differ.
+    /// Asks what the survey has left open: whether authentication is on, who holds the lock, the cluster version, and
+    /// whether the members' keys differ.
     fn follow_up(&mut self, now_ms: u64) -> Phase {
         let evidence = self.evidence(now_ms);
         let statuses: Vec<(String, EndpointReport)> =
@@ -314,6 +318,12 @@ impl Observer {
         let leader = statuses.iter().find(|(_, status)| status.leader == status.member_id);
         if let Some((endpoint, _)) = leader.filter(|_| self.auth_enabled().is_none()) {
             self.session.ask(now_ms, endpoint, Rpc::AuthProbe);
+        }
+
+        let led =
+            statuses.iter().filter(|(_, it)| it.leader.is_some_and(|id| id.0 != 0) && it.is_learner != Some(true));
+        if let Some((endpoint, _)) = led.max_by_key(|(_, it)| (it.raft_term, it.leader == it.member_id)) {
+            self.session.ask(now_ms, endpoint, READ_LOCK);
         }
 
         // The cluster version is that of the oldest binary, or one less until it has risen and during a downgrade.
@@ -446,6 +456,12 @@ impl Observer {
             {
                 (status.heard_peers, status.silent_peers) = (hearing.peers(true), hearing.peers(false));
             }
+        }
+
+        for (Ended { endpoint, answer, .. }, _) in self.our_visits().filter_map(|visit| visit.answer(&READ_LOCK)) {
+            all.lock = answer.reading().and_then(|reading| reading.lock);
+            let message = answer.error().map(|error| format!("It is not known whether the lock is held: {error}."));
+            all.notes.extend(message.map(|message| Note { source: endpoint.clone(), message }));
         }
 
         let unasked = self.look.unasked.iter().filter(|(url, _)| !self.is_visited(url));

@@ -23,6 +23,8 @@ pub enum Stage {
     Accepted,
     /// Nothing can be done just now, and `detail` says why.
     Waiting,
+    /// The lock cannot be taken, and `detail` says why. Unless the plan is then declined, the run goes on without it.
+    Unlocked,
 }
 
 /// One piece of news from a run.
@@ -67,6 +69,16 @@ pub enum EndingCode {
     TimedOut,
     /// The run was to take one step, and has sent or announced it. Only another run can show what came of it.
     Unfinished,
+    /// Somebody else holds the lock.
+    Locked,
+    /// The run held the lock, and no longer does.
+    LockLost,
+    /// The host has given the run up.
+    GivenUp,
+    /// The run was to end at the operator's next step, which is the first of its plan.
+    OperatorsTurn,
+    /// The step that is due ends rollback, and that was not allowed.
+    Irreversible,
 }
 
 /// How a run has ended.
@@ -98,7 +110,7 @@ pub struct ApplierTurn {
     pub wake_at_ms: u64,
     /// The cluster, if a look has just ended.
     pub status: Option<StatusReport>,
-    /// The news, in order. No call is under way while there is any, so the host may take its time over it.
+    /// The news, in order. No look or step is under way while there is any, so the host may take its time over it.
     pub progress: Vec<Progress>,
     /// A plan that the host must confirm or decline before the run goes on.
     pub to_confirm: Option<Plan>,

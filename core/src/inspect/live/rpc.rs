@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::call::{CallMethod, CallResult};
+use super::lock_rpc::LockRpc;
 use crate::codec::proto::{Message, Read, message};
 use crate::inspect::read::text::{Request, Response};
 use crate::{MemberId, Version};
@@ -42,6 +43,7 @@ pub(super) enum Rpc {
     /// Whether this is the cluster version, for where `/version` is not served. It validates a downgrade to the line
     /// below, which changes nothing, and which etcd accepts only from that version.
     VersionProbe(Version),
+    Lock(LockRpc),
     MemberAdd {
         peer_urls: Vec<String>,
         is_learner: bool,
@@ -63,7 +65,9 @@ pub(super) enum DowngradeAction {
 impl Rpc {
     /// Whether it may change the cluster, and so must not be sent again without a look.
     pub(super) fn is_step(&self) -> bool {
-        self.reader().is_none() && !self.is_login() && !matches!(self, Self::VersionProbe(_) | Self::Metrics)
+        self.reader().is_none()
+            && !self.is_login()
+            && !matches!(self, Self::Lock(_) | Self::VersionProbe(_) | Self::Metrics)
     }
 
     pub(super) fn is_login(&self) -> bool {
@@ -98,6 +102,7 @@ impl Rpc {
             Self::HashKv { revision } => ("Maintenance/HashKV", Request::HashKv.path(), number("revision", *revision)),
             Self::Authenticate { name, password } => ("Auth/Authenticate", LOGIN_PATH, login(name, password)),
             Self::AuthProbe => ("Auth/Authenticate", LOGIN_PATH, login("", "")),
+            Self::Lock(rpc) => rpc.encode(),
             Self::MemberAdd { peer_urls, is_learner } => {
                 let message = MemberAdd { peer_urls: peer_urls.clone(), is_learner: *is_learner }.encode();
                 let json = json!({ "peerURLs": peer_urls, "isLearner": is_learner });
@@ -145,6 +150,7 @@ impl Rpc {
             Self::Status => json!(Status::read(body)?),
             Self::HashKv { .. } => json!(Hash::read(body)?),
             Self::Authenticate { .. } => json!(Token::read(body)?),
+            Self::Lock(rpc) => rpc.to_json(body)?,
             _ => json!({}),
         };
         // The reply to a move of the leadership has no header.
@@ -170,7 +176,7 @@ fn is_etcds(message: &str) -> bool {
 pub(super) struct Answer(pub(super) Response);
 
 impl Answer {
-    fn json(&self, wanted: impl Fn(u16) -> bool) -> Option<Value> {
+    pub(super) fn json(&self, wanted: impl Fn(u16) -> bool) -> Option<Value> {
         let Response::Http { status, body, .. } = &self.0 else { return None };
         wanted(*status).then(|| serde_json::from_str(body).ok())?
     }

@@ -70,11 +70,21 @@ impl Session {
         self.under_way.clear();
         self.awaiting_token.clear();
         self.calls.clear();
-        self.gateways.clear();
-        self.failed_logins.clear();
+        self.forget_failures();
         if self.token.is_none() {
             self.log_in(now_ms);
         }
+    }
+
+    pub(super) fn forget_failures(&mut self) {
+        self.gateways.clear();
+        self.failed_logins.clear();
+    }
+
+    /// A second session as the same user. Its calls are numbered far from those of this one.
+    pub(super) fn fork(&self) -> Self {
+        let (token, last_id) = (self.token.clone(), self.last_id.wrapping_add(1 << 30));
+        Self { token, last_id, ..Self::new(self.login.clone(), self.timeout_ms) }
     }
 
     pub(super) fn ask(&mut self, now_ms: u64, endpoint: &str, rpc: Rpc) {

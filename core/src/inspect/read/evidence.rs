@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::address::address;
+use super::lock::Lock;
 use super::settings::JoinSettings;
 use crate::{ClusterId, Configuration, MemberId, Version};
 
@@ -32,6 +33,8 @@ pub struct Evidence {
     pub named_lists: Vec<NamedList>,
     /// The settings with which a log says that its member last started. Of several logs, the last one's.
     pub settings: Option<JoinSettings>,
+    /// The lock, if a look at the running cluster found it held.
+    pub lock: Option<Lock>,
     /// The certificates that the host used, or was shown, when it asked.
     pub certificates: Vec<Certificate>,
 }
@@ -48,6 +51,7 @@ impl Evidence {
         self.messages.append(&mut other.messages);
         self.named_lists.append(&mut other.named_lists);
         self.certificates.append(&mut other.certificates);
+        self.lock = other.lock.or(self.lock.take());
         self.settings = other.settings.or(self.settings.take());
     }
 }

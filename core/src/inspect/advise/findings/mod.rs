@@ -3,6 +3,7 @@
 mod data;
 mod gaps;
 mod headroom;
+pub(super) mod lock;
 pub(super) mod logged;
 mod members;
 pub(super) mod quorum;
@@ -27,6 +28,7 @@ pub(crate) fn findings(assessment: &Assessment) -> Vec<Finding> {
         members::find,
         releases::find,
         gaps::find,
+        lock::find,
     ];
     let mut findings: Vec<Finding> = topics.iter().flat_map(|find| find(assessment)).collect();
     findings.extend(super::loopback::find(assessment));
