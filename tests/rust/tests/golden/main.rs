@@ -1,5 +1,6 @@
 //! Holds entries, records and snapshots to the files in `tests/golden`, which pin what a release wrote.
 
+mod driver;
 mod line;
 mod story;
 
@@ -28,7 +29,7 @@ fn lines(file: &Path) -> Vec<Line> {
 
 #[test]
 fn what_any_release_stored_opens_whole() -> Result<()> {
-    let formats = children(&golden()).filter(|path| path.is_dir());
+    let formats = children(&golden()).filter(|path| path.is_dir() && !path.ends_with("driver"));
     let files: Vec<PathBuf> = formats.flat_map(|format| children(&format.join("replicas"))).collect();
     assert!(files.len() >= story::REPLICAS.len());
     for file in files {
