@@ -92,6 +92,7 @@ impl From<client::Error> for Failure {
             client::Error::File(path, error) => {
                 PyOSError::new_err((error.raw_os_error(), error.kind().to_string(), path.into_os_string())).into()
             }
+            client::Error::Snapshot(why) => PyOSError::new_err(why).into(),
             client::Error::System(error) => PyErr::from(error).into(),
         }
     }

@@ -69,21 +69,16 @@ class HookedNode(Node):
             eventually(lambda: self.pid != pid, f"{self.name} ends")
 
 
-class Hooked(Cluster):
-    """Use it as `found(line, size, Hooked)`, and name each newcomer, as in `cluster["m4"].pair`, before it starts."""
+class Unattended:
+    """Runs the command on a cluster that has a `hook`, and an `environment` for it."""
 
-    node_type = HookedNode
-
-    @property
-    def environment(self):
-        folders = {"ROSTER_LOCAL_DIR": self.folder / "members.etcd", "ROSTER_LOCAL_RELEASES": ROOT / "target/etcd"}
-        return {"PATH": os.environ["PATH"]} | {name: str(folder) for name, folder in folders.items()}
-
-    def spawn(self, *arguments, hook=LOCAL_HOOK, **options):
+    def spawn(self, *arguments, hook=True, variables=None, **options):
         """Starts the command with the hook and every running member's endpoint. It ends with the cluster."""
+        hook = self.hook if hook is True else hook
         own = [*self.options(*(node.name for node in self.running)), *([f"--hook={hook}"] if hook else [])]
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True} | options
-        process = self.enter_context(subprocess.Popen([ROSTER, *arguments, *own], env=self.environment, **options))
+        environment = self.environment | (variables or {})
+        process = self.enter_context(subprocess.Popen([ROSTER, *arguments, *own], env=environment, **options))
         self.callback(process.kill)
         return process
 
@@ -104,6 +99,17 @@ class Hooked(Cluster):
         """The value of the lock's key, by etcd's own word."""
         reply = eventually(lambda: self.leader().post("kv/range", key=encoded("/raft-roster/lock")), "a read")
         return json.loads(base64.b64decode(reply["kvs"][0]["value"])) if "kvs" in reply else None
+
+
+class Hooked(Unattended, Cluster):
+    """Use it as `found(line, size, Hooked)`, and name each newcomer, as in `cluster["m4"].pair`, before it starts."""
+
+    node_type, hook = HookedNode, LOCAL_HOOK
+
+    @property
+    def environment(self):
+        folders = {"ROSTER_LOCAL_DIR": self.folder / "members.etcd", "ROSTER_LOCAL_RELEASES": ROOT / "target/etcd"}
+        return {"PATH": os.environ["PATH"]} | {name: str(folder) for name, folder in folders.items()}
 
     def hook_that(self, script):
         """A hook that runs these lines of shell, and then the shipped one."""

@@ -1,6 +1,7 @@
 """The lock on real etcd."""
 
 import json
+import shlex
 import signal
 import subprocess
 import time
@@ -8,6 +9,7 @@ import time
 import pytest
 from etcd import encoded, eventually
 from hooked import Hooked
+from support import ROSTER
 from test_applying import LINES, assert_voters
 
 pytestmark = pytest.mark.soak
@@ -73,3 +75,42 @@ def test_a_user_who_may_not_write_the_key_still_swaps(found):
     output = cluster.apply("version", "3.7", "--allow-downtime")
     assert "will not take the lock (etcdserver: permission denied)" in output
     assert cluster["m1"].versions()["etcdcluster"] == "3.7.0"
+
+
+def test_a_hook_may_ask_about_the_stop_that_it_was_given_and_no_other(found):
+    cluster = found("3.6", 3, Hooked)
+    check = shlex.join([str(ROSTER), "check", "stop", *cluster.options("m1", "m2", "m3"), *PATIENT])
+    hook = cluster.hook_that(f"for m in m1 m2 m3; do {check} $m --reserve=1h; echo $ROSTER_MEMBER $m $? >> codes; done")
+    assert cluster.run("apply", "version", "3.7", "--yes", *PATIENT, hook=hook)[0] == 0
+    codes = [line.split() for line in (hook.parent / "codes").read_text().splitlines()]
+    assert len(codes) == 9
+    assert all(code == ("0" if ordered == asked else "1") for ordered, asked, code in codes)
+    assert cluster.lock() is None
+
+
+def test_two_drains_do_not_both_get_a_yes_and_the_other_can_wait(found):
+    cluster = found("3.5", 3, Hooked)
+    drains = {it: cluster.spawn("check", "stop", it, "--reserve=1h", *PATIENT, hook=None) for it in ("m2", "m3")}
+    first, second = sorted(drains, key=lambda name: drains[name].wait())
+    assert (drains[first].returncode, drains[second].returncode) == (0, 1)
+    assert [int(id, 16) for id in cluster.lock()["stopping"]] == [cluster.id_of(first)]
+
+    cluster[first].stop()
+    waiting = cluster.spawn("check", "stop", second, "--wait=3m", "--reserve=20s", hook=None, stderr=subprocess.PIPE)
+    assert "held by a drain" in waiting.stderr.readline()
+    cluster["m1"].post("kv/deleterange", key=encoded("/raft-roster/lock"))
+    assert any("held by" not in line for line in waiting.stderr)
+    assert waiting.poll() is None
+    cluster[first].start()
+    assert waiting.wait() == 0
+    assert [int(id, 16) for id in cluster.lock()["stopping"]] == [cluster.id_of(second)]
+    eventually(lambda: cluster.lock() is None, "the reservation lapses")
+
+
+def test_a_key_that_was_put_by_hand_freezes_the_cluster(found):
+    cluster = found("3.6", 3, Hooked)
+    cluster["m1"].post("kv/put", key=encoded("/raft-roster/lock"), value=encoded("the \x1b[2Jchange freeze"))
+    for arguments in (["check", "stop", "m2", "--wait=2s"], ["apply", "remove", "m2", "--yes", "--timeout=5s"]):
+        code, output = cluster.run(*arguments, *PATIENT, hook=None)
+        assert (code, "change freeze" in output, "\x1b" in output) == (1, True, False)
+    cluster.apply("remove", "m2", "--no-lock")

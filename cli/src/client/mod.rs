@@ -14,7 +14,8 @@ use std::time::Duration;
 use std::{env, fmt, io, process};
 
 use raft_roster::inspect::{
-    ApplierOptions, Ending, Evidence, Goal, Observer, ObserverOptions, Plan, Progress, StatusReport,
+    AdviceOptions, ApplierOptions, Drain, Ending, Evidence, Goal, Observer, ObserverOptions, Plan, Progress,
+    StatusReport, Verdict, snapshot_piece,
 };
 
 use self::connection::Dialer;
@@ -31,6 +32,8 @@ pub enum Error {
     File(PathBuf, io::Error),
     /// The system has no means left to wait for sockets.
     System(io::Error),
+    /// No whole snapshot has come, for this reason.
+    Snapshot(String),
 }
 
 impl From<raft_roster::Error> for Error {
@@ -45,6 +48,7 @@ impl fmt::Display for Error {
             Self::Core(error) => error.fmt(f),
             Self::File(path, error) => write!(f, "cannot read '{}': {error}", path.display()),
             Self::System(error) => error.fmt(f),
+            Self::Snapshot(why) => f.write_str(why),
         }
     }
 }
@@ -128,6 +132,27 @@ impl Client {
         ending
     }
 
+    /// Asks whether a drain is safe and, if it is, leaves the lock held for it for this long.
+    pub fn reserve(&self, drain: Drain, options: AdviceOptions, holder: &str, lease_ms: u64) -> Result<Verdict, Error> {
+        let mut reservation = self.observer().reservation(drain, options, holder, lease_ms)?;
+        let (mut transport, mut replies) = (Transport::new(&self.dialer)?, Vec::new());
+        loop {
+            let turn = reservation.advance(transport.now_ms(), replies)?;
+            if let Some(verdict) = turn.verdict {
+                return Ok(verdict);
+            }
+            replies = transport.exchange_to_the_end(turn.calls, turn.wake_at_ms);
+        }
+    }
+
+    /// Gives a snapshot to `keep`, piece by piece. A piece is empty when only time has passed.
+    pub fn snapshot<E: From<Error>>(&self, mut keep: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        let evidence = self.ask(|| keep(&[]))?;
+        let call = self.observer().snapshot_call(&evidence).map_err(Error::Core)?;
+        let call = call.ok_or_else(|| Error::Snapshot("no voter with sound data answers".into()))?;
+        Transport::new(&self.dialer)?.stream(&call, |message| keep(snapshot_piece(message).map_err(Error::Core)?))
+    }
+
     fn observer(&self) -> MutexGuard<'_, Observer> {
         self.observer.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -140,9 +165,12 @@ pub fn milliseconds(duration: Duration) -> u64 {
 
 /// A name under which to hold the lock. It tells others where to find this process, and no other run has it.
 pub fn unique_holder(work: &str) -> String {
-    let user = env::var("USER").unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
-    let machine = rustix::system::uname();
     // Containers may share a host name and a process ID.
     let run = RandomState::new().hash_one(()) as u32;
-    format!("{work} by {user:.32}@{}, process {}, run {run:08x}", machine.nodename().to_string_lossy(), process::id())
+    format!("{work} by {}, process {}, run {run:08x}", user_at_host(), process::id())
+}
+
+pub(crate) fn user_at_host() -> String {
+    let user = env::var("USER").unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
+    format!("{user:.32}@{}", rustix::system::uname().nodename().to_string_lossy())
 }

@@ -40,6 +40,42 @@ impl<'a> Transport<'a> {
         self.epoch.elapsed().as_millis() as u64
     }
 
+    /// Sends one gRPC call, and gives each message of its reply to `take`. The call's time limit is for each wait.
+    pub(super) fn stream<E: From<Error>>(
+        &self,
+        call: &Call,
+        mut take: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Some(runtime) = &self.runtime else { return Ok(()) };
+        let (link, limit) = (Link::new(self.dialer, &call.endpoint), Duration::from_millis(call.timeout_ms));
+        let fail = |why: &str| Error::Snapshot(format!("{}: {why}", call.endpoint));
+        let explain = |fault| fail(&runtime.block_on(link.explain(fault, limit)));
+        let silent = |_| fail(&format!("nothing came for {} s", limit.as_secs_f64()));
+
+        let sent = runtime.block_on(async { timeout(limit, async { link.send(request(call)?, true).await }).await });
+        let (head, mut body) = sent.map_err(silent)?.map_err(explain)?.into_parts();
+        let (mut status, mut unread) = (grpc_status(&head.headers), Vec::new());
+        while let Some(frame) = runtime.block_on(async { timeout(limit, body.frame()).await }).map_err(silent)? {
+            let frame = frame.map_err(|error| explain(error.into()))?;
+            status = frame.trailers_ref().and_then(grpc_status).or(status);
+            unread.extend_from_slice(frame.data_ref().map_or(&[], |data| &data[..]));
+            while let Some((&[0, a, b, c, d], rest)) = unread.split_first_chunk::<FRAME_HEADER_BYTES>()
+                && let Some(message) = rest.get(..u32::from_be_bytes([a, b, c, d]) as usize)
+            {
+                take(message)?;
+                unread.drain(..FRAME_HEADER_BYTES + message.len());
+            }
+            if unread.len() > MOST_REPLY_BYTES {
+                break;
+            }
+        }
+        match status {
+            Some((0, _)) if unread.is_empty() => Ok(()),
+            Some((1.., message)) => Err(fail(&message).into()),
+            _ => Err(fail("the reply is not a gRPC stream of etcd's").into()),
+        }
+    }
+
     /// An exchange that nobody can call off.
     pub(super) fn exchange_to_the_end(&mut self, calls: Vec<Call>, until_ms: u64) -> Vec<CallReply> {
         let Ok(replies) = self.exchange(calls, until_ms, &mut || Ok::<_, Infallible>(()));

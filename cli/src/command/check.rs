@@ -1,9 +1,10 @@
 //! `roster check`
 
 use clap::{ArgMatches, Args, Subcommand};
-use raft_roster::inspect::{Question, Votes, check};
+use raft_roster::inspect::{Evidence, Question, Verdict, Votes, check};
 
 use super::Result;
+use super::gate::Gate;
 use super::options::{Health, Json, Server};
 use super::page::{Cell, GREEN, Page, RED, YELLOW, styled};
 use super::parts::{answer_in_json, exit_code, known, split_at_commas};
@@ -26,7 +27,7 @@ pub(super) struct Check {
     sources: Sources,
 }
 
-#[derive(Clone, Subcommand)]
+#[derive(Subcommand)]
 enum Asked {
     /// Add a member with these peer URLs.
     Add {
@@ -53,11 +54,8 @@ enum Asked {
         #[arg(value_name = "URL", required = true)]
         urls: Vec<String>,
     },
-    /// Stop these members at the same time.
-    Stop {
-        #[arg(value_name = "M", required = true)]
-        stopped: Vec<String>,
-    },
+    /// Stop these members, hosts or zones at the same time.
+    Stop(Gate),
     /// Enable a downgrade to a version such as 3.5.
     Downgrade {
         #[arg(value_name = "V")]
@@ -65,30 +63,32 @@ enum Asked {
     },
 }
 
-impl From<Asked> for Question {
-    fn from(asked: Asked) -> Self {
-        match asked {
-            Asked::Add { urls, learner } => Self::Add { peer_urls: split_at_commas(&urls), is_learner: learner },
-            Asked::Remove { member } => Self::Remove { member },
-            Asked::Promote { member } => Self::Promote { member },
-            Asked::Update { member, urls } => Self::Update { member, peer_urls: split_at_commas(&urls) },
-            Asked::Stop { stopped } => Self::Stop { members: stopped },
-            Asked::Downgrade { target } => Self::Downgrade { version: target },
-        }
-    }
-}
-
 impl Check {
-    pub(super) fn run(&self, matches: &ArgMatches) -> Result<u8> {
+    fn ask(&self, matches: &ArgMatches) -> Result<(Verdict, Evidence)> {
+        let advice = self.server.add_to(self.health.advice());
+        let question = match &self.question {
+            Asked::Stop(gate) => return gate.ask(&self.sources, matches, advice),
+            Asked::Add { urls, learner } => Question::Add { peer_urls: split_at_commas(urls), is_learner: *learner },
+            Asked::Remove { member } => Question::Remove { member: member.clone() },
+            Asked::Promote { member } => Question::Promote { member: member.clone() },
+            Asked::Update { member, urls } => {
+                Question::Update { member: member.clone(), peer_urls: split_at_commas(urls) }
+            }
+            Asked::Downgrade { target } => Question::Downgrade { version: target.clone() },
+        };
         let evidence = self.sources.gather(matches)?.evidence;
-        let verdict = check(&evidence, &self.question.clone().into(), &self.server.add_to(self.health.advice()))?;
+        Ok((check(&evidence, &question, &advice)?, evidence))
+    }
+
+    pub(super) fn run(&self, matches: &ArgMatches) -> Result<u8> {
+        let (verdict, evidence) = self.ask(matches)?;
         if self.json.is_wanted {
             return answer_in_json(&verdict, verdict.answer);
         }
         let mut page = Page::output();
         page.answer(verdict.answer, &verdict.summary);
         page.gap();
-        if !matches!(self.question, Asked::Stop { .. }) {
+        if !matches!(self.question, Asked::Stop(_)) {
             page.hang("etcd accepts  ", yes_or_no(verdict.etcd_accepts));
         }
         verdict.etcd_error.iter().for_each(|error| page.hang("etcd says     ", error));

@@ -17,7 +17,7 @@ use super::options::{Format, Json, duration};
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, Spinner, YELLOW, print_json_line, styled};
 use super::parts::{answer_in_json, exit_code, name_of};
 use super::plan::{INDENT, tolerance};
-use super::{Failure, Result, exit, interrupt};
+use super::{Failure, Result, backup, exit, interrupt};
 use crate::client::{Client, Operator, milliseconds, unique_holder};
 
 /// The options of a command that carries a goal out.
@@ -35,6 +35,9 @@ pub(super) struct Conduct {
     /// With json, print a line for each event, and the text on standard error.
     #[arg(long, value_enum, default_value = "text", conflicts_with = "is_wanted")]
     progress: ProgressFormat,
+    /// Save and verify a snapshot in this folder before the first step.
+    #[arg(long, value_name = "DIR")]
+    backup: Option<PathBuf>,
     /// Neither take the lock in etcd nor heed it.
     #[arg(long)]
     no_lock: bool,
@@ -69,12 +72,14 @@ impl Conduct {
         options.ask_again = io::stdin().is_terminal() && io::stderr().is_terminal();
         options.holder = (!self.no_lock).then(|| self.holder.clone().unwrap_or_else(|| unique_holder("roster")));
         let hook = repeated("hook", self.hook.as_deref().map(Path::display));
+        options.plan.resume_args.extend(repeated("backup", self.backup.as_deref().map(Path::display)));
+        self.backup.iter().try_for_each(|folder| backup::check_folder(folder))?;
         options
             .plan
             .resume_args
             .extend([hook, repeated("holder", &self.holder), switch("no-lock", self.no_lock)].concat());
 
-        let mut screen = Screen { waits: !options.until_operator, ..Screen::new(self)? };
+        let mut screen = Screen { waits: !options.until_operator, ..Screen::new(self, client)? };
         interrupt::defer(true);
         let ending = client.apply(goal, options, &mut screen);
         let Screen { mut page, plan: begun, .. } = screen.without_spinner();
@@ -135,6 +140,7 @@ impl Conduct {
 /// The operator's view of a run.
 struct Screen<'a> {
     conduct: &'a Conduct,
+    client: &'a Client,
     hook: Option<Hook>,
     /// Whether the run waits for the operator's work.
     waits: bool,
@@ -149,9 +155,20 @@ struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    fn new(conduct: &'a Conduct) -> Result<Self> {
+    fn new(conduct: &'a Conduct, client: &'a Client) -> Result<Self> {
         let (hook, page, spinner) = (conduct.hook()?, conduct.page(), Spinner::new());
-        Ok(Self { conduct, hook, waits: true, page, plan: None, steps_shown: 0, step: None, status: None, spinner })
+        Ok(Self {
+            conduct,
+            client,
+            hook,
+            waits: true,
+            page,
+            plan: None,
+            steps_shown: 0,
+            step: None,
+            status: None,
+            spinner,
+        })
     }
 
     fn without_spinner(self) -> Self {
@@ -214,6 +231,11 @@ impl Operator for Screen<'_> {
         self.conduct.emit("plan", json!({ "plan": plan }))?;
 
         let is_confirmed = (is_first && self.conduct.yes) || interrupt::wait_for(is_answered_with_yes)?;
+        if let Some(folder) = self.conduct.backup.as_ref().filter(|_| is_first && is_confirmed) {
+            let path = backup::save(self.client, folder)?.display().to_string();
+            self.page.answer(Answer::Fine, &format!("A snapshot has been saved and verified as {path}."));
+            self.conduct.emit("backup", json!({ "path": path }))?;
+        }
         if is_confirmed {
             self.plan = Some(plan.clone());
         }

@@ -1,10 +1,7 @@
 //! `roster join`
 
-use std::net::{IpAddr, ToSocketAddrs};
+use std::net::IpAddr;
 use std::path::PathBuf;
-use std::sync::mpsc;
-use std::thread;
-use std::time::{Duration, Instant};
 
 use clap::{ArgMatches, Args, ValueEnum};
 use raft_roster::MemberId;
@@ -16,6 +13,7 @@ use super::files::{is_standard_input, merged_settings};
 use super::options::{Down, Format, Json};
 use super::page::{BOLD, Page, styled};
 use super::parts::{answer_in_json, exit_code};
+use super::resolver::look_up;
 use super::sources::Sources;
 use super::{Result, bad_input};
 
@@ -88,7 +86,9 @@ impl Join {
             if more.is_empty() {
                 break;
             }
-            options.addresses.extend(more.into_iter().map(|(name, ip)| (name, Some(ip))));
+            // Go prefers IPv4.
+            let best = |(name, all): (String, Vec<IpAddr>)| (name, all.into_iter().min_by_key(IpAddr::is_ipv6));
+            options.addresses.extend(more.into_iter().map(best));
             verdict = check_join(&evidence, &settings, &options)?;
         }
 
@@ -155,19 +155,4 @@ fn outcome(will_join: Option<bool>, id: Option<MemberId>) -> String {
         Some(false) => "It will not join.".into(),
         None => "Too little is known to say whether it will join.".into(),
     }
-}
-
-/// A name that fails here may resolve where the joiner runs, so it stays unknown.
-fn look_up<'a>(names: impl Iterator<Item = &'a String>, limit: Duration) -> Vec<(String, IpAddr)> {
-    let (started, (sender, receiver)) = (Instant::now(), mpsc::channel());
-    for name in names.cloned() {
-        let sender = sender.clone();
-        thread::spawn(move || {
-            // Go prefers IPv4.
-            let best = (name.as_str(), 0).to_socket_addrs().ok()?.min_by_key(|address| address.is_ipv6())?;
-            sender.send((name, best.ip())).ok()
-        });
-    }
-    drop(sender);
-    std::iter::from_fn(|| receiver.recv_timeout(limit.saturating_sub(started.elapsed())).ok()).collect()
 }

@@ -2,10 +2,12 @@
 
 mod apply;
 mod archive;
+mod backup;
 mod check;
 mod cluster;
 mod conduct;
 mod files;
+mod gate;
 mod goal;
 mod history;
 mod hook;
@@ -18,6 +20,7 @@ mod options;
 mod page;
 mod parts;
 mod plan;
+mod resolver;
 mod sources;
 mod status;
 
@@ -86,6 +89,8 @@ enum Failure {
     Signal(i32),
     /// The hook has failed.
     Hook(hook::HookFailure),
+    /// The backup has failed, as the sentence says.
+    Backup(String),
 }
 
 impl From<raft_roster::Error> for Failure {
@@ -140,6 +145,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(Err(Failure::Signal(signal))) => interrupt::report(signal),
         Ok(Err(Failure::Hook(failure))) => {
             failure.show(&mut Page::errors());
+            exit::BLOCKED
+        }
+        Ok(Err(Failure::Backup(message))) => {
+            complain(&message);
             exit::BLOCKED
         }
         Err(_) => exit::INTERNAL_ERROR,

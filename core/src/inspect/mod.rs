@@ -19,6 +19,7 @@ mod live;
 pub use advise::assumptions::{Assumption, AssumptionCode};
 pub use advise::check::{Verdict, check, check_cluster};
 pub use advise::codes::{CauseCode, FindingCode, Severity};
+pub use advise::drain::Drain;
 pub use advise::expectations::{Expectations, expect};
 pub use advise::finding::{Answer, Finding};
 pub use advise::join::{FlagFormat, JoinOptions, JoinVerdict, MemberVerdict, check_join, joiner_flags, render_flags};
@@ -31,9 +32,11 @@ pub use assess::options::AdviceOptions;
 pub use assess::proof::{Basis, Proof};
 pub use assess::votes::Votes;
 pub use live::applier::{Applier, ApplierOptions};
+pub use live::backup::snapshot_piece;
 pub use live::call::{Call, CallMethod, CallReply, CallResult};
 pub use live::observer::{Observer, ObserverOptions, ObserverTurn};
 pub use live::progress::{ApplierTurn, Ending, EndingCode, Progress, Stage};
+pub use live::reservation::{Reservation, ReservationTurn};
 pub use plan::{
     Action, Condition, EncodingAgreement, Encodings, Goal, Migration, MigrationAction, MigrationPlan, MigrationStep,
     Plan, PlanOptions, Recovery, StartData, Step, Unreadable, check_encodings, next_cluster_step, next_step, plan,

@@ -130,3 +130,34 @@ fn a_run_can_stop_while_rollback_is_still_plain() {
     assert_eq!((ending.code, run.told(Stage::Yours).len()), (EndingCode::Irreversible, 2));
     assert_eq!(world.sim.cluster().version().unwrap().minor(), 6);
 }
+
+#[test]
+fn of_drains_that_ask_at_once_only_one_gets_a_yes() {
+    let mut granted = 0;
+    for seed in seeds() {
+        let mut world = troubled(seed);
+        let verdicts = world.reserve(&["n1", "n2", "n3"], 600_000);
+        let yeses = verdicts.iter().filter(|verdict| verdict.answer == Answer::Fine).count();
+        assert!(yeses <= 1 && (yeses == 0 || world.store.key.is_some()), "seed {seed}");
+        granted += yeses;
+    }
+    assert!(granted > seeds().len() / 2, "{granted}");
+}
+
+#[test]
+fn a_reservation_keeps_others_out_until_it_lapses() {
+    let mut world = World::new("3.6.14", 3, 0);
+    let reserve = |world: &mut World, member| world.reserve(&[member], 60_000)[0].answer;
+    assert_eq!(["n2", "n3", "n2"].map(|it| reserve(&mut world, it)), [Answer::Fine, Answer::Blocked, Answer::Fine]);
+    assert_eq!(world.finish(begin(&world, &upgrade(), "run")).0.code, EndingCode::Locked);
+    world.sim.advance_to(world.sim.now_ms() + 45_000).unwrap();
+    assert_eq!(reserve(&mut world, "n3"), Answer::Fine);
+}
+
+#[test]
+fn a_reservation_that_etcd_refuses_is_no_yes() {
+    let mut world = World::new("3.6.14", 3, 0);
+    world.store.refusal = Some("etcdserver: mvcc: database space exceeded");
+    let verdict = world.reserve(&["n2"], 60_000).remove(0);
+    assert_eq!((verdict.answer, verdict.causes[0].code), (Answer::Unknown, CauseCode::LockUnavailable));
+}

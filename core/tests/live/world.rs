@@ -1,8 +1,8 @@
 //! A simulated cluster behind a bad network, and an operator who does as told.
 
 use raft_roster::inspect::{
-    self, Applier, ApplierOptions, ApplierTurn, Call, CallReply, CallResult, Ending, Evidence, Goal, Observer,
-    ObserverOptions, Plan, Progress, Stage, Step,
+    self, Applier, ApplierOptions, ApplierTurn, Call, CallReply, CallResult, Drain, Ending, Evidence, Goal, Observer,
+    ObserverOptions, Plan, Progress, Stage, Step, Verdict,
 };
 use raft_roster::sim::{Action, Setup, Simulation};
 use raft_roster::{MemberId, Rules};
@@ -97,6 +97,27 @@ impl World {
             let replies = self.tick().into_iter().map(|(_, reply)| reply).collect();
             turn = observer.advance(self.sim.now_ms().into(), replies).unwrap();
         }
+    }
+
+    /// Lets drains ask side by side, each for one member and all under one name.
+    pub fn reserve(&mut self, members: &[&str], lease_ms: u64) -> Vec<Verdict> {
+        let begin = |member: &&str| {
+            let mut drain = Drain::default();
+            drain.members = vec![member.to_string()];
+            self.observer().reservation(drain, Default::default(), "a drain", lease_ms).unwrap()
+        };
+        let mut reservations: Vec<_> = members.iter().map(begin).collect();
+        let mut verdicts = vec![None; members.len()];
+        while verdicts.contains(&None) {
+            let replies = self.tick();
+            for (at, reservation) in reservations.iter_mut().enumerate() {
+                let own = replies.iter().filter(|(to, _)| *to == at).map(|(_, reply)| reply.clone()).collect();
+                let turn = reservation.advance(self.sim.now_ms().into(), own).unwrap();
+                self.send(at, turn.calls);
+                verdicts[at] = turn.verdict;
+            }
+        }
+        verdicts.into_iter().flatten().collect()
     }
 
     /// Lets the runs go on side by side until all have ended, or `stop` holds. Every plan is confirmed.

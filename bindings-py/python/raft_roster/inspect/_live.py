@@ -119,6 +119,9 @@ def apply(
     stored: Evidence | None = None,
     allow_downtime: bool = False,
     timeout: float = 600,
+    lock: bool = True,
+    holder: str | None = None,
+    no_irreversible: bool = False,
     confirm: Callable[[Plan], bool] = lambda plan: True,
     on_progress: Callable[[Progress], object] = lambda progress: None,
 ) -> Plan:
@@ -128,6 +131,10 @@ def apply(
     work of `Stage.YOURS`, or have someone do so; it may block. `timeout` is the seconds that any one step may take, the
     time in these two apart. `stored` is evidence from members' disks, such as shows zombies.
 
+    With `lock` it holds the lock in etcd throughout, under the name `holder` or else one of its own. If etcd will not
+    take that write, `on_progress` hears `Stage.UNLOCKED` before `confirm` is asked. With `no_irreversible` it stops
+    before the swap that ends rollback.
+
     Nothing is saved, so it may be killed at any point and called again with the `goal` of any of its plans.
     """
     settings = ApplierOptions(
@@ -135,12 +142,18 @@ def apply(
         stored=stored or Evidence(),
         allow_downtime=bool(allow_downtime),
         timeout_ms=_milliseconds(timeout),
+        holder=(holder or _unique_holder()) if lock else None,
+        no_irreversible=bool(no_irreversible),
     )
     with _refusal_as_client_error():
         ending = client._client.apply(shape_of(Goal).check(goal, "goal"), settings, confirm, on_progress)
     if ending.answer is not Answer.FINE:
         raise ApplyError(ending.summary, ending.answer, ending.plan)
     return ending.plan
+
+
+def _unique_holder() -> str:
+    return f"Python on {os.uname().nodename}, process {os.getpid()}, run {os.urandom(4).hex()}"
 
 
 def _milliseconds(seconds: float) -> int:

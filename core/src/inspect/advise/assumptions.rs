@@ -87,6 +87,8 @@ pub enum AssumptionCode {
     Loader,
     /// These members start on the data that they have.
     DataIsKept,
+    /// No member runs on a host under an address that the host is not known to have.
+    AddressesComplete,
 }
 
 impl Assumption {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::acceptance::{Acceptance, weigh_replies};
 use super::assumptions::{self, Assumption};
 use super::codes::{CauseCode, FindingCode};
+use super::drain::{Drain, Located};
 use super::finding::Answer;
 use super::findings::{findings, lock};
 use super::obstacles::{Kind, Work, blind_spots, obstacles};
@@ -19,7 +20,10 @@ use crate::inspect::assess::situation::{Insight, Situation, is_up};
 use crate::inspect::assess::votes::Votes;
 use crate::inspect::assess::{Assessment, assess};
 use crate::inspect::read::evidence::Evidence;
-use crate::{Change, Cluster, Error, MemberId, Observations, Result};
+use crate::inspect::words::Names;
+use crate::{Change, Cluster, Error, Member, MemberId, Observations, Result};
+
+const NOT_KNOWN_SAFE: &str = "Too little is known to call it safe.";
 
 /// The answer to a [`Question`]. Whatever depends on something unknown is `None`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -58,6 +62,15 @@ pub struct Verdict {
     pub assumed: Vec<Assumption>,
 }
 
+impl Verdict {
+    /// Takes back the yes to a stop, for these reasons.
+    pub(crate) fn put_in_doubt(&mut self, reasons: Reasons) {
+        (self.answer, self.safe, self.summary) = (Answer::Unknown, None, NOT_KNOWN_SAFE.into());
+        (self.reasons, self.instead) = (reasons.why(), reasons.instead());
+        (self.causes, self.remedies) = (reasons.causes, reasons.remedies);
+    }
+}
+
 /// Judges a question about the etcd cluster that the evidence shows.
 ///
 /// Where the release, a role or the member asked is unknown, each possibility is tried, and an
@@ -71,7 +84,17 @@ pub fn check(evidence: &Evidence, question: &Question, options: &AdviceOptions) 
         draft.safe = None;
         return Ok(draft.conclude(question, true));
     }
-    let subject = match question.subject(&assessment.members) {
+    let located = question.drain().map(|drain| locate(&assessment, drain)).transpose()?.unwrap_or_default();
+    if question.drain().is_some() && located.ids.is_empty() {
+        draft = Draft::untouched(assessment.votes());
+        // The cluster's own troubles are no reason to keep another machine up, but a wrong list of members is.
+        let all = obstacles(&assessment, &[], &Work::default());
+        let doubts = all.into_iter().filter(|obstacle| matches!(obstacle.kind, Kind::Doubt | Kind::OtherCluster));
+        doubts.for_each(|doubt| draft.object(None, doubt.reasons));
+        draft.heed_drain(question, located, &assessment.members);
+        return Ok(draft.conclude(question, true));
+    }
+    let subject = match question.subject(&assessment.members, &located) {
         Err(refusal @ Error::WrongDowngradeFormat { .. }) => {
             return Ok(Draft::refused(refusal, true).conclude(question, true));
         }
@@ -102,9 +125,15 @@ pub fn check(evidence: &Evidence, question: &Question, options: &AdviceOptions) 
         Subject::Change(_) => {}
     }
     draft.heed_obstacles(&assessment, &work);
+    draft.heed_drain(question, located, &assessment.members);
     draft.heed_lock(&assessment, &work.stopped);
     draft.assume(&assessment, &subject);
     Ok(draft.conclude(question, true))
+}
+
+pub(crate) fn locate(Assessment { members, options, .. }: &Assessment, drain: &Drain) -> Result<Located> {
+    let listed: Vec<Member> = members.all.iter().map(|member| member.to_member()).collect();
+    drain.locate(members, &listed, options.declared.as_ref())
 }
 
 /// Judges a question about a cluster under either set of rules, as [`check`] does.
@@ -121,7 +150,9 @@ pub(crate) fn check_with_insight(
     question: &Question,
 ) -> Result<Verdict> {
     let is_etcd = cluster.rules().is_etcd();
-    let subject = match question.subject(cluster) {
+    let located = question.drain().map(|drain| drain.locate(cluster, cluster.members(), None));
+    let located = located.transpose()?.unwrap_or_default();
+    let subject = match question.subject(cluster, &located) {
         Err(refusal @ Error::WrongDowngradeFormat { .. }) => {
             return Ok(Draft::refused(refusal, is_etcd).conclude(question, is_etcd));
         }
@@ -137,6 +168,10 @@ pub(crate) fn check_with_insight(
         draft.accept(weigh_replies(&[Candidate { cluster: cluster.clone(), askers }], seen, change, false));
     }
     draft.weigh(vec![judge(Situation { cluster, seen, flaws: &Flaws::default(), insight }, &subject)]);
+    if question.drain().is_some() && located.ids.is_empty() {
+        draft = Draft::untouched(draft.before);
+    }
+    draft.heed_drain(question, located, cluster);
     Ok(draft.conclude(question, is_etcd))
 }
 
@@ -158,6 +193,28 @@ impl Draft {
         let mut draft = Self { safe: Some(false), ..Self::default() };
         draft.accept(Acceptance::refused(refusal, is_etcd));
         draft
+    }
+
+    /// For a drain that takes no member down.
+    fn untouched(votes: Option<Votes>) -> Self {
+        let reasons = Reasons { remarks: vec!["No member is there.".into()], ..Reasons::default() };
+        Self { safe: Some(true), before: votes, after: votes, reasons, ..Self::default() }
+    }
+
+    fn heed_drain(&mut self, question: &Question, located: Located, names: &impl Names) {
+        let Some(drain) = question.drain() else { return };
+        let is_touched = !located.ids.is_empty();
+        let after = self.after.filter(|after| is_touched && after.has_quorum != Some(false));
+        if let Some((safe, reasons)) = after.and_then(|after| drain.shortfall(after)) {
+            self.object(safe, reasons);
+        }
+        if !located.doubts.causes.is_empty() {
+            self.object(None, located.doubts);
+        }
+        if is_touched && !(drain.hosts.is_empty() && drain.zones.is_empty()) {
+            self.reasons.remarks.push(format!("This stops {}.", names.labels(&located.ids)));
+        }
+        self.assumed_if_safe.extend(located.assumed);
     }
 
     fn accept(&mut self, mut acceptance: Acceptance) {
@@ -257,7 +314,7 @@ impl Draft {
 
     fn conclude(mut self, question: &Question, is_etcd: bool) -> Verdict {
         let Acceptance { accepts, etcd_error, refusal, retryable, .. } = self.acceptance;
-        let is_request = !matches!(question, Question::Stop { .. });
+        let is_request = !matches!(question, Question::Stop { .. } | Question::Drain { .. });
         let answer = match (if is_request { accepts } else { Some(true) }, self.safe) {
             (Some(false), _) | (_, Some(false)) => Answer::Blocked,
             (Some(true), Some(true)) => Answer::Fine,
@@ -272,7 +329,7 @@ impl Draft {
         let summary = match self.safe {
             Some(true) if !is_request => "It is safe.".into(),
             Some(false) if !is_request => "It is unsafe.".into(),
-            None if !is_request => "Too little is known to call it safe.".into(),
+            None if !is_request => NOT_KNOWN_SAFE.into(),
             Some(true) if accepts == Some(false) => format!("{reply}, though it would be safe."),
             Some(true) => format!("{reply}, and it is safe."),
             Some(false) if accepts == Some(false) && self.after.is_none() => format!("{reply}."),

@@ -233,6 +233,8 @@ codes! {
         SeparateClusters: Warning,
         /// A run or a drain holds the lock.
         Locked: Info,
+        /// One host or zone has so many of the voters that the quorum is lost with it.
+        QuorumInOnePlace: Warning,
         /// A member's database takes 80% of its quota or more.
         DatabaseNearQuota: Warning,
         /// A certificate has expired, or soon will.
@@ -271,6 +273,12 @@ codes! {
         PlanStuck,
         /// Kubernetes' migrate tool would give up.
         MigrationRefused,
+        /// The cluster would survive fewer failures afterwards than it must.
+        TooFewToSpare,
+        /// The declared cluster does not say in which zone a member is.
+        ZoneUnknown,
+        /// etcd did not take the write that would have reserved the stop.
+        LockUnavailable,
         /// The cluster can survive fewer failures than are expected of it, or is not known to survive as many.
         ToleranceBelowExpected,
         /// The cluster has more or fewer voters than are expected of it, or is not known to have as many.

@@ -6,6 +6,7 @@ pub(crate) mod acceptance;
 pub(crate) mod assumptions;
 pub(crate) mod check;
 pub(crate) mod codes;
+pub(crate) mod drain;
 pub(crate) mod expectations;
 pub(crate) mod finding;
 pub(crate) mod findings;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::drain::{Drain, Located};
 use crate::inspect::assess::directory::Directory;
 use crate::inspect::read::stated_version::StatedVersion;
 use crate::{Change, Error, Member, MemberId, Result, Version};
@@ -52,6 +53,11 @@ pub enum Question {
         /// The change.
         change: Change,
     },
+    /// Stop members, hosts and zones at the same time.
+    Drain {
+        /// What is to be stopped, and what must be left.
+        drain: Drain,
+    },
 }
 
 impl Question {
@@ -59,14 +65,21 @@ impl Question {
     pub(super) fn targets(&self) -> Vec<&str> {
         match self {
             Self::Remove { member } | Self::Promote { member } | Self::Update { member, .. } => vec![member],
-            Self::Stop { members } => members.iter().map(String::as_str).collect(),
+            Self::Stop { members } | Self::Drain { drain: Drain { members, .. } } => {
+                members.iter().map(String::as_str).collect()
+            }
             Self::Add { .. } | Self::Downgrade { .. } | Self::Propose { .. } => Vec::new(),
         }
     }
 
-    /// The question with its members resolved.
-    pub(super) fn subject(&self, directory: &impl Directory) -> Result<Subject> {
+    pub(super) fn drain(&self) -> Option<&Drain> {
+        if let Self::Drain { drain } = self { Some(drain) } else { None }
+    }
+
+    /// The question with its members resolved. Those of a drain have been located already.
+    pub(super) fn subject(&self, directory: &impl Directory, located: &Located) -> Result<Subject> {
         Ok(Subject::Change(match self {
+            Self::Drain { .. } => return Ok(Subject::Stop(located.ids.clone())),
             Self::Add { peer_urls, is_learner } => Change::Add {
                 member: Member { is_learner: *is_learner, ..Member::new(directory.unused_id(), peer_urls) },
             },

@@ -40,6 +40,8 @@ pub(super) enum Standing<'a> {
 pub(super) struct Claim {
     wanted: Lock,
     lease_seconds: u64,
+    /// Whether a lock under the same name is taken over only if it is for the same members too.
+    is_for_one_stop: bool,
     /// It is there once a look has shown where to send.
     session: Option<Session>,
     cluster_id: Option<ClusterId>,
@@ -74,6 +76,11 @@ impl Claim {
         Ok(Self { wanted, lease_seconds: lease_ms.div_ceil(1000), ..Self::default() })
     }
 
+    /// Two drains from one machine may have one name, and must still exclude each other.
+    pub(super) fn for_one_stop(self) -> Self {
+        Self { is_for_one_stop: true, ..self }
+    }
+
     /// Asks for the lock, if that has not been done yet, at the voters that have answered this look.
     pub(super) fn aim(&mut self, observer: &Observer, status: &StatusReport) {
         let mut voters: Vec<_> = status.members.iter().filter(|it| it.may_vote() && it.up == Some(true)).collect();
@@ -94,14 +101,19 @@ impl Claim {
         self.wanted.stopping = members;
     }
 
+    /// The lock as it was last read, whoever holds it.
+    pub(super) fn lock(&self) -> Option<&Lock> {
+        self.reading.as_ref()?.lock.as_ref()
+    }
+
     pub(super) fn standing(&self, now_ms: u64) -> Standing<'_> {
-        let lock = self.reading.as_ref().and_then(|reading| reading.lock.as_ref());
+        let lock = self.lock();
         // Under an alarm the lease lives on, though the key cannot be written again.
         let is_written = self.refusal.is_some() || lock.is_some_and(|lock| lock.covers(&self.wanted.stopping));
         match (self.held_since_ms, lock, &self.refusal) {
             (Some(_), ..) if !self.is_ours() => Standing::Lost(lock),
             (Some(since_ms), ..) if is_written && now_ms < self.alive_until_ms => Standing::Held { since_ms },
-            (None, Some(lock), _) if lock.holder != self.wanted.holder => Standing::Taken(lock),
+            (None, Some(lock), _) if !self.may_take_over(lock) => Standing::Taken(lock),
             (None, _, Some(refusal)) => Standing::Refused(refusal),
             _ => Standing::Pending(self.error.as_deref()),
         }
@@ -146,6 +158,10 @@ impl Claim {
             (self.renew_at_ms, self.is_outdated) = (now_ms.saturating_add(RENEWAL_MS), true);
         }
         (session.take_calls(), now_ms.saturating_add(RETRY_MS))
+    }
+
+    fn may_take_over(&self, lock: &Lock) -> bool {
+        if self.is_for_one_stop { *lock == self.wanted } else { lock.holder == self.wanted.holder }
     }
 
     fn is_ours(&self) -> bool {

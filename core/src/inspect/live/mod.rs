@@ -2,9 +2,11 @@
 //!
 //! [`observer`] looks at a running cluster, and [`applier`] takes it to a goal. Both send through a [`session`], which
 //! knows of tokens, protocols and time limits. [`rpc`] has etcd's messages, and [`call`] what crosses to the host.
-//! [`claim`] takes and keeps the lock, and [`tenure`] says what that means for a run.
+//! [`claim`] takes and keeps the lock, and [`tenure`] says what that means for a run. A [`reservation`] holds it
+//! for a drain.
 
 pub(crate) mod applier;
+pub(crate) mod backup;
 pub(crate) mod call;
 mod claim;
 mod endpoint;
@@ -13,6 +15,7 @@ mod mandate;
 mod metrics;
 pub(crate) mod observer;
 pub(crate) mod progress;
+pub(crate) mod reservation;
 mod rpc;
 mod session;
 mod tenure;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::FRESH_MS;
-use super::call::{Call, CallReply, CallResult};
+use super::call::{Call, CallMethod, CallReply, CallResult};
 use super::rpc::{Answer, Protocol, Rpc, is_served_by_grpc};
 use crate::inspect::read::errors::Failure;
 use crate::inspect::read::evidence::Note;
@@ -111,6 +111,12 @@ impl Session {
             self.settle(now_ms, exchange, CallResult::Failed { error })?;
         }
         Ok(mem::take(&mut self.ended))
+    }
+
+    /// A gRPC call with an empty message, whose replies the host reads itself.
+    pub(super) fn stream(&self, endpoint: String, path: &str) -> Call {
+        let (token, timeout_ms) = (self.token.clone(), self.timeout_ms);
+        Call { id: 0, endpoint, method: CallMethod::Grpc, path: path.into(), body: Vec::new(), token, timeout_ms }
     }
 
     pub(super) fn take_calls(&mut self) -> Vec<Call> {

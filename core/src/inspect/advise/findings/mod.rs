@@ -6,6 +6,7 @@ mod headroom;
 pub(super) mod lock;
 pub(super) mod logged;
 mod members;
+mod placement;
 pub(super) mod quorum;
 mod releases;
 mod sources;
@@ -28,6 +29,7 @@ pub(crate) fn findings(assessment: &Assessment) -> Vec<Finding> {
         members::find,
         releases::find,
         gaps::find,
+        placement::find,
         lock::find,
     ];
     let mut findings: Vec<Finding> = topics.iter().flat_map(|find| find(assessment)).collect();
