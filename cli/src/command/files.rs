@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use raft_roster::inspect::{
-    DeclaredCluster, Evidence, Files, History, JoinSettings, is_etcd_file, read_declared, read_files, read_history,
-    read_settings, read_text,
+    DeclaredCluster, Evidence, Files, History, JoinSettings, TextReader, is_etcd_file, read_declared, read_files,
+    read_history, read_settings,
 };
 use raft_roster::{Error, Rules, StorageError};
 
@@ -19,8 +19,9 @@ use super::archive::{Format, LEADING_BYTES, Unpacked, has_etcd_name, leading_of,
 use super::page::{DIM, Page, Spinner, harmless, styled};
 use super::{Failure, Result, bad_input};
 
-/// Beyond every limit that the core has for text.
+/// Beyond the limit that the core has for settings.
 const TEXT_BYTES: u64 = 16 << 20;
+const PIECE_BYTES: usize = 64 << 10;
 const ETCD_FOLDERS: [&str; 3] = ["member", "snap", "wal"];
 
 pub(super) fn is_standard_input(path: &Path) -> bool {
@@ -133,13 +134,31 @@ impl Source {
     pub(super) fn evidence(mut self) -> Result<Evidence> {
         // Damage at the very start hides what a file is, and then its name is the best clue.
         let has_etcd_name = has_etcd_name(self.file_name());
-        if !self.is_binary() {
-            match self.text().map(|text| read_text(&self.name, &text)) {
-                Err(_) | Ok(Err(Error::Malformed { .. })) if has_etcd_name => {}
-                read => return Ok(read??),
+        if let Content::File(file, leading) = &self.content
+            && !is_etcd_file(leading)
+        {
+            let (mut file, leading) =
+                (file.try_clone().map_err(|error| unreadable(&self.name, error))?, leading.clone());
+            match self.stream_text(&file, &leading) {
+                // What a pipe has given is gone, and then only its start is judged.
+                Err(_) if has_etcd_name => drop(file.seek(SeekFrom::Start(leading.len() as u64))),
+                read => return read,
             }
         }
         read_files(&self.name.clone(), &mut self).map_err(|error| self.explain(error))
+    }
+
+    /// A log may be far larger than memory.
+    fn stream_text(&mut self, mut file: &File, leading: &[u8]) -> Result<Evidence> {
+        let (mut reader, mut piece) = (TextReader::new(&self.name), vec![0; PIECE_BYTES]);
+        reader.feed(leading)?;
+        while may_go_on(leading)
+            && let length @ 1.. = file.read(&mut piece).map_err(|error| unreadable(&self.name, error))?
+        {
+            reader.feed(&piece[..length])?;
+            self.count(length as u64);
+        }
+        Ok(reader.finish()?)
     }
 
     pub(super) fn history(mut self, rules: Option<&Rules>) -> Result<History> {
@@ -155,20 +174,15 @@ impl Source {
         self.name.rsplit('/').next().unwrap_or_default()
     }
 
-    fn is_binary(&self) -> bool {
-        !matches!(&self.content, Content::File(_, leading) if !is_etcd_file(leading))
-    }
-
     fn text(&mut self) -> Result<Vec<u8>> {
         let Content::File(file, text) = &mut self.content else {
             return bad_input(format!("'{}' is a directory; expected a file", self.name));
         };
-        // A terminal has said that the input is over, and would wait for more if it were asked again.
-        if text.len() as u64 == LEADING_BYTES {
+        if may_go_on(text) {
             Read::take(&*file, TEXT_BYTES).read_to_end(text).map_err(|error| unreadable(&self.name, error))?;
         }
         if text.len() as u64 > TEXT_BYTES {
-            return bad_input(format!("'{}' is not one of etcd's files, and is too long to be its text", self.name));
+            return bad_input(format!("'{}' is too long to hold a member's settings", self.name));
         }
         Ok(text.clone())
     }
@@ -260,6 +274,11 @@ impl Files for Source {
         (self.hashing, self.bytes_read) = (Some(length).filter(|_| !self.skips_hash), 0);
         !self.skips_hash
     }
+}
+
+/// A terminal that has said that the input is over would wait for more if it were asked again.
+fn may_go_on(leading: &[u8]) -> bool {
+    leading.len() as u64 == LEADING_BYTES
 }
 
 /// A running member cuts the unused zeros off a full WAL file, purges old files, and replaces its backend. What has gone

@@ -68,6 +68,12 @@ impl Join {
     pub(super) fn run(&self, matches: &ArgMatches) -> Result<u8> {
         let settings = self.settings()?;
         let evidence = self.sources.gather_any(matches)?.evidence;
+        if self.flags.is_empty() && self.config.is_empty() && evidence.settings.is_none() {
+            return bad_input(
+                "Give the member's settings: etcd's flags after --, --config PATH, or --from with a log of the member \
+                 that has the line \"starting an etcd server\".",
+            );
+        }
         let mut options = JoinOptions::default();
         options.etcd_version.clone_from(&self.etcd_version);
         options.loader = self.loaded_by.map(|name| match name {
@@ -100,9 +106,6 @@ impl Join {
     }
 
     fn settings(&self) -> Result<JoinSettings> {
-        if self.flags.is_empty() && self.config.is_empty() {
-            return bad_input("Give the member's settings: etcd's flags after --, or --config PATH.");
-        }
         if [&self.config, &self.sources.paths].iter().all(|paths| paths.iter().any(|path| is_standard_input(path))) {
             return bad_input("Standard input cannot be both --config and --from.");
         }

@@ -145,6 +145,6 @@ def _opened(source: Source, on_progress: OnProgress | None) -> Iterator[_Opened]
             with opened.stack:
                 yield opened
         except _TooLongError:
-            raise invalid(f"{opened.name!r} is not one of etcd's files, and is too long to be its text") from None
+            raise invalid(f"{opened.name!r} is too long to hold a member's settings") from None
         except StorageError as error:
             raise error.__cause__ or error from None
