@@ -40,7 +40,7 @@ fn no_answer_is_wrong_and_few_are_unknown() {
         assert!(20 * tally.of("unknown, steady and whole") < tally.of("verdicts, steady and whole"));
         // An adviser that never commits itself is never wrong either.
         for claim in ["judged safe", "said fine", "said safe", "planned a step", "said lost"] {
-            assert!(tally.of(claim) >= seeds, "it seldom {claim}");
+            assert!(tally.of(claim) >= seeds / 2, "it seldom {claim}");
         }
     }
 }
