@@ -458,6 +458,16 @@ pub const ROSTER_ACTION_CANCEL_DOWNGRADE: roster_action = 10;
 pub const ROSTER_ACTION_ENTER_JOINT: roster_action = 11;
 /// Leaves the joint configuration. Service rules only.
 pub const ROSTER_ACTION_LEAVE_JOINT: roster_action = 12;
+/// The operator stops the member, and starts it again on its own data, with any `flags` over its own.
+pub const ROSTER_ACTION_RESTART: roster_action = 13;
+/// The operator copies the member's data aside, and starts it once with `--force-new-cluster`.
+pub const ROSTER_ACTION_FORCE_NEW_CLUSTER: roster_action = 14;
+/// Changes the member's peer URLs.
+pub const ROSTER_ACTION_UPDATE: roster_action = 15;
+/// Defragments the member's backend.
+pub const ROSTER_ACTION_DEFRAGMENT: roster_action = 16;
+/// Disarms an alarm.
+pub const ROSTER_ACTION_DISARM_ALARM: roster_action = 17;
 
 /// One step of a plan. What does not apply to it is absent, NULL, empty or 0.
 #[repr(C)]
