@@ -27,6 +27,10 @@ type Evidence struct {
 	NamedLists []NamedList `json:"named_lists,omitzero"`
 	// The settings with which a log says that its member last started. Of several logs, the last one's.
 	Settings *JoinSettings `json:"settings,omitzero"`
+	// The lock, if a look at the running cluster found it held.
+	Lock *Lock `json:"lock,omitzero"`
+	// The certificates that the host used, or was shown, when it asked.
+	Certificates []Certificate `json:"certificates,omitzero"`
 }
 
 // MemberList: The members according to one source.
@@ -135,6 +139,16 @@ type EndpointReport struct {
 	CompactRevision *uint64 `json:"compact_revision,omitzero"`
 	// Whether authentication is on.
 	AuthEnabled *bool `json:"auth_enabled,omitzero"`
+	// The bytes of its backend's file, which is what counts against the quota.
+	DbSize *uint64 `json:"db_size,omitzero"`
+	// How many of them would be left after defragmenting.
+	DbSizeInUse *uint64 `json:"db_size_in_use,omitzero"`
+	// The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say.
+	DbQuota *uint64 `json:"db_quota,omitzero"`
+	// If it leads, the members from which it has received Raft messages since the look before.
+	HeardPeers []MemberID `json:"heard_peers,omitzero"`
+	// If it leads, the members from which it has received none for seconds.
+	SilentPeers []MemberID `json:"silent_peers,omitzero"`
 }
 
 // Disk: A data directory, a backend or a snapshot file. Its member lists have the same source.
@@ -310,6 +324,39 @@ type MemberSettings struct {
 	IsIsolated bool `json:"is_isolated,omitzero"`
 }
 
+// Lock: What the key /raft-roster/lock says while somebody holds it.
+type Lock struct {
+	// Who holds it, in their own words.
+	Holder string `json:"holder"`
+	// The members whose stop the holder has ordered or reserved.
+	Stopping []MemberID `json:"stopping,omitzero"`
+}
+
+// Certificate: A certificate, and how long it lasts.
+type Certificate struct {
+	// The endpoint that showed it, or the file that holds it.
+	Source string `json:"source"`
+	// Whose it is.
+	Kind CertificateKind `json:"kind"`
+	// The seconds from its start to its end.
+	LifetimeS int64 `json:"lifetime_s"`
+	// The seconds from now to its end, which are negative once it has expired.
+	ExpiresInS int64 `json:"expires_in_s"`
+}
+
+// CertificateKind: Whose a certificate is.
+type CertificateKind string
+
+// The values of [CertificateKind].
+const (
+	// A member's, at its client port.
+	CertificateKindServer CertificateKind = "server"
+	// The host's own.
+	CertificateKindClient CertificateKind = "client"
+	// That of the CA that the host trusts.
+	CertificateKindAuthority CertificateKind = "authority"
+)
+
 // AdviceOptions: What to suppose beyond the evidence. A member is given by name, hex or decimal ID, URL or host.
 type AdviceOptions struct {
 	// Members that count as down whatever the evidence says, such as one about to be rebooted.
@@ -326,7 +373,65 @@ type AdviceOptions struct {
 	NoStrictReconfigCheck bool `json:"no_strict_reconfig_check,omitzero"`
 	// Health older than this counts as unknown. It is 10 seconds by default.
 	MaxAgeMs *uint64 `json:"max_age_ms,omitzero"`
+	// Members whose data is gone for good. They count as down, and a plan replaces them instead of starting them.
+	Lost []string `json:"lost,omitzero"`
+	// The cluster as it is declared, which says in which zone each member is.
+	Declared *DeclaredCluster `json:"declared,omitzero"`
 }
+
+// DeclaredCluster: The members that a cluster is to have, and the release that they are to run.
+type DeclaredCluster struct {
+	// The name that the host gave the file. The command that resumes a plan reads it again.
+	Source string `json:"source,omitzero"`
+	// The release, such as 3.5.21 or 3.6. Without one, any will do.
+	Version *string `json:"version,omitzero"`
+	// The voters.
+	Members []DeclaredMember `json:"members,omitzero"`
+	// Machines that are no members, and may take the place of one that has died.
+	Spares []DeclaredMember `json:"spares,omitzero"`
+}
+
+// DeclaredMember: A member or a spare of a declared cluster.
+type DeclaredMember struct {
+	// Its name.
+	Name string `json:"name"`
+	// Its peer URLs.
+	PeerURLs []string `json:"peer_urls"`
+	// What it fails together with, such as a rack or an availability zone.
+	Zone *string `json:"zone,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v DeclaredMember) MarshalJSON() ([]byte, error) {
+	type plain DeclaredMember
+	if v.PeerURLs == nil {
+		v.PeerURLs = []string{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// Expectations: What must hold, besides a quorum, for a status to be fine.
+type Expectations struct {
+	// No finding may be this severe, but for those that matter only for later work.
+	FailOn Severity `json:"fail_on,omitzero"`
+	// The cluster must be able to survive this many more failures.
+	MinTolerance *uint32 `json:"min_tolerance,omitzero"`
+	// The cluster must have exactly this many voters.
+	Voters *uint32 `json:"voters,omitzero"`
+}
+
+// Severity: How much a finding matters.
+type Severity string
+
+// The values of [Severity].
+const (
+	// Worth knowing.
+	SeverityInfo Severity = "info"
+	// Needs attention.
+	SeverityWarning Severity = "warning"
+	// Must be put right before anything else.
+	SeverityBlocking Severity = "blocking"
+)
 
 // Question: Something that an operator might do. A member is given by name, hex or decimal ID, URL or host.
 //
@@ -788,6 +893,12 @@ const (
 	CauseCodeReadingsDiffer CauseCode = "readings-differ"
 	// The members in a Compose file or a manifest found more than one cluster.
 	CauseCodeSeparateClusters CauseCode = "separate-clusters"
+	// A run or a drain holds the lock.
+	CauseCodeLocked CauseCode = "locked"
+	// A member's database takes 80% of its quota or more.
+	CauseCodeDatabaseNearQuota CauseCode = "database-near-quota"
+	// A certificate has expired, or soon will.
+	CauseCodeCertificateExpiring CauseCode = "certificate-expiring"
 	// Too few voters would be up afterwards.
 	CauseCodeWouldLoseQuorum CauseCode = "would-lose-quorum"
 	// The voters that are left could not elect a leader, since they do not reach each other.
@@ -820,6 +931,10 @@ const (
 	CauseCodePlanStuck CauseCode = "plan-stuck"
 	// Kubernetes' migrate tool would give up.
 	CauseCodeMigrationRefused CauseCode = "migration-refused"
+	// The cluster can survive fewer failures than are expected of it, or is not known to survive as many.
+	CauseCodeToleranceBelowExpected CauseCode = "tolerance-below-expected"
+	// The cluster has more or fewer voters than are expected of it, or is not known to have as many.
+	CauseCodeVotersNotAsExpected CauseCode = "voters-not-as-expected"
 )
 
 // Remedy: Something to do instead, or first.
@@ -1000,6 +1115,8 @@ type StatusReport struct {
 	Assumed []Assumption `json:"assumed,omitzero"`
 	// One report for each endpoint that was asked and that no member is known to have.
 	OtherEndpoints []EndpointReport `json:"other_endpoints,omitzero"`
+	// The lock, if a look at the running cluster found it held.
+	Lock *Lock `json:"lock,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1050,6 +1167,14 @@ type MemberStatus struct {
 	InTouch Proof `json:"in_touch,omitzero"`
 	// Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged.
 	Reliable Proof `json:"reliable,omitzero"`
+	// Whether the leader receives its messages, whether or not it answers us. It takes two looks that read metrics.
+	HeardByLeader *bool `json:"heard_by_leader,omitzero"`
+	// The bytes of its backend's file.
+	DbSize *uint64 `json:"db_size,omitzero"`
+	// How many of them would be left after defragmenting.
+	DbSizeInUse *uint64 `json:"db_size_in_use,omitzero"`
+	// The size at which it raises a NOSPACE alarm.
+	DbQuota *uint64 `json:"db_quota,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1323,19 +1448,12 @@ const (
 	FindingCodeReadingsDiffer FindingCode = "readings-differ"
 	// The members in a Compose file or a manifest found more than one cluster.
 	FindingCodeSeparateClusters FindingCode = "separate-clusters"
-)
-
-// Severity: How much a finding matters.
-type Severity string
-
-// The values of [Severity].
-const (
-	// Worth knowing.
-	SeverityInfo Severity = "info"
-	// Needs attention.
-	SeverityWarning Severity = "warning"
-	// Must be put right before anything else.
-	SeverityBlocking Severity = "blocking"
+	// A run or a drain holds the lock.
+	FindingCodeLocked FindingCode = "locked"
+	// A member's database takes 80% of its quota or more.
+	FindingCodeDatabaseNearQuota FindingCode = "database-near-quota"
+	// A certificate has expired, or soon will.
+	FindingCodeCertificateExpiring FindingCode = "certificate-expiring"
 )
 
 // PlanOptions: How to plan, and how to write the commands.
@@ -1577,6 +1695,8 @@ type Step struct {
 	Data StartData `json:"data,omitzero"`
 	// For a swap, the votes while the member is down.
 	During *Votes `json:"during,omitzero"`
+	// The host of the member's first peer URL.
+	Host *string `json:"host,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1632,6 +1752,16 @@ const (
 	ActionEnterJoint Action = "enter-joint"
 	// Leaves the joint configuration. Service rules only.
 	ActionLeaveJoint Action = "leave-joint"
+	// The operator stops the member, and starts it again on its own data with any flags set over its own.
+	ActionRestart Action = "restart"
+	// The operator stops the member, copies its data aside, and starts it once with --force-new-cluster.
+	ActionForceNewCluster Action = "force-new-cluster"
+	// Gives the member other peer URLs in the member list.
+	ActionUpdate Action = "update"
+	// Defragments the member's database, during which it serves nothing.
+	ActionDefragment Action = "defragment"
+	// Disarms the NOSPACE alarm that names the member.
+	ActionDisarmAlarm Action = "disarm-alarm"
 )
 
 // Condition: What shows that a step is done.
@@ -2159,6 +2289,9 @@ type ObserverOptions struct {
 	TimeoutMs *uint64 `json:"timeout_ms,omitzero"`
 	// Whether to ask only the endpoints given, and not the client URLs that their cluster lists.
 	NoDiscovery bool `json:"no_discovery,omitzero"`
+	// Whether to read /metrics for what no status says: the quota before 3.6, and whether the leader hears from a
+	// learner or from a member that does not answer us. Repair needs that.
+	ReadMetrics bool `json:"read_metrics,omitzero"`
 }
 
 // ObserverTurn: What an observer wants of its host now.
@@ -2318,6 +2451,18 @@ type ApplierOptions struct {
 	// Whether the host is asked again when a removal, a stop or an outage comes due that the confirmed plan lacked.
 	// Otherwise that ends the run.
 	AskAgain bool `json:"ask_again,omitzero"`
+	// Whether the run looks once, sends or announces the step that is due, and ends, as a reconciler needs. It never
+	// pauses, asks for no confirmation and withdraws nothing, so its host must do its work before it begins another. It
+	// takes no lock, and does nothing while somebody holds that.
+	OneStep bool `json:"one_step,omitzero"`
+	// The name under which the run holds the lock. Without one it neither takes the lock nor heeds it.
+	//
+	// No two runs at once may have the same name, since a run takes over a lock that is held under its own.
+	Holder *string `json:"holder,omitzero"`
+	// Whether the run ends at the first step that is the operator's, and leaves that order standing.
+	UntilOperator bool `json:"until_operator,omitzero"`
+	// Whether the run ends before a swap after which the old binary cannot simply be put back.
+	NoIrreversible bool `json:"no_irreversible,omitzero"`
 }
 
 // ApplierTurn: What an applier wants of its host now.
@@ -2328,7 +2473,7 @@ type ApplierTurn struct {
 	WakeAtMs uint64 `json:"wake_at_ms"`
 	// The cluster, if a look has just ended.
 	Status *StatusReport `json:"status,omitzero"`
-	// The news, in order. No call is under way while there is any, so the host may take its time over it.
+	// The news, in order. No look or step is under way while there is any, so the host may take its time over it.
 	Progress []Progress `json:"progress"`
 	// A plan that the host must confirm or decline before the run goes on.
 	ToConfirm *Plan `json:"to_confirm,omitzero"`
@@ -2375,6 +2520,8 @@ const (
 	StageAccepted Stage = "accepted"
 	// Nothing can be done just now, and detail says why.
 	StageWaiting Stage = "waiting"
+	// The lock cannot be taken, and detail says why. Unless the plan is then declined, the run goes on without it.
+	StageUnlocked Stage = "unlocked"
 )
 
 // Ending: How a run has ended.
@@ -2387,6 +2534,8 @@ type Ending struct {
 	Summary string `json:"summary"`
 	// The last plan, which has the goal to resume with.
 	Plan Plan `json:"plan"`
+	// After a run of one step that did not find the goal met, how long to wait before the next.
+	RetryAfterMs *uint64 `json:"retry_after_ms,omitzero"`
 }
 
 // EndingCode: Why a run has ended.
@@ -2412,4 +2561,16 @@ const (
 	EndingCodeStepRefused EndingCode = "step-refused"
 	// A step has taken longer than it may.
 	EndingCodeTimedOut EndingCode = "timed-out"
+	// The run was to take one step, and has sent or announced it. Only another run can show what came of it.
+	EndingCodeUnfinished EndingCode = "unfinished"
+	// Somebody else holds the lock.
+	EndingCodeLocked EndingCode = "locked"
+	// The run held the lock, and no longer does.
+	EndingCodeLockLost EndingCode = "lock-lost"
+	// The host has given the run up.
+	EndingCodeGivenUp EndingCode = "given-up"
+	// The run was to end at the operator's next step, which is the first of its plan.
+	EndingCodeOperatorsTurn EndingCode = "operators-turn"
+	// The step that is due ends rollback, and that was not allowed.
+	EndingCodeIrreversible EndingCode = "irreversible"
 )

@@ -70,7 +70,7 @@ func adoptObserver(f *frame, at address) *Observer {
 //
 // Call advance to begin, and again whenever replies have come or the last turn's wake_at_ms has. Of each turn, send
 // the calls, see to the progress, and answer to_confirm with confirm, until one has an ending. A host that stops
-// before that, even for an error, must pass on the withdrawals.
+// before that, even for an error, must pass on the withdrawals, or give_up and go on to the ending.
 //
 // Nothing is saved, so a run may be killed at any point and begun again with the goal of any of its plans.
 type Applier struct{ native object }
@@ -1600,6 +1600,23 @@ func ReadSettings(source string, text []byte) (JoinSettings, error) {
 	return out, f.err
 }
 
+// ReadDeclared: Reads a declared cluster from YAML: version, and members and spares as lists of name, peer-urls and
+// zone.
+//
+// A key that is unknown or repeated is an error, since either could drop a member unnoticed.
+func ReadDeclared(source string, text []byte) (DeclaredCluster, error) {
+	f := begin()
+	defer f.end()
+	putText[string](f, f.point(slot(0), sizeofStr), source)
+	putBytes(f, f.point(slot(1), sizeofBytes), text)
+	out0 := f.point(slot(2), 8)
+	var out DeclaredCluster
+	if f.call(fnInspectReadDeclared) {
+		out = follow(f, f.owned(out0), getJSON[DeclaredCluster])
+	}
+	return out, f.err
+}
+
 // IsEtcdFile: Whether a file that starts with these bytes is a backend, a snapshot, a .snap file or a WAL file.
 //
 // The first 64 bytes are enough. Such a file is for read_files.
@@ -1666,6 +1683,22 @@ func (e Evidence) Status(options AdviceOptions) (StatusReport, error) {
 	out0 := f.point(slot(2), 8)
 	var out StatusReport
 	if f.call(fnInspectStatus) {
+		out = follow(f, f.owned(out0), getJSON[StatusReport])
+	}
+	return out, f.err
+}
+
+// Expect: The report, with an answer and causes that also say whether the cluster is as expected.
+//
+// An expectation that fails blocks it. One that the sources cannot settle makes a fine answer unknown.
+func Expect(report StatusReport, expectations Expectations) (StatusReport, error) {
+	f := begin()
+	defer f.end()
+	putJSON(f, f.point(slot(0), sizeofJSON), report)
+	putJSON(f, f.point(slot(1), sizeofJSON), expectations)
+	out0 := f.point(slot(2), 8)
+	var out StatusReport
+	if f.call(fnInspectExpect) {
 		out = follow(f, f.owned(out0), getJSON[StatusReport])
 	}
 	return out, f.err
@@ -2222,6 +2255,45 @@ func (a *Applier) Confirm(nowMs uint64, isConfirmed bool) (ApplierTurn, error) {
 	var out ApplierTurn
 	if f.call(fnApplierConfirm) {
 		out = follow(f, f.owned(out0), getJSON[ApplierTurn])
+	}
+	return out, f.err
+}
+
+// KeepLock: Like advance, but it only renews the lock, which lapses after 15 seconds without that.
+//
+// A host that holds the lock calls this in place of advance while it works on news or waits for a confirmation.
+func (a *Applier) KeepLock(nowMs uint64, replies []CallReply) (ApplierTurn, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), a.object(), exclusive)
+	put64[uint64](f, slot(1), nowMs)
+	if replies == nil {
+		replies = []CallReply{}
+	}
+	putJSON(f, f.point(slot(2), sizeofJSON), replies)
+	out0 := f.point(slot(3), 8)
+	var out ApplierTurn
+	if f.call(fnApplierKeepLock) {
+		out = follow(f, f.owned(out0), getJSON[ApplierTurn])
+	}
+	return out, f.err
+}
+
+// GiveUp: Ends the run early. Go on to its ending as usual, so that any order is withdrawn and the lock is
+// released.
+//
+// Before the first look has ended there is neither, and no plan to end with. It then gives no turn.
+//
+// If there is none, the result is nil.
+func (a *Applier) GiveUp(nowMs uint64) (*ApplierTurn, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), a.object(), exclusive)
+	put64[uint64](f, slot(1), nowMs)
+	out0 := f.point(slot(2), 8)
+	var out *ApplierTurn
+	if f.call(fnApplierGiveUp) {
+		out = getOptional(f, f.owned(out0), getJSON[ApplierTurn])
 	}
 	return out, f.err
 }

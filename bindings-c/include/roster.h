@@ -165,7 +165,7 @@ enum {
 //
 // Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has. Of each turn,
 // send the calls, see to the progress, and answer `to_confirm` with `confirm`, until one has an ending. A host that
-// stops before that, even for an error, must pass on the `withdrawals`.
+// stops before that, even for an error, must pass on the `withdrawals`, or `give_up` and go on to the ending.
 //
 // Nothing is saved, so a run may be killed at any point and begun again with the goal of any of its plans.
 typedef struct roster_applier roster_applier;
@@ -841,6 +841,21 @@ typedef struct roster_step_list {
 
 // Leaves the joint configuration. Service rules only.
 #define ROSTER_ACTION_LEAVE_JOINT 12
+
+// The operator stops the member, and starts it again on its own data, with any `flags` over its own.
+#define ROSTER_ACTION_RESTART 13
+
+// The operator copies the member's data aside, and starts it once with `--force-new-cluster`.
+#define ROSTER_ACTION_FORCE_NEW_CLUSTER 14
+
+// Changes the member's peer URLs.
+#define ROSTER_ACTION_UPDATE 15
+
+// Defragments the member's backend.
+#define ROSTER_ACTION_DEFRAGMENT 16
+
+// Disarms an alarm.
+#define ROSTER_ACTION_DISARM_ALARM 17
 
 #ifdef __cplusplus
 extern "C" {
@@ -1525,6 +1540,16 @@ struct roster_error *roster_inspect_read_settings(struct roster_str source,
                                                   struct roster_bytes bytes,
                                                   struct roster_json **out);
 
+// Reads a declared cluster from YAML: `version`, and `members` and `spares` as lists of `name`, `peer-urls` and
+// `zone`.
+//
+// A key that is unknown or repeated is an error, since either could drop a member unnoticed.
+//
+// `out` gets the JSON form of `DeclaredCluster`.
+struct roster_error *roster_inspect_read_declared(struct roster_str source,
+                                                  struct roster_bytes bytes,
+                                                  struct roster_json **out);
+
 // Whether a file that starts with these bytes is a backend, a snapshot, a `.snap` file or a WAL file.
 //
 // The first 64 bytes are enough. Such a file is for `read_files`.
@@ -1560,6 +1585,16 @@ struct roster_error *roster_inspect_read_history(struct roster_str source,
 // `out` gets the JSON form of `StatusReport`.
 struct roster_error *roster_inspect_status(struct roster_json evidence,
                                            struct roster_json options,
+                                           struct roster_json **out);
+
+// The report, with an answer and causes that also say whether the cluster is as expected.
+//
+// An expectation that fails blocks it. One that the sources cannot settle makes a fine answer unknown.
+//
+// `report` is the JSON form of `StatusReport`. `expectations` is the JSON form of `Expectations`. `out` gets the
+// JSON form of `StatusReport`.
+struct roster_error *roster_inspect_expect(struct roster_json report,
+                                           struct roster_json expectations,
                                            struct roster_json **out);
 
 // The evidence as a `Cluster` under its release's rules, with what is known of its members.
@@ -1846,6 +1881,23 @@ struct roster_error *roster_applier_confirm(struct roster_applier *applier,
                                             uint64_t now_ms,
                                             bool is_confirmed,
                                             struct roster_json **out);
+
+// Like `advance`, but it only renews the lock, which lapses after 15 seconds without that.
+//
+// A host that holds the lock calls this in place of `advance` while it works on news or waits for a confirmation.
+//
+// `replies` is an array, each item in the JSON form of `CallReply`. `out` gets the JSON form of `ApplierTurn`.
+struct roster_error *roster_applier_keep_lock(struct roster_applier *applier,
+                                              uint64_t now_ms,
+                                              struct roster_json replies,
+                                              struct roster_json **out);
+
+// Ends the run early. Go on to its ending as usual, so that any order is withdrawn and the lock is released.
+//
+// Before the first look has ended there is neither, and no plan to end with. It then gives no turn.
+//
+// `out` gets the JSON form of `ApplierTurn`. If there is none, `out` gets NULL.
+struct roster_error *roster_applier_give_up(struct roster_applier *applier, uint64_t now_ms, struct roster_json **out);
 
 // What the operator must be told if the run goes no further: the order to stop a member that still stands.
 //

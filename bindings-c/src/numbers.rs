@@ -59,5 +59,10 @@ numbers! {
         ROSTER_ACTION_CANCEL_DOWNGRADE => CancelDowngrade,
         ROSTER_ACTION_ENTER_JOINT => EnterJoint,
         ROSTER_ACTION_LEAVE_JOINT => LeaveJoint,
+        ROSTER_ACTION_RESTART => Restart,
+        ROSTER_ACTION_FORCE_NEW_CLUSTER => ForceNewCluster,
+        ROSTER_ACTION_UPDATE => Update,
+        ROSTER_ACTION_DEFRAGMENT => Defragment,
+        ROSTER_ACTION_DISARM_ALARM => DisarmAlarm,
     }
 }

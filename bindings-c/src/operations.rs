@@ -44,7 +44,7 @@ handle!(roster_observer, Observer);
 ///
 /// Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has. Of each turn,
 /// send the calls, see to the progress, and answer `to_confirm` with `confirm`, until one has an ending. A host that
-/// stops before that, even for an error, must pass on the `withdrawals`.
+/// stops before that, even for an error, must pass on the `withdrawals`, or `give_up` and go on to the ending.
 ///
 /// Nothing is saved, so a run may be killed at any point and begun again with the goal of any of its plans.
 pub struct roster_applier(Closable<Applier>);
@@ -1904,6 +1904,26 @@ pub extern "C" fn roster_inspect_read_settings(
     })
 }
 
+/// Reads a declared cluster from YAML: `version`, and `members` and `spares` as lists of `name`, `peer-urls` and
+/// `zone`.
+///
+/// A key that is unknown or repeated is an error, since either could drop a member unnoticed.
+///
+/// `out` gets the JSON form of `DeclaredCluster`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_inspect_read_declared(
+    source: roster_str,
+    bytes: roster_bytes,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        let source = source.get("source")?;
+        let text = bytes.get("bytes")?;
+        let result = inspect::read_declared(&source, &text)?;
+        Ok(roster_json::of(&result)?)
+    })
+}
+
 /// Whether a file that starts with these bytes is a backend, a snapshot, a `.snap` file or a WAL file.
 ///
 /// The first 64 bytes are enough. Such a file is for `read_files`.
@@ -1978,6 +1998,26 @@ pub extern "C" fn roster_inspect_status(
         let evidence: Evidence = evidence.read("evidence")?;
         let options: AdviceOptions = options.read_or_default("options")?;
         let result = inspect::status(&evidence, &options)?;
+        Ok(roster_json::of(&result)?)
+    })
+}
+
+/// The report, with an answer and causes that also say whether the cluster is as expected.
+///
+/// An expectation that fails blocks it. One that the sources cannot settle makes a fine answer unknown.
+///
+/// `report` is the JSON form of `StatusReport`. `expectations` is the JSON form of `Expectations`. `out` gets the
+/// JSON form of `StatusReport`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_inspect_expect(
+    report: roster_json,
+    expectations: roster_json,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        let report: StatusReport = report.read("report")?;
+        let expectations: Expectations = expectations.read("expectations")?;
+        let result = Ok::<_, Error>(inspect::expect(&report, &expectations))?;
         Ok(roster_json::of(&result)?)
     })
 }
@@ -2688,6 +2728,48 @@ pub extern "C" fn roster_applier_confirm(
             let is_confirmed: bool = is_confirmed.import("is_confirmed")?;
             let result = Ok::<_, Error>(this.confirm(now_ms, is_confirmed))?;
             Ok(roster_json::of(&result)?)
+        })
+    })
+}
+
+/// Like `advance`, but it only renews the lock, which lapses after 15 seconds without that.
+///
+/// A host that holds the lock calls this in place of `advance` while it works on news or waits for a confirmation.
+///
+/// `replies` is an array, each item in the JSON form of `CallReply`. `out` gets the JSON form of `ApplierTurn`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_applier_keep_lock(
+    applier: Mut<roster_applier>,
+    now_ms: u64,
+    replies: roster_json,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        applier.get("applier")?.write(|this| {
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let replies: Vec<CallReply> = replies.read("replies")?;
+            let result = this.keep_lock(now_ms, replies)?;
+            Ok(roster_json::of(&result)?)
+        })
+    })
+}
+
+/// Ends the run early. Go on to its ending as usual, so that any order is withdrawn and the lock is released.
+///
+/// Before the first look has ended there is neither, and no plan to end with. It then gives no turn.
+///
+/// `out` gets the JSON form of `ApplierTurn`. If there is none, `out` gets NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_applier_give_up(
+    applier: Mut<roster_applier>,
+    now_ms: u64,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        applier.get("applier")?.write(|this| {
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let result = Ok::<_, Error>(this.give_up(now_ms))?;
+            Ok(if let Some(it) = result { roster_json::of(&it)? } else { Owned::NULL })
         })
     })
 }

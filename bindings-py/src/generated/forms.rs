@@ -235,6 +235,8 @@ pub static EVIDENCE: Class = Class::new(
             ("messages", Form::Value(&LOGGED_MESSAGE)),
             ("named_lists", Form::Value(&NAMED_LIST)),
             ("settings", Form::Value(&JOIN_SETTINGS)),
+            ("lock", Form::Value(&LOCK)),
+            ("certificates", Form::Value(&CERTIFICATE)),
         ],
     },
 );
@@ -304,6 +306,11 @@ pub static ENDPOINT_REPORT: Class = Class::new(
             ("hash", Form::Plain),
             ("compact_revision", Form::Plain),
             ("auth_enabled", Form::Plain),
+            ("db_size", Form::Plain),
+            ("db_size_in_use", Form::Plain),
+            ("db_quota", Form::Plain),
+            ("heard_peers", Form::Id),
+            ("silent_peers", Form::Id),
         ],
     },
 );
@@ -435,6 +442,29 @@ pub static MEMBER_SETTINGS: Class = Class::new(
     },
 );
 
+pub static LOCK: Class = Class::new(
+    "raft_roster.inspect",
+    "Lock",
+    Shape::Struct { kind: None, fields: &[("holder", Form::Plain), ("stopping", Form::Id)] },
+);
+
+pub static CERTIFICATE: Class = Class::new(
+    "raft_roster.inspect",
+    "Certificate",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("source", Form::Plain),
+            ("kind", Form::Value(&CERTIFICATE_KIND)),
+            ("lifetime_s", Form::Plain),
+            ("expires_in_s", Form::Plain),
+        ],
+    },
+);
+
+pub static CERTIFICATE_KIND: Class =
+    Class::new("raft_roster.inspect", "CertificateKind", Shape::Enum(&["server", "client", "authority"]));
+
 pub static ADVICE_OPTIONS: Class = Class::new(
     "raft_roster.inspect",
     "AdviceOptions",
@@ -448,9 +478,43 @@ pub static ADVICE_OPTIONS: Class = Class::new(
             ("max_learners", Form::Plain),
             ("no_strict_reconfig_check", Form::Plain),
             ("max_age_ms", Form::Plain),
+            ("lost", Form::Plain),
+            ("declared", Form::Value(&DECLARED_CLUSTER)),
         ],
     },
 );
+
+pub static DECLARED_CLUSTER: Class = Class::new(
+    "raft_roster.inspect",
+    "DeclaredCluster",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("source", Form::Plain),
+            ("version", Form::Plain),
+            ("members", Form::Value(&DECLARED_MEMBER)),
+            ("spares", Form::Value(&DECLARED_MEMBER)),
+        ],
+    },
+);
+
+pub static DECLARED_MEMBER: Class = Class::new(
+    "raft_roster.inspect",
+    "DeclaredMember",
+    Shape::Struct { kind: None, fields: &[("name", Form::Plain), ("peer_urls", Form::Plain), ("zone", Form::Plain)] },
+);
+
+pub static EXPECTATIONS: Class = Class::new(
+    "raft_roster.inspect",
+    "Expectations",
+    Shape::Struct {
+        kind: None,
+        fields: &[("fail_on", Form::Value(&SEVERITY)), ("min_tolerance", Form::Plain), ("voters", Form::Plain)],
+    },
+);
+
+pub static SEVERITY: Class =
+    Class::new("raft_roster.inspect", "Severity", Shape::Enum(&["info", "warning", "blocking"]));
 
 static QUESTION_VARIANTS: [Class; 7] = [
     Class::new(
@@ -631,6 +695,9 @@ pub static CAUSE_CODE: Class = Class::new(
         "runs-as-proxy",
         "readings-differ",
         "separate-clusters",
+        "locked",
+        "database-near-quota",
+        "certificate-expiring",
         "would-lose-quorum",
         "peers-disconnected",
         "change-pending",
@@ -647,6 +714,8 @@ pub static CAUSE_CODE: Class = Class::new(
         "cluster-version-unknown",
         "plan-stuck",
         "migration-refused",
+        "tolerance-below-expected",
+        "voters-not-as-expected",
     ]),
 );
 
@@ -750,6 +819,7 @@ pub static STATUS_REPORT: Class = Class::new(
             ("causes", Form::Value(&CAUSE)),
             ("assumed", Form::Value(&ASSUMPTION)),
             ("other_endpoints", Form::Value(&ENDPOINT_REPORT)),
+            ("lock", Form::Value(&LOCK)),
         ],
     },
 );
@@ -774,6 +844,10 @@ pub static MEMBER_STATUS: Class = Class::new(
             ("reachable", Form::Value(&PROOF)),
             ("in_touch", Form::Value(&PROOF)),
             ("reliable", Form::Value(&PROOF)),
+            ("heard_by_leader", Form::Plain),
+            ("db_size", Form::Plain),
+            ("db_size_in_use", Form::Plain),
+            ("db_quota", Form::Plain),
         ],
     },
 );
@@ -920,11 +994,11 @@ pub static FINDING_CODE: Class = Class::new(
         "runs-as-proxy",
         "readings-differ",
         "separate-clusters",
+        "locked",
+        "database-near-quota",
+        "certificate-expiring",
     ]),
 );
-
-pub static SEVERITY: Class =
-    Class::new("raft_roster.inspect", "Severity", Shape::Enum(&["info", "warning", "blocking"]));
 
 pub static PLAN_OPTIONS: Class = Class::new(
     "raft_roster.inspect",
@@ -1023,6 +1097,7 @@ pub static STEP: Class = Class::new(
             ("awaits", Form::Value(&CONDITION)),
             ("data", Form::Value(&START_DATA)),
             ("during", Form::Value(&VOTES)),
+            ("host", Form::Plain),
         ],
     },
 );
@@ -1043,6 +1118,11 @@ pub static ACTION: Class = Class::new(
         "cancel-downgrade",
         "enter-joint",
         "leave-joint",
+        "restart",
+        "force-new-cluster",
+        "update",
+        "defragment",
+        "disarm-alarm",
     ]),
 );
 
@@ -1327,6 +1407,7 @@ pub static OBSERVER_OPTIONS: Class = Class::new(
             ("password", Form::Plain),
             ("timeout_ms", Form::Plain),
             ("no_discovery", Form::Plain),
+            ("read_metrics", Form::Plain),
         ],
     },
 );
@@ -1398,6 +1479,10 @@ pub static APPLIER_OPTIONS: Class = Class::new(
             ("allow_downtime", Form::Plain),
             ("timeout_ms", Form::Plain),
             ("ask_again", Form::Plain),
+            ("one_step", Form::Plain),
+            ("holder", Form::Plain),
+            ("until_operator", Form::Plain),
+            ("no_irreversible", Form::Plain),
         ],
     },
 );
@@ -1432,8 +1517,11 @@ pub static PROGRESS: Class = Class::new(
     },
 );
 
-pub static STAGE: Class =
-    Class::new("raft_roster.inspect", "Stage", Shape::Enum(&["due", "yours", "withdrawn", "accepted", "waiting"]));
+pub static STAGE: Class = Class::new(
+    "raft_roster.inspect",
+    "Stage",
+    Shape::Enum(&["due", "yours", "withdrawn", "accepted", "waiting", "unlocked"]),
+);
 
 pub static ENDING: Class = Class::new(
     "raft_roster.inspect",
@@ -1445,6 +1533,7 @@ pub static ENDING: Class = Class::new(
             ("answer", Form::Value(&ANSWER)),
             ("summary", Form::Plain),
             ("plan", Form::Value(&PLAN)),
+            ("retry_after_ms", Form::Plain),
         ],
     },
 );
@@ -1462,5 +1551,11 @@ pub static ENDING_CODE: Class = Class::new(
         "cluster-changed",
         "step-refused",
         "timed-out",
+        "unfinished",
+        "locked",
+        "lock-lost",
+        "given-up",
+        "operators-turn",
+        "irreversible",
     ]),
 );

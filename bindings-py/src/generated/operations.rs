@@ -127,10 +127,12 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(self::read_text, module)?)?;
     module.add_function(wrap_pyfunction!(self::read_reply, module)?)?;
     module.add_function(wrap_pyfunction!(self::read_settings, module)?)?;
+    module.add_function(wrap_pyfunction!(self::read_declared, module)?)?;
     module.add_function(wrap_pyfunction!(self::is_etcd_file, module)?)?;
     module.add_function(wrap_pyfunction!(self::read_files, module)?)?;
     module.add_function(wrap_pyfunction!(self::read_history, module)?)?;
     module.add_function(wrap_pyfunction!(self::status, module)?)?;
+    module.add_function(wrap_pyfunction!(self::expect, module)?)?;
     module.add_function(wrap_pyfunction!(self::observe, module)?)?;
     module.add_function(wrap_pyfunction!(self::check, module)?)?;
     module.add_function(wrap_pyfunction!(self::check_cluster, module)?)?;
@@ -167,6 +169,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(self::observer_applier, module)?)?;
     module.add_function(wrap_pyfunction!(self::applier_advance, module)?)?;
     module.add_function(wrap_pyfunction!(self::applier_confirm, module)?)?;
+    module.add_function(wrap_pyfunction!(self::applier_keep_lock, module)?)?;
+    module.add_function(wrap_pyfunction!(self::applier_give_up, module)?)?;
     module.add_function(wrap_pyfunction!(self::applier_withdrawals, module)?)?;
     Ok(())
 }
@@ -1442,6 +1446,15 @@ fn read_settings<'py>(py: Python<'py>, source: Object<'py>, text: &[u8]) -> PyRe
 }
 
 #[pyfunction]
+fn read_declared<'py>(py: Python<'py>, source: Object<'py>, text: &[u8]) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let source: String = convert::read(&source, Form::Plain)?;
+        let result = inspect::read_declared(&source, &text)?;
+        convert::write(py, &result, Form::Value(&forms::DECLARED_CLUSTER))
+    })
+}
+
+#[pyfunction]
 fn is_etcd_file<'py>(py: Python<'py>, leading: &[u8]) -> PyResult<Object<'py>> {
     guarded(|| {
         let result = Ok::<_, Error>(inspect::is_etcd_file(&leading))?;
@@ -1491,6 +1504,16 @@ fn status<'py>(py: Python<'py>, evidence: Object<'py>, options: Object<'py>) -> 
         let options: Option<AdviceOptions> = convert::read(&options, Form::Value(&forms::ADVICE_OPTIONS))?;
         let options = options.unwrap_or_default();
         let result = inspect::status(&evidence, &options)?;
+        convert::write(py, &result, Form::Value(&forms::STATUS_REPORT))
+    })
+}
+
+#[pyfunction]
+fn expect<'py>(py: Python<'py>, report: Object<'py>, expectations: Object<'py>) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let report: StatusReport = convert::read(&report, Form::Value(&forms::STATUS_REPORT))?;
+        let expectations: Expectations = convert::read(&expectations, Form::Value(&forms::EXPECTATIONS))?;
+        let result = Ok::<_, Error>(inspect::expect(&report, &expectations))?;
         convert::write(py, &result, Form::Value(&forms::STATUS_REPORT))
     })
 }
@@ -1957,6 +1980,34 @@ fn applier_confirm<'py>(
         let mut state = this.lock(py)?;
         let this: &mut Applier = state.get_mut()?;
         let result = Ok::<_, Error>(this.confirm(now_ms, is_confirmed))?;
+        convert::write(py, &result, Form::Value(&forms::APPLIER_TURN))
+    })
+}
+
+#[pyfunction]
+fn applier_keep_lock<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    now_ms: Object<'py>,
+    replies: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let replies: Vec<CallReply> = convert::read(&replies, Form::Value(&forms::CALL_REPLY))?;
+        let mut state = this.lock(py)?;
+        let this: &mut Applier = state.get_mut()?;
+        let result = this.keep_lock(now_ms, replies)?;
+        convert::write(py, &result, Form::Value(&forms::APPLIER_TURN))
+    })
+}
+
+#[pyfunction]
+fn applier_give_up<'py>(py: Python<'py>, this: &Handle, now_ms: Object<'py>) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let mut state = this.lock(py)?;
+        let this: &mut Applier = state.get_mut()?;
+        let result = Ok::<_, Error>(this.give_up(now_ms))?;
         convert::write(py, &result, Form::Value(&forms::APPLIER_TURN))
     })
 }

@@ -18,6 +18,24 @@ export abstract class ApplierOperations {
     return calls.applierConfirm(this.native(), nowMs, isConfirmed);
   }
 
+  /**
+   * Like `advance`, but it only renews the lock, which lapses after 15 seconds without that.
+   *
+   * A host that holds the lock calls this in place of `advance` while it works on news or waits for a confirmation.
+   */
+  keepLock(nowMs: number, replies: readonly CallReplyInput[]): ApplierTurn {
+    return calls.applierKeepLock(this.native(), nowMs, replies);
+  }
+
+  /**
+   * Ends the run early. Go on to its ending as usual, so that any order is withdrawn and the lock is released.
+   *
+   * Before the first look has ended there is neither, and no plan to end with. It then gives no turn.
+   */
+  giveUp(nowMs: number): ApplierTurn | null {
+    return calls.applierGiveUp(this.native(), nowMs);
+  }
+
   /** What the operator must be told if the run goes no further: the order to stop a member that still stands. */
   withdrawals(): Progress[] {
     return calls.applierWithdrawals(this.native());

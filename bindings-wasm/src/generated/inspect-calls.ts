@@ -14,10 +14,12 @@ import type {
   ApplierOptionsInput,
   ApplierTurn,
   CallReplyInput,
+  DeclaredCluster,
   EncodingAgreement,
   EncodingsInput,
   Evidence,
   EvidenceInput,
+  ExpectationsInput,
   FindingCode,
   FlagFormat,
   GoalInput,
@@ -65,6 +67,16 @@ export function readSettings(source: string, content: string | Uint8Array): Join
   );
 }
 
+export function readDeclared(source: string, content: string | Uint8Array): DeclaredCluster {
+  return wasm.read(
+    codecs.DeclaredCluster,
+    wasm.call(
+      (written) => wasm.read_declared(checks.content(content, "content"), written),
+      ["source", c.string, source],
+    ),
+  );
+}
+
 export function isEtcdFile(leading: Uint8Array): boolean {
   return wasm.call(() => wasm.is_etcd_file(checks.bytes(leading, "leading")));
 }
@@ -94,6 +106,17 @@ export function status(evidence: EvidenceInput, options: AdviceOptionsInput): St
       (written) => wasm.status(written),
       ["evidence", codecs.Evidence, evidence],
       ["options", codecs.AdviceOptions, options],
+    ),
+  );
+}
+
+export function expect(report: StatusReport, expectations: ExpectationsInput): StatusReport {
+  return wasm.read(
+    codecs.StatusReport,
+    wasm.call(
+      (written) => wasm.expect(written),
+      ["report", codecs.StatusReport, report],
+      ["expectations", codecs.Expectations, expectations],
     ),
   );
 }
@@ -411,6 +434,24 @@ export function applierConfirm(applier: Handle, nowMs: number, isConfirmed: bool
       ["nowMs", c.u64, nowMs],
       ["isConfirmed", c.boolean, isConfirmed],
     ),
+  );
+}
+
+export function applierKeepLock(applier: Handle, nowMs: number, replies: readonly CallReplyInput[]): ApplierTurn {
+  return wasm.read(
+    codecs.ApplierTurn,
+    wasm.call(
+      (written) => wasm.applier_keep_lock(applier, written),
+      ["nowMs", c.u64, nowMs],
+      ["replies", c.list(codecs.CallReply), replies],
+    ),
+  );
+}
+
+export function applierGiveUp(applier: Handle, nowMs: number): ApplierTurn | null {
+  return wasm.read(
+    c.nullable(codecs.ApplierTurn),
+    wasm.call((written) => wasm.applier_give_up(applier, written), ["nowMs", c.u64, nowMs]),
   );
 }
 

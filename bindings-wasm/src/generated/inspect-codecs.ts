@@ -17,6 +17,11 @@ export const Action: c.Codec<types.Action> = c.oneOf([
   "cancel-downgrade",
   "enter-joint",
   "leave-joint",
+  "restart",
+  "force-new-cluster",
+  "update",
+  "defragment",
+  "disarm-alarm",
 ]);
 
 export const AdviceOptions: c.Codec<types.AdviceOptions> = c.struct({
@@ -27,6 +32,8 @@ export const AdviceOptions: c.Codec<types.AdviceOptions> = c.struct({
   maxLearners: ["max_learners", c.nullable(c.u32), true],
   noStrictReconfigCheck: ["no_strict_reconfig_check", c.boolean, true],
   maxAgeMs: ["max_age_ms", c.nullable(c.u64), true],
+  lost: ["lost", c.list(c.string), true],
+  declared: ["declared", c.nullable(c.lazy(() => DeclaredCluster)), true],
 });
 
 export const Alarm: c.Codec<types.Alarm> = c.struct({
@@ -45,6 +52,10 @@ export const ApplierOptions: c.Codec<types.ApplierOptions> = c.struct({
   allowDowntime: ["allow_downtime", c.boolean, true],
   timeoutMs: ["timeout_ms", c.nullable(c.u64), true],
   askAgain: ["ask_again", c.boolean, true],
+  oneStep: ["one_step", c.boolean, true],
+  holder: ["holder", c.nullable(c.string), true],
+  untilOperator: ["until_operator", c.boolean, true],
+  noIrreversible: ["no_irreversible", c.boolean, true],
 });
 
 export const ApplierTurn: c.Codec<types.ApplierTurn> = c.struct({
@@ -232,6 +243,9 @@ export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
   "runs-as-proxy",
   "readings-differ",
   "separate-clusters",
+  "locked",
+  "database-near-quota",
+  "certificate-expiring",
   "would-lose-quorum",
   "peers-disconnected",
   "change-pending",
@@ -248,7 +262,18 @@ export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
   "cluster-version-unknown",
   "plan-stuck",
   "migration-refused",
+  "tolerance-below-expected",
+  "voters-not-as-expected",
 ]);
+
+export const Certificate: c.Codec<types.Certificate> = c.struct({
+  source: ["source", c.string],
+  kind: ["kind", c.lazy(() => CertificateKind)],
+  lifetimeS: ["lifetime_s", c.i64],
+  expiresInS: ["expires_in_s", c.i64],
+});
+
+export const CertificateKind: c.Codec<types.CertificateKind> = c.oneOf(["server", "client", "authority"]);
 
 export const ClusterMismatch: c.Codec<types.ClusterMismatch> = c.struct({
   source: ["source", c.string],
@@ -276,6 +301,19 @@ export const Condition: c.Codec<types.Condition> = c.oneOf([
   "joint",
   "not-joint",
 ]);
+
+export const DeclaredCluster: c.Codec<types.DeclaredCluster> = c.struct({
+  source: ["source", c.string, true],
+  version: ["version", c.nullable(c.string), true],
+  members: ["members", c.list(c.lazy(() => DeclaredMember)), true],
+  spares: ["spares", c.list(c.lazy(() => DeclaredMember)), true],
+});
+
+export const DeclaredMember: c.Codec<types.DeclaredMember> = c.struct({
+  name: ["name", c.string],
+  peerUrls: ["peer_urls", c.list(c.string)],
+  zone: ["zone", c.nullable(c.string), true],
+});
 
 export const Disk: c.Codec<types.Disk> = c.struct({
   source: ["source", c.string, true],
@@ -317,6 +355,7 @@ export const Ending: c.Codec<types.Ending> = c.struct({
   answer: ["answer", c.lazy(() => Answer)],
   summary: ["summary", c.string],
   plan: ["plan", c.lazy(() => Plan)],
+  retryAfterMs: ["retry_after_ms", c.nullable(c.u64), true],
 });
 
 export const EndingCode: c.Codec<types.EndingCode> = c.oneOf([
@@ -329,6 +368,12 @@ export const EndingCode: c.Codec<types.EndingCode> = c.oneOf([
   "cluster-changed",
   "step-refused",
   "timed-out",
+  "unfinished",
+  "locked",
+  "lock-lost",
+  "given-up",
+  "operators-turn",
+  "irreversible",
 ]);
 
 export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
@@ -354,6 +399,11 @@ export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
   hash: ["hash", c.nullable(c.u32), true],
   compactRevision: ["compact_revision", c.nullable(c.u64), true],
   authEnabled: ["auth_enabled", c.nullable(c.boolean), true],
+  dbSize: ["db_size", c.nullable(c.u64), true],
+  dbSizeInUse: ["db_size_in_use", c.nullable(c.u64), true],
+  dbQuota: ["db_quota", c.nullable(c.u64), true],
+  heardPeers: ["heard_peers", c.list(c.id), true],
+  silentPeers: ["silent_peers", c.list(c.id), true],
 });
 
 export const EnvironmentFile: c.Codec<types.EnvironmentFile> = c.struct({
@@ -388,6 +438,14 @@ export const Evidence: c.Codec<types.Evidence> = c.struct({
   messages: ["messages", c.list(c.lazy(() => LoggedMessage)), true],
   namedLists: ["named_lists", c.list(c.lazy(() => NamedList)), true],
   settings: ["settings", c.nullable(c.lazy(() => JoinSettings)), true],
+  lock: ["lock", c.nullable(c.lazy(() => Lock)), true],
+  certificates: ["certificates", c.list(c.lazy(() => Certificate)), true],
+});
+
+export const Expectations: c.Codec<types.Expectations> = c.struct({
+  failOn: ["fail_on", c.nullable(c.lazy(() => Severity)), true],
+  minTolerance: ["min_tolerance", c.nullable(c.u32), true],
+  voters: ["voters", c.nullable(c.u32), true],
 });
 
 export const Finding: c.Codec<types.Finding> = c.struct({
@@ -483,6 +541,9 @@ export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
   "runs-as-proxy",
   "readings-differ",
   "separate-clusters",
+  "locked",
+  "database-near-quota",
+  "certificate-expiring",
 ]);
 
 export const FlagFormat: c.Codec<types.FlagFormat> = c.oneOf(["args", "env", "yaml"]);
@@ -551,6 +612,11 @@ export const ListedMember: c.Codec<types.ListedMember> = c.struct({
 
 export const Loader: c.Codec<types.Loader> = c.oneOf(["shell", "sourced", "systemd", "docker", "compose"]);
 
+export const Lock: c.Codec<types.Lock> = c.struct({
+  holder: ["holder", c.string],
+  stopping: ["stopping", c.list(c.id), true],
+});
+
 export const LoggedMessage: c.Codec<types.LoggedMessage> = c.struct({
   source: ["source", c.string, true],
   kind: ["kind", c.string, true],
@@ -600,6 +666,10 @@ export const MemberStatus: c.Codec<types.MemberStatus> = c.struct({
   reachable: ["reachable", c.lazy(() => Proof), true],
   inTouch: ["in_touch", c.lazy(() => Proof), true],
   reliable: ["reliable", c.lazy(() => Proof), true],
+  heardByLeader: ["heard_by_leader", c.nullable(c.boolean), true],
+  dbSize: ["db_size", c.nullable(c.u64), true],
+  dbSizeInUse: ["db_size_in_use", c.nullable(c.u64), true],
+  dbQuota: ["db_quota", c.nullable(c.u64), true],
 });
 
 export const MemberVerdict: c.Codec<types.MemberVerdict> = c.struct({
@@ -659,6 +729,7 @@ export const ObserverOptions: c.Codec<types.ObserverOptions> = c.struct({
   password: ["password", c.nullable(c.string), true],
   timeoutMs: ["timeout_ms", c.nullable(c.u64), true],
   noDiscovery: ["no_discovery", c.boolean, true],
+  readMetrics: ["read_metrics", c.boolean, true],
 });
 
 export const ObserverTurn: c.Codec<types.ObserverTurn> = c.struct({
@@ -783,7 +854,7 @@ export const Response: c.Codec<types.Response> = c.union({
 
 export const Severity: c.Codec<types.Severity> = c.oneOf(["info", "warning", "blocking"]);
 
-export const Stage: c.Codec<types.Stage> = c.oneOf(["due", "yours", "withdrawn", "accepted", "waiting"]);
+export const Stage: c.Codec<types.Stage> = c.oneOf(["due", "yours", "withdrawn", "accepted", "waiting", "unlocked"]);
 
 export const StartData: c.Codec<types.StartData> = c.oneOf(["empty", "keep"]);
 
@@ -807,6 +878,7 @@ export const StatusReport: c.Codec<types.StatusReport> = c.struct({
   causes: ["causes", c.list(c.lazy(() => Cause)), true],
   assumed: ["assumed", c.list(c.lazy(() => Assumption)), true],
   otherEndpoints: ["other_endpoints", c.list(c.lazy(() => EndpointReport)), true],
+  lock: ["lock", c.nullable(c.lazy(() => Lock)), true],
 });
 
 export const Step: c.Codec<types.Step> = c.struct({
@@ -828,6 +900,7 @@ export const Step: c.Codec<types.Step> = c.struct({
   awaits: ["awaits", c.nullable(c.lazy(() => Condition)), true],
   data: ["data", c.nullable(c.lazy(() => StartData)), true],
   during: ["during", c.nullable(c.lazy(() => Votes)), true],
+  host: ["host", c.nullable(c.string), true],
 });
 
 export const TornTail: c.Codec<types.TornTail> = c.struct({

@@ -36,6 +36,16 @@ export function readSettings(source: string, content: string | Uint8Array): type
 }
 
 /**
+ * Reads a declared cluster from YAML: `version`, and `members` and `spares` as lists of `name`, `peer-urls` and
+ * `zone`.
+ *
+ * A key that is unknown or repeated is an error, since either could drop a member unnoticed.
+ */
+export function readDeclared(source: string, content: string | Uint8Array): types.DeclaredCluster {
+  return calls.readDeclared(source, content);
+}
+
+/**
  * Whether a file that starts with these bytes is a backend, a snapshot, a `.snap` file or a WAL file.
  *
  * The first 64 bytes are enough. Such a file is for `readFiles`.
@@ -47,6 +57,15 @@ export function isEtcdFile(leading: Uint8Array): boolean {
 /** Says what state the cluster is in. It fails if a member in the options does not fit exactly one. */
 export function status(evidence: types.EvidenceInput, options: types.AdviceOptionsInput = {}): types.StatusReport {
   return calls.status(evidence, options);
+}
+
+/**
+ * The report, with an answer and causes that also say whether the cluster is as expected.
+ *
+ * An expectation that fails blocks it. One that the sources cannot settle makes a fine answer unknown.
+ */
+export function expect(report: types.StatusReport, expectations: types.ExpectationsInput): types.StatusReport {
+  return calls.expect(report, expectations);
 }
 
 /**

@@ -28,7 +28,17 @@ export type Action =
   /** Promotes the member and removes another in one joint change. Service rules only. */
   | "enter-joint"
   /** Leaves the joint configuration. Service rules only. */
-  | "leave-joint";
+  | "leave-joint"
+  /** The operator stops the member, and starts it again on its own data with any `flags` set over its own. */
+  | "restart"
+  /** The operator stops the member, copies its data aside, and starts it once with `--force-new-cluster`. */
+  | "force-new-cluster"
+  /** Gives the member other peer URLs in the member list. */
+  | "update"
+  /** Defragments the member's database, during which it serves nothing. */
+  | "defragment"
+  /** Disarms the NOSPACE alarm that names the member. */
+  | "disarm-alarm";
 
 /** What to suppose beyond the evidence. A member is given by name, hex or decimal ID, URL or host. */
 export interface AdviceOptions {
@@ -46,6 +56,12 @@ export interface AdviceOptions {
   noStrictReconfigCheck: boolean;
   /** Health older than this counts as unknown. It is 10 seconds by default. */
   maxAgeMs: number | null;
+  /**
+   * Members whose data is gone for good. They count as down, and a plan replaces them instead of starting them.
+   */
+  lost: string[];
+  /** The cluster as it is declared, which says in which zone each member is. */
+  declared: DeclaredCluster | null;
 }
 
 /** {@link AdviceOptions} as an argument, where defaults may be left out. */
@@ -64,6 +80,12 @@ export interface AdviceOptionsInput {
   noStrictReconfigCheck?: boolean | undefined;
   /** Health older than this counts as unknown. It is 10 seconds by default. */
   maxAgeMs?: number | null | undefined;
+  /**
+   * Members whose data is gone for good. They count as down, and a plan replaces them instead of starting them.
+   */
+  lost?: readonly string[] | undefined;
+  /** The cluster as it is declared, which says in which zone each member is. */
+  declared?: DeclaredClusterInput | null | undefined;
 }
 
 /** An alarm that is raised. */
@@ -117,6 +139,22 @@ export interface ApplierOptions {
    * Otherwise that ends the run.
    */
   askAgain: boolean;
+  /**
+   * Whether the run looks once, sends or announces the step that is due, and ends, as a reconciler needs. It never
+   * pauses, asks for no confirmation and withdraws nothing, so its host must do its work before it begins another.
+   * It takes no lock, and does nothing while somebody holds that.
+   */
+  oneStep: boolean;
+  /**
+   * The name under which the run holds the lock. Without one it neither takes the lock nor heeds it.
+   *
+   * No two runs at once may have the same name, since a run takes over a lock that is held under its own.
+   */
+  holder: string | null;
+  /** Whether the run ends at the first step that is the operator's, and leaves that order standing. */
+  untilOperator: boolean;
+  /** Whether the run ends before a swap after which the old binary cannot simply be put back. */
+  noIrreversible: boolean;
 }
 
 /** {@link ApplierOptions} as an argument, where defaults may be left out. */
@@ -134,6 +172,22 @@ export interface ApplierOptionsInput {
    * Otherwise that ends the run.
    */
   askAgain?: boolean | undefined;
+  /**
+   * Whether the run looks once, sends or announces the step that is due, and ends, as a reconciler needs. It never
+   * pauses, asks for no confirmation and withdraws nothing, so its host must do its work before it begins another.
+   * It takes no lock, and does nothing while somebody holds that.
+   */
+  oneStep?: boolean | undefined;
+  /**
+   * The name under which the run holds the lock. Without one it neither takes the lock nor heeds it.
+   *
+   * No two runs at once may have the same name, since a run takes over a lock that is held under its own.
+   */
+  holder?: string | null | undefined;
+  /** Whether the run ends at the first step that is the operator's, and leaves that order standing. */
+  untilOperator?: boolean | undefined;
+  /** Whether the run ends before a swap after which the old binary cannot simply be put back. */
+  noIrreversible?: boolean | undefined;
 }
 
 /** What an applier wants of its host now. */
@@ -144,7 +198,9 @@ export interface ApplierTurn {
   wakeAtMs: number;
   /** The cluster, if a look has just ended. */
   status: StatusReport | null;
-  /** The news, in order. No call is under way while there is any, so the host may take its time over it. */
+  /**
+   * The news, in order. No look or step is under way while there is any, so the host may take its time over it.
+   */
   progress: Progress[];
   /** A plan that the host must confirm or decline before the run goes on. */
   toConfirm: Plan | null;
@@ -553,6 +609,12 @@ export type CauseCode =
   | "readings-differ"
   /** The members in a Compose file or a manifest found more than one cluster. */
   | "separate-clusters"
+  /** A run or a drain holds the lock. */
+  | "locked"
+  /** A member's database takes 80% of its quota or more. */
+  | "database-near-quota"
+  /** A certificate has expired, or soon will. */
+  | "certificate-expiring"
   /** Too few voters would be up afterwards. */
   | "would-lose-quorum"
   /** The voters that are left could not elect a leader, since they do not reach each other. */
@@ -584,7 +646,44 @@ export type CauseCode =
   /** A step of the plan would fail, or would wait for ever. */
   | "plan-stuck"
   /** Kubernetes' migrate tool would give up. */
-  | "migration-refused";
+  | "migration-refused"
+  /** The cluster can survive fewer failures than are expected of it, or is not known to survive as many. */
+  | "tolerance-below-expected"
+  /** The cluster has more or fewer voters than are expected of it, or is not known to have as many. */
+  | "voters-not-as-expected";
+
+/** A certificate, and how long it lasts. */
+export interface Certificate {
+  /** The endpoint that showed it, or the file that holds it. */
+  source: string;
+  /** Whose it is. */
+  kind: CertificateKind;
+  /** The seconds from its start to its end. */
+  lifetimeS: number;
+  /** The seconds from now to its end, which are negative once it has expired. */
+  expiresInS: number;
+}
+
+/** {@link Certificate} as an argument, where defaults may be left out. */
+export interface CertificateInput {
+  /** The endpoint that showed it, or the file that holds it. */
+  source: string;
+  /** Whose it is. */
+  kind: CertificateKind;
+  /** The seconds from its start to its end. */
+  lifetimeS: number;
+  /** The seconds from now to its end, which are negative once it has expired. */
+  expiresInS: number;
+}
+
+/** Whose a certificate is. */
+export type CertificateKind =
+  /** A member's, at its client port. */
+  | "server"
+  /** The host's own. */
+  | "client"
+  /** That of the CA that the host trusts. */
+  | "authority";
 
 /** A log line about two peers of different clusters. Either of them may be the stray one. */
 export interface ClusterMismatch {
@@ -648,6 +747,50 @@ export type Condition =
   | "joint"
   /** The configuration is not joint. */
   | "not-joint";
+
+/** The members that a cluster is to have, and the release that they are to run. */
+export interface DeclaredCluster {
+  /** The name that the host gave the file. The command that resumes a plan reads it again. */
+  source: string;
+  /** The release, such as `3.5.21` or `3.6`. Without one, any will do. */
+  version: string | null;
+  /** The voters. */
+  members: DeclaredMember[];
+  /** Machines that are no members, and may take the place of one that has died. */
+  spares: DeclaredMember[];
+}
+
+/** {@link DeclaredCluster} as an argument, where defaults may be left out. */
+export interface DeclaredClusterInput {
+  /** The name that the host gave the file. The command that resumes a plan reads it again. */
+  source?: string | undefined;
+  /** The release, such as `3.5.21` or `3.6`. Without one, any will do. */
+  version?: string | null | undefined;
+  /** The voters. */
+  members?: readonly DeclaredMemberInput[] | undefined;
+  /** Machines that are no members, and may take the place of one that has died. */
+  spares?: readonly DeclaredMemberInput[] | undefined;
+}
+
+/** A member or a spare of a declared cluster. */
+export interface DeclaredMember {
+  /** Its name. */
+  name: string;
+  /** Its peer URLs. */
+  peerUrls: string[];
+  /** What it fails together with, such as a rack or an availability zone. */
+  zone: string | null;
+}
+
+/** {@link DeclaredMember} as an argument, where defaults may be left out. */
+export interface DeclaredMemberInput {
+  /** Its name. */
+  name: string;
+  /** Its peer URLs. */
+  peerUrls: readonly string[];
+  /** What it fails together with, such as a rack or an availability zone. */
+  zone?: string | null | undefined;
+}
 
 /** A data directory, a backend or a snapshot file. Its member lists have the same `source`. */
 export interface Disk {
@@ -778,6 +921,8 @@ export interface Ending {
   summary: string;
   /** The last plan, which has the goal to resume with. */
   plan: Plan;
+  /** After a run of one step that did not find the goal met, how long to wait before the next. */
+  retryAfterMs: number | null;
 }
 
 /** Why a run has ended. */
@@ -799,7 +944,19 @@ export type EndingCode =
   /** etcd has refused a step, for a reason that will not pass. */
   | "step-refused"
   /** A step has taken longer than it may. */
-  | "timed-out";
+  | "timed-out"
+  /** The run was to take one step, and has sent or announced it. Only another run can show what came of it. */
+  | "unfinished"
+  /** Somebody else holds the lock. */
+  | "locked"
+  /** The run held the lock, and no longer does. */
+  | "lock-lost"
+  /** The host has given the run up. */
+  | "given-up"
+  /** The run was to end at the operator's next step, which is the first of its plan. */
+  | "operators-turn"
+  /** The step that is due ends rollback, and that was not allowed. */
+  | "irreversible";
 
 /** One answer from one endpoint, or its failure to give one. */
 export interface EndpointReport {
@@ -849,6 +1006,16 @@ export interface EndpointReport {
   compactRevision: number | null;
   /** Whether authentication is on. */
   authEnabled: boolean | null;
+  /** The bytes of its backend's file, which is what counts against the quota. */
+  dbSize: number | null;
+  /** How many of them would be left after defragmenting. */
+  dbSizeInUse: number | null;
+  /** The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say. */
+  dbQuota: number | null;
+  /** If it leads, the members from which it has received Raft messages since the look before. */
+  heardPeers: core.MemberId[];
+  /** If it leads, the members from which it has received none for seconds. */
+  silentPeers: core.MemberId[];
 }
 
 /** {@link EndpointReport} as an argument, where defaults may be left out. */
@@ -899,6 +1066,16 @@ export interface EndpointReportInput {
   compactRevision?: number | null | undefined;
   /** Whether authentication is on. */
   authEnabled?: boolean | null | undefined;
+  /** The bytes of its backend's file, which is what counts against the quota. */
+  dbSize?: number | null | undefined;
+  /** How many of them would be left after defragmenting. */
+  dbSizeInUse?: number | null | undefined;
+  /** The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say. */
+  dbQuota?: number | null | undefined;
+  /** If it leads, the members from which it has received Raft messages since the look before. */
+  heardPeers?: readonly core.MemberId[] | undefined;
+  /** If it leads, the members from which it has received none for seconds. */
+  silentPeers?: readonly core.MemberId[] | undefined;
 }
 
 /** A file of variables, as it was given. */
@@ -966,6 +1143,10 @@ export interface Evidence {
   namedLists: NamedList[];
   /** The settings with which a log says that its member last started. Of several logs, the last one's. */
   settings: JoinSettings | null;
+  /** The lock, if a look at the running cluster found it held. */
+  lock: Lock | null;
+  /** The certificates that the host used, or was shown, when it asked. */
+  certificates: Certificate[];
 }
 
 /** {@link Evidence} as an argument, where defaults may be left out. */
@@ -988,6 +1169,30 @@ export interface EvidenceInput {
   namedLists?: readonly NamedListInput[] | undefined;
   /** The settings with which a log says that its member last started. Of several logs, the last one's. */
   settings?: JoinSettingsInput | null | undefined;
+  /** The lock, if a look at the running cluster found it held. */
+  lock?: Lock | null | undefined;
+  /** The certificates that the host used, or was shown, when it asked. */
+  certificates?: readonly CertificateInput[] | undefined;
+}
+
+/** What must hold, besides a quorum, for a status to be fine. */
+export interface Expectations {
+  /** No finding may be this severe, but for those that matter only for later work. */
+  failOn: Severity | null;
+  /** The cluster must be able to survive this many more failures. */
+  minTolerance: number | null;
+  /** The cluster must have exactly this many voters. */
+  voters: number | null;
+}
+
+/** {@link Expectations} as an argument, where defaults may be left out. */
+export interface ExpectationsInput {
+  /** No finding may be this severe, but for those that matter only for later work. */
+  failOn?: Severity | null | undefined;
+  /** The cluster must be able to survive this many more failures. */
+  minTolerance?: number | null | undefined;
+  /** The cluster must have exactly this many voters. */
+  voters?: number | null | undefined;
 }
 
 /** Something wrong or notable, and what to do about it. */
@@ -1173,7 +1378,13 @@ export type FindingCode =
   /** What loads a file of variables reads it, or may read it, otherwise than a shell does. */
   | "readings-differ"
   /** The members in a Compose file or a manifest found more than one cluster. */
-  | "separate-clusters";
+  | "separate-clusters"
+  /** A run or a drain holds the lock. */
+  | "locked"
+  /** A member's database takes 80% of its quota or more. */
+  | "database-near-quota"
+  /** A certificate has expired, or soon will. */
+  | "certificate-expiring";
 
 /** A way to hand settings to etcd. */
 export type FlagFormat =
@@ -1424,6 +1635,14 @@ export type Loader =
   /** Compose's `env_file` and `.env`, which are read as by a shell. */
   | "compose";
 
+/** What the key `/raft-roster/lock` says while somebody holds it. */
+export interface Lock {
+  /** Who holds it, in their own words. */
+  holder: string;
+  /** The members whose stop the holder has ordered or reserved. */
+  stopping: core.MemberId[];
+}
+
 /** The lines of one kind, about one peer, in a log or among a command's errors. */
 export interface LoggedMessage {
   /** The name that the host gave the source. */
@@ -1578,6 +1797,16 @@ export interface MemberStatus {
   inTouch: Proof;
   /** Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged. */
   reliable: Proof;
+  /**
+   * Whether the leader receives its messages, whether or not it answers us. It takes two looks that read metrics.
+   */
+  heardByLeader: boolean | null;
+  /** The bytes of its backend's file. */
+  dbSize: number | null;
+  /** How many of them would be left after defragmenting. */
+  dbSizeInUse: number | null;
+  /** The size at which it raises a NOSPACE alarm. */
+  dbQuota: number | null;
 }
 
 /** Whether one of several services or pods will join. The fields are those of a `JoinVerdict`. */
@@ -1709,6 +1938,11 @@ export interface ObserverOptions {
   timeoutMs: number | null;
   /** Whether to ask only the endpoints given, and not the client URLs that their cluster lists. */
   noDiscovery: boolean;
+  /**
+   * Whether to read `/metrics` for what no status says: the quota before 3.6, and whether the leader hears from a
+   * learner or from a member that does not answer us. Repair needs that.
+   */
+  readMetrics: boolean;
 }
 
 /** {@link ObserverOptions} as an argument, where defaults may be left out. */
@@ -1725,6 +1959,11 @@ export interface ObserverOptionsInput {
   timeoutMs?: number | null | undefined;
   /** Whether to ask only the endpoints given, and not the client URLs that their cluster lists. */
   noDiscovery?: boolean | undefined;
+  /**
+   * Whether to read `/metrics` for what no status says: the quota before 3.6, and whether the leader hears from a
+   * learner or from a member that does not answer us. Repair needs that.
+   */
+  readMetrics?: boolean | undefined;
 }
 
 /** What an observer wants of its host now. */
@@ -2111,7 +2350,11 @@ export type Stage =
   /** A look has shown that the step's request took effect. */
   | "accepted"
   /** Nothing can be done just now, and `detail` says why. */
-  | "waiting";
+  | "waiting"
+  /**
+   * The lock cannot be taken, and `detail` says why. Unless the plan is then declined, the run goes on without it.
+   */
+  | "unlocked";
 
 /** What a member's data directory must hold when it starts. */
 export type StartData =
@@ -2160,6 +2403,8 @@ export interface StatusReport {
   assumed: Assumption[];
   /** One report for each endpoint that was asked and that no member is known to have. */
   otherEndpoints: EndpointReport[];
+  /** The lock, if a look at the running cluster found it held. */
+  lock: Lock | null;
 }
 
 /** One step of a plan. */
@@ -2200,6 +2445,8 @@ export interface Step {
   data: StartData | null;
   /** For a swap, the votes while the member is down. */
   during: Votes | null;
+  /** The host of the member's first peer URL. */
+  host: string | null;
 }
 
 /** The place from which a log's last file cannot be read. A crash leaves one, and so does a cut copy. */

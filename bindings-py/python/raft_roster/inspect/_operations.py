@@ -20,9 +20,11 @@ from raft_roster.inspect._types import (
     ApplierOptions,
     ApplierTurn,
     CallReply,
+    DeclaredCluster,
     EncodingAgreement,
     Encodings,
     Evidence,
+    Expectations,
     FlagFormat,
     Goal,
     History,
@@ -47,6 +49,7 @@ __all__ = [
     "check_cluster",
     "check_encodings",
     "check_join",
+    "expect",
     "is_etcd_file",
     "joiner_flags",
     "next_cluster_step",
@@ -55,6 +58,7 @@ __all__ = [
     "plan",
     "plan_cluster",
     "plan_migration",
+    "read_declared",
     "read_files",
     "read_history",
     "read_reply",
@@ -91,6 +95,15 @@ def read_settings(source: str, text: str | bytes) -> JoinSettings:
     return _native.read_settings(_check_str(source, "source"), _check_bytes(encoded(text), "text"))
 
 
+def read_declared(source: str, text: str | bytes) -> DeclaredCluster:
+    """Reads a declared cluster from YAML: `version`, and `members` and `spares` as lists of `name`,
+    `peer-urls` and `zone`.
+
+    A key that is unknown or repeated is an error, since either could drop a member unnoticed.
+    """
+    return _native.read_declared(_check_str(source, "source"), _check_bytes(encoded(text), "text"))
+
+
 def is_etcd_file(leading: bytes) -> bool:
     """Whether a file that starts with these bytes is a backend, a snapshot, a `.snap` file or a WAL file.
 
@@ -125,6 +138,14 @@ def read_history(source: str, files: Files, rules: Rules | None = None) -> tuple
 def status(evidence: Evidence, options: AdviceOptions | None = None) -> StatusReport:
     """Says what state the cluster is in. It fails if a member in the options does not fit exactly one."""
     return _native.status(_check_evidence(evidence, "evidence"), _check_advice_options_or_none(options, "options"))
+
+
+def expect(report: StatusReport, expectations: Expectations) -> StatusReport:
+    """The report, with an answer and causes that also say whether the cluster is as expected.
+
+    An expectation that fails blocks it. One that the sources cannot settle makes a fine answer unknown.
+    """
+    return _native.expect(_check_status_report(report, "report"), _check_expectations(expectations, "expectations"))
 
 
 def observe(evidence: Evidence, options: AdviceOptions | None = None) -> tuple[raft_roster.Cluster, Observations]:
@@ -293,6 +314,24 @@ class ApplierOperations(Handle):
             self._handle, _check_u64(now_ms, "now_ms"), _check_bool(is_confirmed, "is_confirmed")
         )
 
+    def keep_lock(self, now_ms: U64, replies: Iterable[CallReply]) -> ApplierTurn:
+        """Like `advance`, but it only renews the lock, which lapses after 15 seconds without that.
+
+        A host that holds the lock calls this in place of `advance` while it works on news or waits for a
+        confirmation.
+        """
+        return _native.applier_keep_lock(
+            self._handle, _check_u64(now_ms, "now_ms"), _check_iterable_call_reply(replies, "replies")
+        )
+
+    def give_up(self, now_ms: U64) -> ApplierTurn | None:
+        """Ends the run early. Go on to its ending as usual, so that any order is withdrawn and the lock is
+        released.
+
+        Before the first look has ended there is neither, and no plan to end with. It then gives no turn.
+        """
+        return _native.applier_give_up(self._handle, _check_u64(now_ms, "now_ms"))
+
     def withdrawals(self) -> tuple[Progress, ...]:
         """What the operator must be told if the run goes no further: the order to stop a member that still stands."""
         return _native.applier_withdrawals(self._handle)
@@ -390,6 +429,7 @@ _check_applier_options_or_none = shape_of(ApplierOptions | None).check
 _check_bool = shape_of(bool).check
 _check_bytes = shape_of(bytes).check
 _check_evidence = shape_of(Evidence).check
+_check_expectations = shape_of(Expectations).check
 _check_files = shape_of(Files).check
 _check_flag_format = shape_of(FlagFormat).check
 _check_goal = shape_of(Goal).check
@@ -407,5 +447,6 @@ _check_plan_options_or_none = shape_of(PlanOptions | None).check
 _check_question = shape_of(Question).check
 _check_reply = shape_of(Reply).check
 _check_rules_or_none = shape_of(Rules | None).check
+_check_status_report = shape_of(StatusReport).check
 _check_str = shape_of(str).check
 _check_u64 = shape_of(U64).check

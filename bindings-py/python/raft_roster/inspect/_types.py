@@ -10,7 +10,7 @@ from typing import ClassVar
 from raft_roster import _native
 from raft_roster._codec import shape_of
 from raft_roster._error import RosterError
-from raft_roster._scalars import U32, U64, Id
+from raft_roster._scalars import I64, U32, U64, Id
 from raft_roster._types import (
     Change,
     Configuration,
@@ -38,8 +38,12 @@ __all__ = [
     "CallResultHttp",
     "Cause",
     "CauseCode",
+    "Certificate",
+    "CertificateKind",
     "ClusterMismatch",
     "Condition",
+    "DeclaredCluster",
+    "DeclaredMember",
     "Disk",
     "Doubt",
     "EncodingAgreement",
@@ -51,6 +55,7 @@ __all__ = [
     "Event",
     "EventStatus",
     "Evidence",
+    "Expectations",
     "Finding",
     "FindingCode",
     "FlagFormat",
@@ -66,6 +71,7 @@ __all__ = [
     "JoinVerdict",
     "ListedMember",
     "Loader",
+    "Lock",
     "LoggedMessage",
     "MemberList",
     "MemberSettings",
@@ -139,6 +145,16 @@ class Action(StrEnum):
     """Promotes the member and removes another in one joint change. Service rules only."""
     LEAVE_JOINT = "leave-joint"
     """Leaves the joint configuration. Service rules only."""
+    RESTART = "restart"
+    """The operator stops the member, and starts it again on its own data with any `flags` set over its own."""
+    FORCE_NEW_CLUSTER = "force-new-cluster"
+    """The operator stops the member, copies its data aside, and starts it once with `--force-new-cluster`."""
+    UPDATE = "update"
+    """Gives the member other peer URLs in the member list."""
+    DEFRAGMENT = "defragment"
+    """Defragments the member's database, during which it serves nothing."""
+    DISARM_ALARM = "disarm-alarm"
+    """Disarms the NOSPACE alarm that names the member."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -160,6 +176,12 @@ class AdviceOptions(Value):
     """Whether etcd runs with `--strict-reconfig-check=false`."""
     max_age_ms: U64 | None = None
     """Health older than this counts as unknown. It is 10 seconds by default."""
+    lost: Sequence[str] = ()
+    """Members whose data is gone for good. They count as down, and a plan replaces them instead of starting
+    them.
+    """
+    declared: DeclaredCluster | None = None
+    """The cluster as it is declared, which says in which zone each member is."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -208,7 +230,9 @@ class ApplierOptions(Value):
             '"etcd_version":null,'
             '"max_learners":null,'
             '"no_strict_reconfig_check":false,'
-            '"max_age_ms":null},'
+            '"max_age_ms":null,'
+            '"lost":[],'
+            '"declared":null},'
             '"upgrade_floors":[],'
             '"downgrade_floors":[],'
             '"etcdctl_args":[],'
@@ -229,7 +253,9 @@ class ApplierOptions(Value):
             '"notes":[],'
             '"messages":[],'
             '"named_lists":[],'
-            '"settings":null}'
+            '"settings":null,'
+            '"lock":null,'
+            '"certificates":[]}'
         )
     )
     """Evidence from members' disks, such as shows zombies."""
@@ -241,6 +267,20 @@ class ApplierOptions(Value):
     """Whether the host is asked again when a removal, a stop or an outage comes due that the confirmed plan
     lacked. Otherwise that ends the run.
     """
+    one_step: bool = False
+    """Whether the run looks once, sends or announces the step that is due, and ends, as a reconciler needs. It
+    never pauses, asks for no confirmation and withdraws nothing, so its host must do its work before it
+    begins another. It takes no lock, and does nothing while somebody holds that.
+    """
+    holder: str | None = None
+    """The name under which the run holds the lock. Without one it neither takes the lock nor heeds it.
+
+    No two runs at once may have the same name, since a run takes over a lock that is held under its own.
+    """
+    until_operator: bool = False
+    """Whether the run ends at the first step that is the operator's, and leaves that order standing."""
+    no_irreversible: bool = False
+    """Whether the run ends before a swap after which the old binary cannot simply be put back."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -252,7 +292,9 @@ class ApplierTurn(Value):
     wake_at_ms: U64
     """When to advance again if no reply has come by then."""
     progress: Sequence[Progress]
-    """The news, in order. No call is under way while there is any, so the host may take its time over it."""
+    """The news, in order. No look or step is under way while there is any, so the host may take its time over
+    it.
+    """
     _: dataclasses.KW_ONLY
     status: StatusReport | None = None
     """The cluster, if a look has just ended."""
@@ -653,6 +695,12 @@ class CauseCode(StrEnum):
     """What loads a file of variables reads it, or may read it, otherwise than a shell does."""
     SEPARATE_CLUSTERS = "separate-clusters"
     """The members in a Compose file or a manifest found more than one cluster."""
+    LOCKED = "locked"
+    """A run or a drain holds the lock."""
+    DATABASE_NEAR_QUOTA = "database-near-quota"
+    """A member's database takes 80% of its quota or more."""
+    CERTIFICATE_EXPIRING = "certificate-expiring"
+    """A certificate has expired, or soon will."""
     WOULD_LOSE_QUORUM = "would-lose-quorum"
     """Too few voters would be up afterwards."""
     PEERS_DISCONNECTED = "peers-disconnected"
@@ -685,6 +733,35 @@ class CauseCode(StrEnum):
     """A step of the plan would fail, or would wait for ever."""
     MIGRATION_REFUSED = "migration-refused"
     """Kubernetes' migrate tool would give up."""
+    TOLERANCE_BELOW_EXPECTED = "tolerance-below-expected"
+    """The cluster can survive fewer failures than are expected of it, or is not known to survive as many."""
+    VOTERS_NOT_AS_EXPECTED = "voters-not-as-expected"
+    """The cluster has more or fewer voters than are expected of it, or is not known to have as many."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Certificate(Value):
+    """A certificate, and how long it lasts."""
+
+    source: str
+    """The endpoint that showed it, or the file that holds it."""
+    kind: CertificateKind
+    """Whose it is."""
+    lifetime_s: I64
+    """The seconds from its start to its end."""
+    expires_in_s: I64
+    """The seconds from now to its end, which are negative once it has expired."""
+
+
+class CertificateKind(StrEnum):
+    """Whose a certificate is."""
+
+    SERVER = "server"
+    """A member's, at its client port."""
+    CLIENT = "client"
+    """The host's own."""
+    AUTHORITY = "authority"
+    """That of the CA that the host trusts."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -739,6 +816,34 @@ class Condition(StrEnum):
     """The configuration is joint."""
     NOT_JOINT = "not-joint"
     """The configuration is not joint."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class DeclaredCluster(Value):
+    """The members that a cluster is to have, and the release that they are to run."""
+
+    _: dataclasses.KW_ONLY
+    source: str = ""
+    """The name that the host gave the file. The command that resumes a plan reads it again."""
+    version: str | None = None
+    """The release, such as `3.5.21` or `3.6`. Without one, any will do."""
+    members: Sequence[DeclaredMember] = ()
+    """The voters."""
+    spares: Sequence[DeclaredMember] = ()
+    """Machines that are no members, and may take the place of one that has died."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class DeclaredMember(Value):
+    """A member or a spare of a declared cluster."""
+
+    name: str
+    """Its name."""
+    peer_urls: Sequence[str]
+    """Its peer URLs."""
+    _: dataclasses.KW_ONLY
+    zone: str | None = None
+    """What it fails together with, such as a rack or an availability zone."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -835,6 +940,9 @@ class Ending(Value):
     """Why it has ended, in a sentence or two."""
     plan: Plan
     """The last plan, which has the goal to resume with."""
+    _: dataclasses.KW_ONLY
+    retry_after_ms: U64 | None = None
+    """After a run of one step that did not find the goal met, how long to wait before the next."""
 
 
 class EndingCode(StrEnum):
@@ -858,6 +966,18 @@ class EndingCode(StrEnum):
     """etcd has refused a step, for a reason that will not pass."""
     TIMED_OUT = "timed-out"
     """A step has taken longer than it may."""
+    UNFINISHED = "unfinished"
+    """The run was to take one step, and has sent or announced it. Only another run can show what came of it."""
+    LOCKED = "locked"
+    """Somebody else holds the lock."""
+    LOCK_LOST = "lock-lost"
+    """The run held the lock, and no longer does."""
+    GIVEN_UP = "given-up"
+    """The host has given the run up."""
+    OPERATORS_TURN = "operators-turn"
+    """The run was to end at the operator's next step, which is the first of its plan."""
+    IRREVERSIBLE = "irreversible"
+    """The step that is due ends rollback, and that was not allowed."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -911,6 +1031,16 @@ class EndpointReport(Value):
     """The revision from which that hash starts, which is that of the last compaction."""
     auth_enabled: bool | None = None
     """Whether authentication is on."""
+    db_size: U64 | None = None
+    """The bytes of its backend's file, which is what counts against the quota."""
+    db_size_in_use: U64 | None = None
+    """How many of them would be left after defragmenting."""
+    db_quota: U64 | None = None
+    """The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say."""
+    heard_peers: Sequence[Id] = ()
+    """If it leads, the members from which it has received Raft messages since the look before."""
+    silent_peers: Sequence[Id] = ()
+    """If it leads, the members from which it has received none for seconds."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -981,10 +1111,27 @@ class Evidence(Value):
     """The member lists that have no IDs."""
     settings: JoinSettings | None = None
     """The settings with which a log says that its member last started. Of several logs, the last one's."""
+    lock: Lock | None = None
+    """The lock, if a look at the running cluster found it held."""
+    certificates: Sequence[Certificate] = ()
+    """The certificates that the host used, or was shown, when it asked."""
 
     def merge(self, *others: Evidence) -> Evidence:
         """Adds what other sources said."""
         return _native.evidence_merge(self, _check_iterable_evidence(others, "others"))
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Expectations(Value):
+    """What must hold, besides a quorum, for a status to be fine."""
+
+    _: dataclasses.KW_ONLY
+    fail_on: Severity | None = None
+    """No finding may be this severe, but for those that matter only for later work."""
+    min_tolerance: U32 | None = None
+    """The cluster must be able to survive this many more failures."""
+    voters: U32 | None = None
+    """The cluster must have exactly this many voters."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1175,6 +1322,12 @@ class FindingCode(StrEnum):
     """What loads a file of variables reads it, or may read it, otherwise than a shell does."""
     SEPARATE_CLUSTERS = "separate-clusters"
     """The members in a Compose file or a manifest found more than one cluster."""
+    LOCKED = "locked"
+    """A run or a drain holds the lock."""
+    DATABASE_NEAR_QUOTA = "database-near-quota"
+    """A member's database takes 80% of its quota or more."""
+    CERTIFICATE_EXPIRING = "certificate-expiring"
+    """A certificate has expired, or soon will."""
 
     @property
     def severity(self) -> Severity:
@@ -1395,6 +1548,17 @@ class Loader(StrEnum):
     """Compose's `env_file` and `.env`, which are read as by a shell."""
 
 
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Lock(Value):
+    """What the key `/raft-roster/lock` says while somebody holds it."""
+
+    holder: str
+    """Who holds it, in their own words."""
+    _: dataclasses.KW_ONLY
+    stopping: Sequence[Id] = ()
+    """The members whose stop the holder has ordered or reserved."""
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
 class LoggedMessage(Value):
     """The lines of one kind, about one peer, in a log or among a command's errors."""
@@ -1505,6 +1669,16 @@ class MemberStatus(Value):
         default_factory=lambda: Proof.from_json('{"holds":null,"basis":"not-asked","source":null}')
     )
     """Whether the quorum can rely on it: it is in touch, has caught up, and is neither corrupt nor diverged."""
+    heard_by_leader: bool | None = None
+    """Whether the leader receives its messages, whether or not it answers us. It takes two looks that read
+    metrics.
+    """
+    db_size: U64 | None = None
+    """The bytes of its backend's file."""
+    db_size_in_use: U64 | None = None
+    """How many of them would be left after defragmenting."""
+    db_quota: U64 | None = None
+    """The size at which it raises a NOSPACE alarm."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1627,6 +1801,10 @@ class ObserverOptions(Value):
     """How long each request may take. It is 5 seconds by default, and at most an hour."""
     no_discovery: bool = False
     """Whether to ask only the endpoints given, and not the client URLs that their cluster lists."""
+    read_metrics: bool = False
+    """Whether to read `/metrics` for what no status says: the quota before 3.6, and whether the leader hears
+    from a learner or from a member that does not answer us. Repair needs that.
+    """
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1707,7 +1885,9 @@ class PlanOptions(Value):
             '"etcd_version":null,'
             '"max_learners":null,'
             '"no_strict_reconfig_check":false,'
-            '"max_age_ms":null}'
+            '"max_age_ms":null,'
+            '"lost":[],'
+            '"declared":null}'
         )
     )
     """What to suppose beyond the evidence. It plays no part in a plan for a `Cluster`."""
@@ -1993,6 +2173,10 @@ class Stage(StrEnum):
     """A look has shown that the step's request took effect."""
     WAITING = "waiting"
     """Nothing can be done just now, and `detail` says why."""
+    UNLOCKED = "unlocked"
+    """The lock cannot be taken, and `detail` says why. Unless the plan is then declined, the run goes on
+    without it.
+    """
 
 
 class StartData(StrEnum):
@@ -2047,6 +2231,8 @@ class StatusReport(Value):
     """What was taken for granted."""
     other_endpoints: Sequence[EndpointReport] = ()
     """One report for each endpoint that was asked and that no member is known to have."""
+    lock: Lock | None = None
+    """The lock, if a look at the running cluster found it held."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -2090,6 +2276,8 @@ class Step(Value):
     """For a start or a swap, whether the member's data directory is to be empty or kept."""
     during: Votes | None = None
     """For a swap, the votes while the member is down."""
+    host: str | None = None
+    """The host of the member's first peer URL."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)

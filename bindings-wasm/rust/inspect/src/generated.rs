@@ -36,6 +36,14 @@ pub fn read_settings(text: &[u8], written: &[u8]) -> Result {
 }
 
 #[wasm_bindgen]
+pub fn read_declared(text: &[u8], written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let source: String = arguments.read()?;
+    let result = inspect::read_declared(&source, &text)?;
+    give(&result)
+}
+
+#[wasm_bindgen]
 pub fn is_etcd_file(leading: &[u8]) -> Result<bool> {
     let result = Ok::<_, Error>(inspect::is_etcd_file(&leading))?;
     Ok(result)
@@ -67,6 +75,15 @@ pub fn status(written: &[u8]) -> Result {
     let evidence: Evidence = arguments.read()?;
     let options: AdviceOptions = arguments.read()?;
     let result = inspect::status(&evidence, &options)?;
+    give(&result)
+}
+
+#[wasm_bindgen]
+pub fn expect(written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let report: StatusReport = arguments.read()?;
+    let expectations: Expectations = arguments.read()?;
+    let result = Ok::<_, Error>(inspect::expect(&report, &expectations))?;
     give(&result)
 }
 
@@ -404,6 +421,25 @@ pub fn applier_confirm(this: &mut Handle, written: &[u8]) -> Result {
     let now_ms: u64 = arguments.read()?;
     let is_confirmed: bool = arguments.read()?;
     let result = Ok::<_, Error>(this.confirm(now_ms, is_confirmed))?;
+    give(&result)
+}
+
+#[wasm_bindgen]
+pub fn applier_keep_lock(this: &mut Handle, written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: &mut Applier = this.get_mut()?;
+    let now_ms: u64 = arguments.read()?;
+    let replies: Vec<CallReply> = arguments.read()?;
+    let result = this.keep_lock(now_ms, replies)?;
+    give(&result)
+}
+
+#[wasm_bindgen]
+pub fn applier_give_up(this: &mut Handle, written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: &mut Applier = this.get_mut()?;
+    let now_ms: u64 = arguments.read()?;
+    let result = Ok::<_, Error>(this.give_up(now_ms))?;
     give(&result)
 }
 
