@@ -64,12 +64,16 @@ class Proxy:
 
     def close(self):
         async def end():
+            # A server that is closed while it accepts a connection leaks that socket, so it only stops accepting here.
             for server in self._servers:
-                server.close()
+                self._loop.remove_reader(server.sockets[0])
             while others := asyncio.all_tasks() - {asyncio.current_task()}:
                 for connection in self._connections:
                     connection.abort()
                 await asyncio.wait(others, timeout=0.1)
+            for server in self._servers:
+                server.close()
+            await asyncio.sleep(0)
 
         self._run(end())
         self._loop.call_soon_threadsafe(self._loop.stop)
@@ -92,6 +96,7 @@ class Proxy:
             self._pump(connection, from_caller, to_member, is_request=True),
             self._pump(connection, from_member, to_caller, is_request=False),
         )
+        connection.abort()
         del self._connections[connection]
 
     async def _pump(self, connection, reader, writer, *, is_request):
