@@ -12,10 +12,10 @@ GO_FRESH := -overlay "$(CURDIR)/target/go/overlay.json"
 # wazero's compiler is some ten times slower under the race detector, and is not what is tested.
 GO_WASM_RACE := -tags roster_wasm -race -gcflags='github.com/tetratelabs/wazero/...=-race=false'
 
-.PHONY: go-fresh-module go-module check-go-module lint-go test-go test-go-wasm test-go-install bench-go
+.PHONY: go-fresh-module go-module check-go-module lint-go test-go test-go-wasm test-go-live test-go-install bench-go
 
 lint: lint-go
-test: test-go test-go-wasm test-go-install
+test: test-go test-go-wasm test-go-live test-go-install
 
 go-fresh-module:
 	mkdir -p target/go
@@ -35,6 +35,7 @@ lint-go: c-prefix
 	@unformatted=$$(gofmt -l bindings-c/go) && test -z "$$unformatted" || { echo "gofmt: $$unformatted" >&2; exit 1; }
 	for module in $(GO_MODULES); do $(GO_ENV) go -C $$module vet ./... || exit; done
 	CGO_ENABLED=0 go -C bindings-c/go vet ./...
+	$(GO_ENV) go -C bindings-c/go/live vet ./...
 
 test-go: c-prefix fixtures
 	for module in $(GO_MODULES); do $(GO_ENV) go -C $$module test -race -count=1 ./... || exit; done
@@ -42,6 +43,10 @@ test-go: c-prefix fixtures
 # The race detector needs cgo, so here the build tag chooses WebAssembly. Each killed writer has to compile it.
 test-go-wasm: go-fresh-module fixtures
 	for module in $(GO_MODULES); do KILL_ROUNDS=4 go -C $$module test $(GO_FRESH) $(GO_WASM_RACE) -count=1 ./... || exit; done
+
+# Against real etcd on loopback, which it mostly waits for. It is built as operators are, without cgo.
+test-go-live: go-fresh-module etcd-servers
+	CGO_ENABLED=0 go -C bindings-c/go/live test $(GO_FRESH) -count=1 -parallel 6 -timeout 20m ./...
 
 test-go-install: c-prefix go-fresh-module fixtures
 	sh bindings-c/go/install_test.sh "$(C_ARTEFACTS)" $(GO_FRESH_WASM)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from listers import block, run
 
-PACKAGES = {"roster": ".", "roster/boltstore": "./boltstore"}
+PACKAGES = {"roster": ".", "roster/boltstore": "./boltstore", "roster/live": "./live"}
 DECLARATION = re.compile(r"^(?:func|type|const|var) (?:.*[({]\n(?:(?:\t.*)?\n)*[)}].*|.*)", re.MULTILINE)
 
 
