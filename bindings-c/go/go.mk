@@ -35,7 +35,7 @@ lint-go: c-prefix
 	@unformatted=$$(gofmt -l bindings-c/go) && test -z "$$unformatted" || { echo "gofmt: $$unformatted" >&2; exit 1; }
 	for module in $(GO_MODULES); do $(GO_ENV) go -C $$module vet ./... || exit; done
 	CGO_ENABLED=0 go -C bindings-c/go vet ./...
-	$(GO_ENV) go -C bindings-c/go/live vet ./...
+	go -C bindings-c/go/live vet -tags roster_wasm ./...
 
 test-go: c-prefix fixtures
 	for module in $(GO_MODULES); do $(GO_ENV) go -C $$module test -race -count=1 ./... || exit; done
@@ -44,9 +44,10 @@ test-go: c-prefix fixtures
 test-go-wasm: go-fresh-module fixtures
 	for module in $(GO_MODULES); do KILL_ROUNDS=4 go -C $$module test $(GO_FRESH) $(GO_WASM_RACE) -count=1 ./... || exit; done
 
-# Against real etcd on loopback, which it mostly waits for. It is built as operators are, without cgo.
+# Against real etcd on loopback, which it mostly waits for. The tag chooses WebAssembly as CGO_ENABLED=0 does, and
+# unlike that lets it share gRPC and etcd's client with the build of the 3.6 server.
 test-go-live: go-fresh-module etcd-servers
-	CGO_ENABLED=0 go -C bindings-c/go/live test $(GO_FRESH) -count=1 -parallel 6 -timeout 20m ./...
+	go -C bindings-c/go/live test $(GO_FRESH) -tags roster_wasm -count=1 -parallel 6 -timeout 20m ./...
 
 test-go-install: c-prefix go-fresh-module fixtures
 	sh bindings-c/go/install_test.sh "$(C_ARTEFACTS)" $(GO_FRESH_WASM)
