@@ -169,6 +169,39 @@ fn following_the_due_actions_reaches_the_goal_and_keeps_the_quorum() -> Result<(
 }
 
 #[test]
+fn following_the_due_actions_restarts_each_member_once_and_moves_leadership() -> Result<()> {
+    let restart = Goal::Restart { members: Vec::new(), marks: String::new() };
+    for mut sim in [etcd(3)?, service(3)?] {
+        let mut crashed = Vec::new();
+        for mut goal in [restart.clone(), Goal::Leader { member: "n3".into() }] {
+            loop {
+                let plan = plan_cluster(sim.cluster(), &sim.observations(), &goal, &PlanOptions::default())?;
+                if plan.answer == Answer::Fine && plan.steps.is_empty() {
+                    break;
+                }
+                assert!(sim.now_ms() < 120_000, "{plan:#?}");
+                if let Some(action) = due_action(&plan, &sim.observations()) {
+                    // Until the leader misses a member, its crash stays due and is refused.
+                    match (sim.act(action.clone()), action) {
+                        (Ok(()), Action::Crash { id }) => crashed.push(id.0),
+                        (_, Action::Crash { .. }) => {}
+                        (done, _) => done?,
+                    }
+                }
+                sim.advance_to(sim.now_ms() + 700)?;
+                goal = plan.goal;
+            }
+        }
+        crashed.sort_unstable();
+        assert_eq!(crashed, Vec::from_iter(sim.cluster().members().iter().map(|member| member.id.0)));
+        assert_eq!(sim.observations().leader, Some(N3));
+        assert!(sim.view().nodes.iter().all(|node| node.state == NodeState::Running));
+        assert!(sim.events().iter().all(|event| event.kind != EventKind::QuorumLost));
+    }
+    Ok(())
+}
+
+#[test]
 fn every_recorded_snapshot_can_be_rehearsed() -> Result<()> {
     let mut rehearsed = 0;
     for folder in common::scenarios() {

@@ -2,12 +2,12 @@
 
 use clap::{ArgMatches, Args};
 use raft_roster::MemberId;
-use raft_roster::inspect::ApplierOptions;
+use raft_roster::inspect::{ApplierOptions, Goal};
 
 use super::cluster::{Cluster, ask};
 use super::conduct::Conduct;
 use super::files::is_standard_input;
-use super::goal::{Wanted, repeated, switch};
+use super::goal::{Wanted, advice_for, repeated, switch};
 use super::options::{Down, Server};
 use super::page::{Page, YELLOW, styled};
 use super::sources::Sources;
@@ -20,7 +20,7 @@ use crate::client::Client;
 /// and waits. It can be stopped at any point, and prints the command that resumes.
 #[derive(Args)]
 pub(super) struct Apply {
-    #[command(subcommand)]
+    #[command(flatten)]
     wanted: Wanted,
     #[command(flatten)]
     conduct: Conduct,
@@ -47,19 +47,19 @@ impl Apply {
         if !cluster.is_named() {
             return bad_input("Give --endpoints URL or --preset NAME. There is no default endpoint.");
         }
-        let client = cluster.client()?;
-        let options = self.options(&cluster, &client, &mut self.conduct.page())?;
-        self.conduct.carry_out(&client, self.wanted.goal(), options)
+        let (goal, client) = (self.wanted.goal()?, cluster.client()?);
+        let options = self.options(&goal, &cluster, &client, &mut self.conduct.page())?;
+        self.conduct.carry_out(&client, goal, options)
     }
 
     /// The command that resumes names members by ID, which takes a look of its own.
-    fn options(&self, cluster: &Cluster, client: &Client, page: &mut Page) -> Result<ApplierOptions> {
+    fn options(&self, goal: &Goal, cluster: &Cluster, client: &Client, page: &mut Page) -> Result<ApplierOptions> {
         let mut options = ApplierOptions::default();
         options.stored = self.sources.read_files()?;
         let live = ask(client)?;
         let mut evidence = options.stored.clone();
         evidence.merge(live.clone());
-        let advice = self.server.add_to(self.down.advice()).pinned(&evidence)?;
+        let advice = advice_for(goal, self.server.add_to(self.down.advice())).pinned(&evidence)?;
 
         let listed: Vec<MemberId> = live.lists.iter().flat_map(|list| &list.members).map(|member| member.id).collect();
         for member in advice.down.iter().chain(&advice.via).filter(|_| !listed.is_empty()) {

@@ -72,6 +72,8 @@ pub(super) struct ClusterOptions {
     pub(super) no_discovery: bool,
     #[arg(skip)]
     pub(super) reads_metrics: bool,
+    #[arg(skip)]
+    pub(super) reads_start_times: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -150,6 +152,7 @@ impl Cluster {
         observer.timeout_ms = Some(milliseconds(self.options.command_timeout));
         observer.no_discovery = self.options.no_discovery;
         observer.read_metrics = self.options.reads_metrics;
+        observer.read_start_times = self.options.reads_start_times;
         Ok(Client::new(observer, &tls, self.options.dial_timeout)?)
     }
 

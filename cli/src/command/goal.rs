@@ -2,15 +2,41 @@
 
 use std::path::PathBuf;
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use raft_roster::inspect::{AdviceOptions, Goal, PlanOptions};
 
-use super::Result;
 use super::cluster::Cluster;
 use super::files::{is_standard_input, merged_settings};
+use super::options::DeclaredFile;
+use super::parts::split_at_commas;
+use super::{Result, bad_input};
+
+/// A goal in words or in a file.
+#[derive(Args)]
+pub(super) struct Wanted {
+    #[command(subcommand)]
+    words: Option<Words>,
+    #[command(flatten)]
+    file: DeclaredFile,
+    #[command(flatten)]
+    marks: Marks,
+}
+
+#[derive(Args)]
+pub(super) struct Marks {
+    /// How far the work has come, as the command that resumes has it.
+    #[arg(long, value_name = "MARKS")]
+    marks: Option<String>,
+}
+
+impl Marks {
+    pub(super) fn add_to(&self, goal: Goal) -> Result<Goal> {
+        Ok(self.marks.as_deref().map(|marks| goal.with_marks(marks)).transpose()?.unwrap_or(goal))
+    }
+}
 
 #[derive(Subcommand)]
-pub(super) enum Wanted {
+enum Words {
     /// Add a voter, with this name and peer URL.
     Add {
         #[arg(value_name = "NAME=URL")]
@@ -28,7 +54,7 @@ pub(super) enum Wanted {
         #[arg(value_name = "NAME=URL")]
         newcomer: String,
     },
-    /// Have exactly these voters.
+    /// Have exactly these voters. One that keeps its name and host is updated, and not replaced.
     Members {
         #[arg(value_name = "NAME=URL,", required = true)]
         pairs: Vec<String>,
@@ -50,17 +76,66 @@ pub(super) enum Wanted {
         #[arg(long, value_name = "PATH")]
         config: Vec<PathBuf>,
     },
+    /// Restart a member on other peer URLs, and list it with them.
+    Update {
+        #[arg(value_name = "M")]
+        member: String,
+        #[arg(value_name = "URL", required = true)]
+        peer_urls: Vec<String>,
+    },
+    /// Restart these members or all of them, one at a time and the leader last.
+    Restart {
+        #[arg(value_name = "M")]
+        members: Vec<String>,
+    },
+    /// Defragment these members or all of them likewise, and then disarm NOSPACE if there is room.
+    Defrag {
+        #[arg(value_name = "M")]
+        members: Vec<String>,
+    },
+    /// Move leadership to a voter.
+    Leader {
+        #[arg(value_name = "M")]
+        member: String,
+    },
+    /// Start a member on its own data, unless it is up.
+    Start {
+        #[arg(value_name = "M")]
+        member: String,
+    },
 }
 
-impl Wanted {
-    pub(super) fn goal(&self) -> Goal {
+impl Words {
+    fn goal(&self) -> Goal {
+        let marks = String::new();
         match self {
             Self::Add { newcomer } => Goal::Add { newcomer: newcomer.clone() },
             Self::Remove { member } => Goal::Remove { member: member.clone() },
             Self::Replace { member, newcomer } => Goal::Replace { member: member.clone(), newcomer: newcomer.clone() },
             Self::Members { pairs } => Goal::Members { members: pairs.join(",") },
             Self::Version { target, .. } => Goal::Version { version: target.clone() },
+            Self::Update { member, peer_urls } => {
+                Goal::Update { member: member.clone(), peer_urls: split_at_commas(peer_urls), marks }
+            }
+            Self::Restart { members } => Goal::Restart { members: members.clone(), marks },
+            Self::Defrag { members } => Goal::Defrag { members: members.clone(), marks },
+            Self::Leader { member } => Goal::Leader { member: member.clone() },
+            Self::Start { member } => Goal::Start { member: member.clone() },
         }
+    }
+}
+
+impl Wanted {
+    /// It reads the file, which may be standard input, so it is called once.
+    pub(super) fn goal(&self) -> Result<Goal> {
+        self.marks.add_to(match (&self.words, self.file.read()?) {
+            (Some(words), None) => words.goal(),
+            (None, Some(declared)) => declared.goal(),
+            (Some(_), Some(_)) => return bad_input("Give either a goal or -f FILE, and not both."),
+            (None, None) => {
+                return bad_input("Give a goal such as `add NAME=URL`, or -f FILE. --help lists the goals.");
+            }
+        })
     }
 
     /// The commands in a plan repeat this one's options. The one that resumes starts with `resume_args`.
@@ -71,7 +146,8 @@ impl Wanted {
         mut resume_args: Vec<String>,
     ) -> Result<PlanOptions> {
         let mut options = PlanOptions::default();
-        if let Self::Version { upgrade_floor, downgrade_floor, allow_unsupported_auth, config, .. } = self {
+        if let Some(Words::Version { upgrade_floor, downgrade_floor, allow_unsupported_auth, config, .. }) = &self.words
+        {
             options.settings = merged_settings(config)?;
             let paths = config.iter().filter(|path| !is_standard_input(path));
             resume_args.extend(repeated("config", paths.map(|path| path.display())));
@@ -79,24 +155,42 @@ impl Wanted {
             options.upgrade_floors.clone_from(upgrade_floor);
             options.downgrade_floors.clone_from(downgrade_floor);
         }
-        options.etcdctl_args = cluster.flags();
-        options.etcdctl_unset = cluster.clashing_variables();
-        options.resume_args = [
-            resume_args,
-            cluster.flags(),
-            switch("no-discovery", cluster.options.no_discovery),
-            repeated("max-learners", advice.max_learners),
-            switch("no-strict-reconfig-check", advice.no_strict_reconfig_check),
-            repeated("upgrade-floor", &options.upgrade_floors),
-            repeated("downgrade-floor", &options.downgrade_floors),
-            repeated("down", &advice.down),
-            repeated("lost", &advice.lost),
-            repeated("via", &advice.via),
-        ]
-        .concat();
-        options.advice = advice;
-        Ok(options)
+        Ok(with_access(options, cluster, advice, resume_args))
     }
+}
+
+/// The advice for a goal. A lost member may be given by its declared name even after it has been removed.
+pub(super) fn advice_for(goal: &Goal, mut advice: AdviceOptions) -> AdviceOptions {
+    if let Goal::Declared { cluster, .. } | Goal::Recover { cluster: Some(cluster), .. } = goal {
+        advice.declared = Some(cluster.clone());
+    }
+    advice
+}
+
+/// Adds the advice, and what a printed command needs to reach the cluster as this one does.
+pub(super) fn with_access(
+    mut options: PlanOptions,
+    cluster: &Cluster,
+    advice: AdviceOptions,
+    resume_args: Vec<String>,
+) -> PlanOptions {
+    options.etcdctl_args = cluster.flags();
+    options.etcdctl_unset = cluster.clashing_variables();
+    options.resume_args = [
+        resume_args,
+        cluster.flags(),
+        switch("no-discovery", cluster.options.no_discovery),
+        repeated("max-learners", advice.max_learners),
+        switch("no-strict-reconfig-check", advice.no_strict_reconfig_check),
+        repeated("upgrade-floor", &options.upgrade_floors),
+        repeated("downgrade-floor", &options.downgrade_floors),
+        repeated("down", &advice.down),
+        repeated("lost", &advice.lost),
+        repeated("via", &advice.via),
+    ]
+    .concat();
+    options.advice = advice;
+    options
 }
 
 pub(super) fn switch(flag: &str, is_on: bool) -> Vec<String> {

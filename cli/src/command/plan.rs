@@ -5,7 +5,7 @@ use clap::{ArgMatches, Args};
 use raft_roster::inspect::{Action, FlagFormat, Plan, Step, plan, status};
 
 use super::Result;
-use super::goal::{Wanted, repeated};
+use super::goal::{Wanted, advice_for, repeated};
 use super::options::{Format, Health, Json, Server};
 use super::page::{BOLD, CYAN, DIM, Page, RED, styled};
 use super::parts::{answer_in_json, exit_code};
@@ -18,7 +18,7 @@ pub(super) const INDENT: &str = "    ";
 /// Nothing is changed. A member M is a name, an ID in hex or decimal, a URL or a host.
 #[derive(Args)]
 pub(super) struct PlanCommand {
-    #[command(subcommand)]
+    #[command(flatten)]
     wanted: Wanted,
     #[command(flatten)]
     health: Health,
@@ -33,14 +33,16 @@ pub(super) struct PlanCommand {
 }
 
 impl PlanCommand {
-    pub(super) fn run(&self, matches: &ArgMatches) -> Result<u8> {
+    pub(super) fn run(mut self, matches: &ArgMatches) -> Result<u8> {
+        let goal = self.wanted.goal()?;
+        self.sources.cluster.reads_start_times = goal.needs_metrics();
         let Gathered { evidence, cluster, endpoints } = self.sources.gather(matches)?;
-        let advice = self.server.add_to(self.health.advice());
+        let advice = advice_for(&goal, self.server.add_to(self.health.advice()));
         let listed = status(&evidence, &advice)?.members.into_iter().filter_map(|member| member.client_urls).flatten();
         let endpoints = endpoints.unwrap_or_else(|| listed.collect()).join(",");
         let resume_args = repeated("endpoints", Some(endpoints).filter(|endpoints| !endpoints.is_empty()));
         let options = self.wanted.options(&cluster, advice.pinned(&evidence)?, resume_args)?;
-        let plan = plan(&evidence, &self.wanted.goal(), &options)?;
+        let plan = plan(&evidence, &goal, &options)?;
         if self.json.is_wanted {
             return answer_in_json(&plan, plan.answer);
         }

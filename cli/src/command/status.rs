@@ -52,6 +52,8 @@ enum StatusFormat {
     Nagios,
     /// Metrics, as for node_exporter's textfile collector.
     Prometheus,
+    /// The voters and their version as a declared cluster, for `plan -f` and `apply -f`.
+    Spec,
 }
 
 impl Status {
@@ -65,6 +67,11 @@ impl Status {
             Some(StatusFormat::Nagios) => nagios::answer(&report),
             Some(StatusFormat::Prometheus) => {
                 Metrics::of(&report, &evidence.certificates).print().map(|()| exit_code(report.answer))
+            }
+            Some(StatusFormat::Spec) => {
+                let mut page = Page::output();
+                report.declared()?.to_yaml().lines().for_each(|line| page.line(line));
+                page.finish(exit_code(report.answer))
             }
             None if self.json.is_wanted => answer_in_json(&report, report.answer),
             None => self.show(&report, &evidence),

@@ -1,6 +1,10 @@
 //! A declared cluster: its file, and the way to it.
 
 use raft_roster::inspect::*;
+use serde_json::json;
+
+use crate::notation::*;
+use crate::outline::*;
 
 const FILE: &str = "\
 version: 3.10
@@ -64,4 +68,61 @@ fn a_slip_in_a_file_is_named() {
         let error = read(&FILE.replace(right, wrong)).unwrap_err().to_string();
         assert!(error.contains(cause) && error.contains("cluster.yaml"), "{error}");
     }
+}
+
+/// The goal of a file with these members.
+fn declare(names: &str, version: Option<&str>) -> Goal {
+    let mut declared = DeclaredCluster::default();
+    declared.members = names.split(' ').map(|name| DeclaredMember::new(name, [url(name)])).collect();
+    (declared.source, declared.version) = ("my cluster.yaml".into(), version.map(String::from));
+    declared.goal()
+}
+
+#[test]
+fn a_cluster_meets_its_own_declaration() {
+    for sources in [sources("b a* c", "3.5.21"), listed("a b c"), mixed(["3.6.1", "3.6.2", "3.6.2"], json!({}))] {
+        let declared = status(&from(sources.clone()), &AdviceOptions::default()).unwrap().declared().unwrap();
+        assert_eq!(Vec::from_iter(declared.members.iter().map(|it| it.name.as_str())), ["a", "b", "c"]);
+        assert_eq!(outline(&plan_for(&sources, &read(&declared.to_yaml()).unwrap().goal())), "");
+    }
+    let nameless = status(&evidence("a* b c?", "3.6.14"), &AdviceOptions::default()).unwrap();
+    assert!(nameless.declared().unwrap_err().to_string().contains("has no name yet"));
+}
+
+#[test]
+fn the_members_come_first_and_a_newcomer_starts_on_the_line_that_runs() {
+    let lone = at_version(sources("a*", "3.5.33"), "3.5.0");
+    let plan = plan_for(&lone, &declare("a b c", Some("3.6.14")));
+    assert!(outline(&plan).starts_with("add-learner b, start b 3.5.33, wait b, promote b, add-learner c"));
+    assert_eq!(plan.steps.iter().filter(|step| step.action == Action::SwapBinary).count(), 3);
+    assert_eq!(plan.resume.unwrap(), "roster apply '--file=my cluster.yaml'");
+
+    let patched = plan_for(&at_version(sources("a* b c", "3.6.11"), "3.6.0"), &declare("a b c d", Some("3.6.14")));
+    assert!(outline(&patched).contains("start d 3.6.14") && !outline(&patched).contains("swap-binary d"));
+}
+
+#[test]
+fn a_member_that_is_down_is_started_unless_it_is_lost() {
+    let down = sources("a* b c!", "3.6.14");
+    assert_eq!(outline(&plan_for(&down, &declare("a b c", Some("3.6")))), "start c");
+    let lost = |text: &str| json!({ "advice": { "lost": [text] } });
+    assert_eq!(outline(&plan_with(&down, "members a b c", lost("c"))), format!("remove c, {}", join("c")));
+    assert_eq!(outline(&plan_with(&down, "add c", lost("c"))), format!("remove c, {}", join("c")));
+    assert_eq!(plan_with(&down, "version 3.7", lost("c")).causes[0].code, CauseCode::DataLost);
+
+    let (cluster, mut seen) = service("1.0.0");
+    seen.members[2].up = Some(false);
+    let plan = plan_cluster(&cluster, &seen, &goal("members n1 n2 n3"), &from(lost("n3"))).unwrap();
+    assert_eq!(outline(&plan), format!("remove n3, {}", join("n3")));
+}
+
+#[test]
+fn the_successor_of_a_lost_member_is_not_replaced_in_turn() {
+    let healthy = sources("a* b c", "3.6.14");
+    let lost = |text: String| json!({ "advice": { "lost": [text] } });
+    assert_eq!(outline(&plan_with(&healthy, "members a b c", lost(id("former").to_string()))), "");
+    let by_name = plan_with(&healthy, "members a b c", lost("c".into()));
+    assert_eq!(by_name.answer, Answer::Blocked);
+    assert_says(&by_name.reasons, "c is named as lost, and yet is in touch");
+    assert!(plan(&from(healthy), &goal("members a b c"), &from(lost("d".into()))).is_err());
 }

@@ -12,6 +12,8 @@ mod goals;
 mod kubernetes;
 mod members;
 mod obstacles;
+mod recover;
 mod recovery;
+mod routine;
 mod settings;
 mod versions;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::notation::*;
 
-/// `add d`, `remove c`, `replace c d`, `members a b e` or `version 3.6`.
+/// `add d`, `remove c`, `replace c d`, `members a b e`, `version 3.6`, `update c x`, `restart b c` and so on.
 pub fn goal(text: &str) -> Goal {
     let pairs = |names: &[&str]| names.iter().map(|name| format!("{name}={}", url(name))).collect::<Vec<_>>().join(",");
     match *text.split(' ').collect::<Vec<_>>().as_slice() {
@@ -15,12 +15,20 @@ pub fn goal(text: &str) -> Goal {
         ["replace", member, name] => Goal::Replace { member: member.into(), newcomer: pairs(&[name]) },
         ["members", ref names @ ..] => Goal::Members { members: pairs(names) },
         ["version", version] => Goal::Version { version: version.into() },
+        ["update", member, name] => from(json!({ "kind": "update", "member": member, "peer_urls": [url(name)] })),
+        [kind @ ("restart" | "defrag"), ref members @ ..] => from(json!({ "kind": kind, "members": members })),
+        [kind @ ("leader" | "start"), member] => from(json!({ "kind": kind, "member": member })),
+        ["recover"] => from(json!({ "kind": "recover" })),
         _ => panic!("not a goal: {text}"),
     }
 }
 
 pub fn plan_with(sources: &Value, text: &str, options: Value) -> Plan {
     plan(&from(sources.clone()), &goal(text), &from(options)).unwrap()
+}
+
+pub fn plan_for(sources: &Value, goal: &Goal) -> Plan {
+    plan(&from(sources.clone()), goal, &PlanOptions::default()).unwrap()
 }
 
 pub fn planned(cluster: &str, release: &str, text: &str) -> Plan {

@@ -306,6 +306,16 @@ pub const OPERATIONS: &str = stringify! {
             reports: &[Encodings], #[py(default = "()")] stored_versions: &[String]
         ) -> Result<EncodingAgreement>;
 
+        #[c(receiver = "declared")] #[go(receiver = "d")]
+        impl DeclaredCluster {
+            fn to_yaml(&self) -> String;
+        }
+
+        #[c(receiver = "report")] #[go(receiver = "r")]
+        impl StatusReport {
+            fn declared(&self) -> Result<DeclaredCluster>;
+        }
+
         impl Evidence {
             fn merge(&mut self, other: Evidence);
         }

@@ -89,6 +89,12 @@ pub enum AssumptionCode {
     DataIsKept,
     /// No member runs on a host under an address that the host is not known to have.
     AddressesComplete,
+    /// No source gives the time at which these members started, so a later look cannot show that they were restarted.
+    RestartUnproven,
+    /// These members listen at their new peer URLs once they have been restarted, and their peers can reach them there.
+    ListensAtNewUrls,
+    /// These members are not defragmented, since they are learners or have little to gain.
+    NotDefragmented,
 }
 
 impl Assumption {

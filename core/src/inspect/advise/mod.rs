@@ -7,6 +7,7 @@ pub(crate) mod assumptions;
 pub(crate) mod check;
 pub(crate) mod codes;
 pub(crate) mod drain;
+mod declare;
 pub(crate) mod expectations;
 pub(crate) mod finding;
 pub(crate) mod findings;

@@ -22,6 +22,8 @@ pub(crate) struct Work<'a> {
     pub(crate) added: &'a [String],
     pub(crate) removed: Vec<MemberId>,
     pub(crate) stopped: Vec<MemberId>,
+    /// The members that are stopped only to be started again, which cures no bad data.
+    pub(crate) restarted: Vec<MemberId>,
     /// The release that every member is to run.
     pub(crate) release: Option<&'a Version>,
 }
@@ -82,7 +84,7 @@ fn kind_of(finding: &Finding, assessment: &Assessment, work: &Work) -> Option<Ki
         Code::ZombieMember if !members.with_basis(Basis::FormerMember).is_empty() => (Kind::Damage, true),
         // A damaged backend comes into play at a restart. A patch release mends it, and so does replacing the member.
         Code::ZombieMember => (Kind::Damage, goes_by_backend || (work.release.is_none() && work.removed.is_empty())),
-        Code::StaleLearner => (Kind::Damage, goes_by_backend || !work.stopped.is_empty()),
+        Code::StaleLearner => (Kind::Damage, goes_by_backend || !work.stopped.is_empty() || !work.restarted.is_empty()),
         Code::V2Content | Code::V2ContentRefused => (Kind::Damage, goes_by_backend),
         Code::ClusterIdMismatch => (Kind::Damage, work.release.is_some()),
         _ => return None,

@@ -35,7 +35,7 @@ impl Leadership {
     }
 
     /// Whether any voter shows signs of a leader.
-    pub(super) fn has_signs_of_leader(&self) -> bool {
+    pub(crate) fn has_signs_of_leader(&self) -> bool {
         !matches!(self, Self::Leaderless | Self::Unknown)
     }
 }

@@ -15,7 +15,7 @@ use crate::inspect::advise::finding::Answer;
 use crate::inspect::advise::status::{StatusReport, status};
 use crate::inspect::assess::members::MemberStatus;
 use crate::inspect::assess::options::AdviceOptions;
-use crate::inspect::plan::{Action, Goal, Plan, PlanOptions, Step, plan, should_wait_out};
+use crate::inspect::plan::{Action, Condition, Goal, Plan, PlanOptions, Step, plan, should_wait_out};
 use crate::inspect::read::evidence::Evidence;
 use crate::{Change, ClusterId, Error, MemberId, Result};
 
@@ -122,9 +122,11 @@ impl Observer {
         if options.one_step && options.holder.is_some() {
             return invalid("a run of one step cannot hold the lock, so it takes no holder");
         }
+        let mut observer = self.clone();
+        observer.reads_start_times |= goal.needs_metrics();
         Ok(Applier {
             tenure: options.holder.as_deref().map(Tenure::new).transpose()?,
-            observer: self.clone(),
+            observer,
             goal,
             options,
             state: State::Resting(None),
@@ -325,7 +327,7 @@ impl Applier {
         options.advice.down.retain(is_listed);
         options.advice.via.take_if(|id| !is_listed(id));
         options.resume_args.insert(0, format!("--endpoints={}", self.observer.endpoints().join(",")));
-        plan(evidence, &self.goal, &options)
+        plan(evidence, &self.goal, &options).map(Plan::if_provable)
     }
 
     fn begin(&mut self, now_ms: u64, status: &StatusReport, plan: &Plan) {
@@ -394,7 +396,7 @@ impl Applier {
             self.wait(
                 now_ms,
                 self.announced.clone(),
-                &format!("{who} is down, as it will be until it has been swapped."),
+                &format!("{who} is down, as it will be until it has been started again."),
             );
         } else if !self.mandate.as_ref().is_some_and(|mandate| mandate.covers(step)) {
             self.withdraw();
@@ -426,12 +428,14 @@ impl Applier {
         }
     }
 
-    /// Withdraws an order to stop a member that is no longer due. It says whether that member is being swapped now.
+    /// Withdraws an order to stop a member that is no longer due. It says whether that member is away for it now.
     fn review_stop(&mut self, status: &StatusReport, plan: &Plan) -> bool {
         let (Some(order), Some(before)) = (&self.announced, &self.to_be_stopped) else { return false };
         let now = find(status, before.id);
         let is_only_one_away = |member: &MemberStatus| (member.up == Some(true)) != (member.id == before.id);
-        if now.is_some_and(|now| now.binary_version.is_some() && now.binary_version != before.binary_version) {
+        let is_swapped =
+            |now: &MemberStatus| now.binary_version.is_some() && now.binary_version != before.binary_version;
+        if (order.action == Action::SwapBinary && now.is_some_and(is_swapped)) || plan.proves(order) {
             self.to_be_stopped = None;
         } else if now
             .is_some_and(|now| now.up != Some(true) && (order.outage || status.members.iter().all(is_only_one_away)))
@@ -453,12 +457,18 @@ impl Applier {
 
     fn announce(&mut self, step: &Step, status: &StatusReport) {
         self.withdraw();
-        let is_operators = matches!(step.action, Action::Start | Action::Stop | Action::SwapBinary);
         self.announced = Some(step.clone());
-        let stopped = step.member_id.filter(|_| step.action == Action::SwapBinary);
+        let stopped = step.member_id.filter(|_| step.action.is_operators() && step.during.is_some());
         self.to_be_stopped = stopped.and_then(|id| find(status, id)).cloned();
         self.detail.clear();
-        self.tell(if is_operators { Stage::Yours } else { Stage::Due }, Some(step), "");
+        self.tell(if step.action.is_operators() { Stage::Yours } else { Stage::Due }, Some(step), "");
+        if step.action == Action::ForceNewCluster {
+            self.mandate.iter_mut().for_each(|mandate| mandate.note_sent(step));
+        }
+        // A member that starts without a quorum may answer nothing until the others have started too.
+        let is_joint = |step: &&Step| step.awaits == Some(Condition::QuorumRestored);
+        let joint = Vec::from_iter(self.plan.iter().flat_map(|plan| &plan.steps).take_while(is_joint).skip(1).cloned());
+        joint.iter().for_each(|step| self.tell(Stage::Yours, Some(step), ""));
     }
 
     fn send(&mut self, now_ms: u64, step: &Step) {
@@ -561,6 +571,9 @@ fn requests(step: &Step) -> Vec<Rpc> {
             .map(|action| Rpc::Downgrade(action, Some(target.clone())))
             .into(),
         (Some(Change::CancelDowngrade {}), ..) => vec![Rpc::Downgrade(DowngradeAction::Cancel, None)],
+        (Some(Change::UpdatePeerUrls { id, peer_urls }), ..) => vec![Rpc::MemberUpdate(*id, peer_urls.clone())],
+        (_, Action::Defragment, _) => vec![Rpc::Defragment],
+        (_, Action::DisarmAlarm, Some(id)) => vec![Rpc::DisarmNoSpace(id)],
         (_, Action::MoveLeader, Some(id)) => vec![Rpc::MoveLeader(id)],
         _ => Vec::new(),
     }

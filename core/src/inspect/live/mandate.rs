@@ -13,7 +13,9 @@ use crate::{Change, MemberId};
 /// Whether two steps are the same work, though their votes and endpoints may differ.
 pub(super) fn is_same(a: &Step, b: &Step) -> bool {
     let is_same_member = a.member_id == b.member_id && (a.member_id.is_some() || a.member == b.member);
-    a.action == b.action && is_same_member && a.version == b.version && (a.awaits, a.data) == (b.awaits, b.data)
+    // One member may be restarted twice running, for different flags.
+    let is_same_work = a.action == b.action && (a.action != Action::Restart || a.flags == b.flags);
+    is_same_work && is_same_member && a.version == b.version && (a.awaits, a.data) == (b.awaits, b.data)
 }
 
 /// How the members of a look stand to those that the run expects.
@@ -31,6 +33,8 @@ pub(super) struct Mandate {
     members: BTreeMap<MemberId, MemberStatus>,
     added: BTreeSet<MemberId>,
     removed: BTreeSet<MemberId>,
+    /// What the members that the run has updated were listed with before.
+    former_urls: BTreeMap<MemberId, Option<Vec<String>>>,
     /// The steps whose requests were sent, and which no look has shown to be done. One may take effect at any time.
     sent: Vec<Step>,
 }
@@ -38,7 +42,8 @@ pub(super) struct Mandate {
 impl Mandate {
     pub(super) fn new(status: &StatusReport) -> Self {
         let members = status.members.iter().map(|member| (member.id, member.clone())).collect();
-        Self { confirmed: Vec::new(), members, added: BTreeSet::new(), removed: BTreeSet::new(), sent: Vec::new() }
+        let (confirmed, added, removed, former_urls, sent) = Default::default();
+        Self { confirmed, members, added, removed, former_urls, sent }
     }
 
     pub(super) fn confirm(&mut self, plan: &Plan) {
@@ -49,12 +54,16 @@ impl Mandate {
     pub(super) fn covers(&self, step: &Step) -> bool {
         let has = |action| {
             self.confirmed.iter().any(|confirmed| {
-                (confirmed.action, confirmed.member_id, &confirmed.version) == (action, step.member_id, &step.version)
+                // A newcomer had no ID yet when the plan was confirmed.
+                let is_newcomer =
+                    confirmed.member == step.member && step.member_id.is_some_and(|id| self.added.contains(&id));
+                (confirmed.action, &confirmed.version) == (action, &step.version)
+                    && (confirmed.member_id == step.member_id || (confirmed.member_id.is_none() && is_newcomer))
                     && (confirmed.outage || !step.outage)
             })
         };
         match step.action {
-            Action::Remove | Action::SwapBinary => has(step.action),
+            Action::Remove | Action::SwapBinary | Action::Restart | Action::Defragment => has(step.action),
             // A member that was down at the confirmation may have come back, and its removal said that it must not run.
             Action::Stop => has(Action::Stop) || has(Action::Remove),
             _ => !step.outage || has(step.action),
@@ -84,13 +93,19 @@ impl Mandate {
             let who = name.map_or(member.id.to_string(), |name| format!("{} ({})", printable(name), member.id));
             Drift::Foreign(format!("Member {who} {what}, and this run did not cause that."))
         };
+        let is_forced = self.sent.iter().any(|step| step.action == Action::ForceNewCluster);
         let mut drift = Drift::None;
         for now in &status.members {
             match self.members.get(&now.id).map(|before| (before, before.is_learner.zip(now.is_learner))) {
                 None if self.removed.contains(&now.id) => drift = Drift::Stale,
                 None if self.sent.iter().any(|step| adds(step, now)) => {}
                 None => return foreign(now, "has been added"),
-                Some((before, _)) if urls(before) != urls(now) => {
+                Some((before, _))
+                    if urls(before) != urls(now) && self.former_urls.get(&now.id) == Some(&now.peer_urls) =>
+                {
+                    drift = Drift::Stale;
+                }
+                Some((before, _)) if urls(before) != urls(now) && !self.sent.iter().any(|step| updates(step, now)) => {
                     return foreign(now, "has been given other peer URLs");
                 }
                 Some((_, Some((false, true)))) => drift = Drift::Stale,
@@ -104,7 +119,7 @@ impl Mandate {
             let is_still_listed = live.lists.iter().any(|list| list.member(before.id).is_some());
             if self.added.contains(&before.id) && (is_still_listed || plan.answer == Answer::Unknown) {
                 drift = Drift::Stale;
-            } else if !was_sent(Action::Remove, before.id) {
+            } else if !was_sent(Action::Remove, before.id) && !is_forced {
                 return foreign(before, "has been removed");
             }
         }
@@ -124,10 +139,14 @@ impl Mandate {
                 Action::Promote => member.is_some_and(|member| member.is_learner == Some(false)),
                 Action::Remove => member.is_none(),
                 Action::MoveLeader => status.leader == step.member_id,
+                Action::Update => member.is_some_and(|member| updates(step, member)),
+                Action::Defragment | Action::ForceNewCluster => plan.proves(step),
                 _ => plan.answer == Answer::Fine && !plan.steps.iter().any(|planned| is_same(planned, step)),
             }
         };
-        let done = self.sent.extract_if(.., is_done).collect();
+        let done: Vec<Step> = self.sent.extract_if(.., is_done).collect();
+        let updated = done.iter().filter(|step| step.action == Action::Update).filter_map(|step| step.member_id);
+        self.former_urls.extend(updated.filter_map(|id| Some((id, self.members.get(&id)?.peer_urls.clone()))));
         self.added.extend(newcomers().map(|member| member.id));
         self.removed.extend(self.members.keys().filter(|&&id| find(status, id).is_none()));
         self.members = Self::new(status).members;
@@ -141,6 +160,11 @@ pub(super) fn find(status: &StatusReport, id: MemberId) -> Option<&MemberStatus>
 
 fn urls(member: &MemberStatus) -> BTreeSet<&String> {
     member.peer_urls.iter().flatten().collect()
+}
+
+fn updates(step: &Step, listed: &MemberStatus) -> bool {
+    matches!(&step.change, Some(Change::UpdatePeerUrls { id, peer_urls })
+        if *id == listed.id && BTreeSet::from_iter(peer_urls) == urls(listed))
 }
 
 fn adds(step: &Step, listed: &MemberStatus) -> bool {

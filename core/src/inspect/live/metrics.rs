@@ -1,4 +1,4 @@
-//! What only a member's `/metrics` page says: its quota before 3.6, and whom the leader hears from.
+//! What only a member's `/metrics` page says: its quota before 3.6, when it started, and whom the leader hears from.
 //!
 //! A member answers each heartbeat, so the leader's count of the bytes that it has received from one keeps rising.
 //! `etcd_network_active_peers` would take one look instead of two, but it cannot be trusted. A member that has joined
@@ -29,14 +29,22 @@ impl<'a> Page<'a> {
         self.value("etcd_server_quota_backend_bytes").filter(|&bytes| bytes > 0)
     }
 
+    pub(super) fn started_at_ms(&self) -> Option<u64> {
+        self.number("process_start_time_seconds").map(|seconds| (seconds * 1000.0).round() as u64).filter(|&ms| ms > 0)
+    }
+
     /// There is no such series until the first message.
     fn received_from(&self, peer: MemberId) -> u64 {
         self.value(&format!("etcd_network_peer_received_bytes_total{{From=\"{peer}\"}}")).unwrap_or(0)
     }
 
     fn value(&self, series: &str) -> Option<u64> {
+        self.number(series).map(|value| value as u64)
+    }
+
+    fn number(&self, series: &str) -> Option<f64> {
         let text = self.0.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '))?;
-        text.trim().parse::<f64>().ok().map(|value| value as u64)
+        text.trim().parse().ok()
     }
 }
 

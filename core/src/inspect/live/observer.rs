@@ -51,6 +51,9 @@ pub struct ObserverOptions {
     /// Whether to read `/metrics` for what no status says: the quota before 3.6, and whether the leader hears from a
     /// learner or from a member that does not answer us. Repair needs that.
     pub read_metrics: bool,
+    /// Whether to read every member's `/metrics`, for the time at which it started and for its quota. An applier does
+    /// so by itself if its goal needs that.
+    pub read_start_times: bool,
 }
 
 impl fmt::Debug for ObserverOptions {
@@ -92,6 +95,7 @@ pub struct Observer {
     meant: BTreeSet<ClusterId>,
     /// It is there if metrics are read.
     hearing: Option<Hearing>,
+    pub(super) reads_start_times: bool,
     look: Look,
 }
 
@@ -190,7 +194,8 @@ impl Observer {
         session.trusted.clone_from(&named);
         let (listed, foreign, meant, look) = Default::default();
         let hearing = options.read_metrics.then(Hearing::default);
-        Ok(Self { session, named, discovers: !options.no_discovery, listed, foreign, meant, hearing, look })
+        let (discovers, reads_start_times) = (!options.no_discovery, options.read_start_times);
+        Ok(Self { session, named, discovers, listed, foreign, meant, hearing, reads_start_times, look })
     }
 
     /// The endpoints given, and then those that the members listed when they were last asked.
@@ -358,7 +363,7 @@ impl Observer {
                 SURVEY.into_iter().for_each(|rpc| self.session.ask(now_ms, &visit.endpoint, rpc));
             }
         }
-        if self.hearing.is_some() {
+        if self.hearing.is_some() || self.reads_start_times {
             self.ask_for_metrics(now_ms);
         }
         Phase::Refresh
@@ -369,7 +374,9 @@ impl Observer {
         let statuses = || self.our_visits().filter_map(|visit| Some((visit, visit.status()?)));
         let follows = |id| statuses().any(|(_, it)| it.member_id == Some(id) && it.is_learner == Some(false));
         let is_wanted = |(visit, status): &(&Visit, &EndpointReport)| {
-            status.db_quota.is_none() || (status.leader == status.member_id && !visit.listed().into_iter().all(follows))
+            self.reads_start_times
+                || status.db_quota.is_none()
+                || (status.leader == status.member_id && !visit.listed().into_iter().all(follows))
         };
         let endpoints: Vec<String> = statuses().filter(is_wanted).map(|(visit, _)| visit.endpoint.clone()).collect();
         endpoints.iter().for_each(|endpoint| self.session.ask(now_ms, endpoint, Rpc::Metrics));
@@ -452,6 +459,7 @@ impl Observer {
             status.cluster_version = visit.and_then(Visit::probed_version);
             status.auth_enabled = self.auth_enabled();
             status.db_quota = status.db_quota.or_else(|| visit?.metrics()?.1.quota());
+            status.started_at_ms = visit.and_then(|visit| visit.metrics()?.1.started_at_ms());
             if let Some(hearing) = self.hearing.as_ref().filter(|_| self.look.listener.as_ref() == Some(&status.source))
             {
                 (status.heard_peers, status.silent_peers) = (hearing.peers(true), hearing.peers(false));

@@ -50,7 +50,12 @@ pub(super) enum Rpc {
     },
     MemberPromote(MemberId),
     MemberRemove(MemberId),
+    MemberUpdate(MemberId, Vec<String>),
     MoveLeader(MemberId),
+    /// etcd goes on with it after the request has timed out.
+    Defragment,
+    /// Clears the NOSPACE alarm that names this ID, and no other.
+    DisarmNoSpace(MemberId),
     Downgrade(DowngradeAction, Option<Version>),
 }
 
@@ -110,6 +115,19 @@ impl Rpc {
             }
             Self::MemberPromote(id) => ("Cluster/MemberPromote", "/v3/cluster/member/promote", number("ID", id.0)),
             Self::MemberRemove(id) => ("Cluster/MemberRemove", "/v3/cluster/member/remove", number("ID", id.0)),
+            Self::MemberUpdate(id, peer_urls) => {
+                let message = MemberUpdate { id: id.0, peer_urls: peer_urls.clone() }.encode();
+                let json = json!({ "ID": id.0.to_string(), "peerURLs": peer_urls });
+                ("Cluster/MemberUpdate", "/v3/cluster/member/update", (message, json))
+            }
+            Self::Defragment => ("Maintenance/Defragment", "/v3/maintenance/defragment", empty()),
+            Self::DisarmNoSpace(id) => {
+                const DEACTIVATE: u32 = 2;
+                const NOSPACE: u32 = 1;
+                let message = Alarm { action: DEACTIVATE, member_id: id.0, alarm: NOSPACE }.encode();
+                let json = json!({ "action": "DEACTIVATE", "memberID": id.0.to_string(), "alarm": "NOSPACE" });
+                ("Maintenance/Alarm", "/v3/maintenance/alarm", (message, json))
+            }
             Self::MoveLeader(id) => {
                 ("Maintenance/MoveLeader", "/v3/maintenance/transfer-leadership", number("targetID", id.0))
             }
@@ -218,6 +236,8 @@ impl Answer {
 message! { struct Number { 1 value: u64 } }
 message! { struct Login<'a> { 1 name: &'a str, 2 password: &'a str } }
 message! { struct MemberAdd { 1 peer_urls: Vec<String>, 2 is_learner: bool } }
+message! { struct MemberUpdate { 1 id: u64, 2 peer_urls: Vec<String> } }
+message! { struct Alarm { 1 action: u32, 2 member_id: u64, 3 alarm: u32 } }
 message! { struct Downgrade<'a> { 1 action: u32, 2 version: &'a str } }
 
 message! { struct Headed { 1 header: Option<Header> } }

@@ -1,10 +1,13 @@
 //! What the steps of a plan take for granted.
 
-use super::goal::Target;
+use super::defrag::is_worthwhile;
+use super::marks::Task;
 use super::state::State;
 use super::step::{Action, Step};
+use super::target::{Chore, Target};
+use crate::MemberId;
 use crate::inspect::advise::assumptions::{Assumption, AssumptionCode as Code, those_that_apply};
-use crate::inspect::words::line;
+use crate::inspect::words::{Names, agree, line};
 use crate::value::release::{Behaviour, Release};
 
 pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<Assumption> {
@@ -12,11 +15,11 @@ pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<As
     let has = |action| steps.iter().any(|step| step.action == action);
     let takes_voter = |step: &Step| {
         let may_lead = |id| state.cluster.configuration().is_voter(id) && state.is_up(id) != Some(false);
-        step.member_id.is_some_and(may_lead) && matches!(step.action, Action::Remove | Action::SwapBinary)
+        step.member_id.is_some_and(may_lead) && (step.action == Action::Remove || step.during.is_some())
     };
     let mut assumed = those_that_apply([
         (
-            state.seen.leader.is_none() && steps.iter().any(takes_voter),
+            state.seen.leader.is_none() && !has(Action::ForceNewCluster) && steps.iter().any(takes_voter),
             Code::NotLeader,
             "The leader is unknown. Before you remove or stop it, move leadership to a voter that stays.",
         ),
@@ -26,7 +29,7 @@ pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<As
             "The followers reach each other as well as the leader. etcd does not show that.",
         ),
         (
-            matches!(target, Target::Version(_)) && has(Action::Start),
+            target.version.is_some() && steps.iter().any(|step| step.action == Action::Start && step.version.is_none()),
             Code::Release,
             "A member that is down comes back on the oldest version running.",
         ),
@@ -46,9 +49,10 @@ pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<As
     ]);
 
     let newest = Release::last_checked(None).line();
-    match target {
-        Target::Version(_) if !is_etcd => {}
-        Target::Version(goal) if goal.version.line() > newest => {
+    match &target.version {
+        None => {}
+        Some(_) if !is_etcd => {}
+        Some(goal) if goal.version.line() > newest => {
             let (goal, newest) = (line(&goal.version), line(&newest));
             let message = format!(
                 "etcd {goal} is newer than any release known here. Each line after {newest} is taken to exist and to \
@@ -56,7 +60,7 @@ pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<As
             );
             assumed.push(Assumption::new(Code::NewerRelease, message));
         }
-        Target::Version(goal) => {
+        Some(goal) => {
             let reached = state
                 .cluster
                 .downgrade_target()
@@ -65,16 +69,48 @@ pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<As
             let higher = reached.filter(|version| version.line() > goal.version.line() && has(Action::SwapBinary));
             assumed.extend(higher.as_ref().map(Assumption::newcomer_release));
         }
-        Target::Members(goal) => {
-            let removed = |&id| {
-                Assumption::new(Code::AlreadyRemoved, format!("No member has the ID {id}, so it counts as removed."))
-                    .about(&[id])
-            };
-            assumed.extend(goal.outgoing.iter().filter(|&&id| state.cluster.member(id).is_none()).map(removed));
-            assumed.extend(
-                state.newcomer_version.as_ref().filter(|_| has(Action::Start)).map(Assumption::newcomer_release),
-            );
-        }
+    }
+    let removed = |&id| {
+        Assumption::new(Code::AlreadyRemoved, format!("No member has the ID {id}, so it counts as removed."))
+            .about(&[id])
+    };
+    assumed.extend(target.members.outgoing.iter().filter(|&&id| state.cluster.member(id).is_none()).map(removed));
+    let has_newcomer = has(Action::Start) && !target.members.wanted.is_empty();
+    assumed.extend(state.newcomer_version.as_ref().filter(|_| has_newcomer).map(Assumption::newcomer_release));
+    assumed.extend(of_routine(steps, state, target));
+    assumed
+}
+
+/// What restarts, new peer URLs and defragmenting take for granted.
+fn of_routine(steps: &[Step], state: &State, target: &Target) -> Vec<Assumption> {
+    let mut assumed = Vec::new();
+    let mut about = |code, ids: Vec<MemberId>, say: &dyn Fn(&str, &[MemberId]) -> String| {
+        let message = say(&state.cluster.labels(&ids), &ids);
+        assumed.extend((!ids.is_empty()).then(|| Assumption::new(code, message).about(&ids)));
+    };
+    let with = |action| steps.iter().filter(move |step| step.action == action).filter_map(|step| step.member_id);
+
+    let is_unproven = |&id: &MemberId| {
+        let runs = state.running.contains(&id) || state.is_up(id) == Some(true);
+        runs && !state.sees_stops && state.gauges(id).started_ms.is_none()
+    };
+    about(Code::RestartUnproven, with(Action::Restart).filter(is_unproven).collect(), &|who, _| {
+        format!("No source gives process_start_time_seconds from /metrics for {who}, so no look can prove a restart.")
+    });
+    about(Code::ListensAtNewUrls, with(Action::Update).collect(), &|who, ids| {
+        let (is, its) = (agree(ids, "is", "are"), agree(ids, "its", "their"));
+        format!(
+            "Once restarted, {who} {is} within reach of the other members at {its} new URLs. etcd does not show that."
+        )
+    });
+    if let Some(Chore::Defrag(ids)) = &target.chore {
+        let (voters, learners): (Vec<_>, Vec<_>) =
+            ids.iter().partition(|&&id| state.cluster.configuration().is_voter(id));
+        let is_lean = |&id: &MemberId| !is_worthwhile(state.gauges(id)) && target.marks.get(Task::Defrag, id).is_none();
+        about(Code::NotDefragmented, voters.into_iter().filter(is_lean).collect(), &|who, _| {
+            format!("Defragmenting {who} would free under 1 MiB or under 1%, and is left out.")
+        });
+        about(Code::NotDefragmented, learners, &|who, _| format!("etcd does not defragment a learner, such as {who}."));
     }
     assumed
 }

@@ -1,12 +1,12 @@
 //! From an assessment to the state that a plan starts in, and what comes before any plan.
 
 use super::assumptions::crosses;
-use super::goal::Target;
-use super::recovery::Remains;
-use super::run::{Ending, run};
-use super::state::{Halt, State};
+use super::recovery::{Remains, recovery};
+use super::run::{Ending, run, take_proof};
+use super::state::{Gauges, Halt, State};
 use super::step::{Action, Condition, Step};
-use super::{Goal, Plan, PlanOptions, settings};
+use super::target::{Chore, Target};
+use super::{Goal, Plan, PlanOptions, recover, require_absent, settings, versions};
 use crate::inspect::advise::assumptions::{self, Assumption, AssumptionCode};
 use crate::inspect::advise::codes::{CauseCode, FindingCode};
 use crate::inspect::advise::finding::{Answer, Finding};
@@ -14,10 +14,12 @@ use crate::inspect::advise::findings::findings;
 use crate::inspect::advise::obstacles::{Kind, Obstacle, Work, blind_spots, obstacles};
 use crate::inspect::advise::reasons::{Reasons, RemedyCode};
 use crate::inspect::assess::attribution::current;
+use crate::inspect::assess::members::MemberStatus;
 use crate::inspect::assess::{Assessment, candidates};
+use crate::inspect::read::stated_version::StatedVersion;
 use crate::inspect::words::Names;
 use crate::value::release::{Behaviour, Release};
-use crate::{Cluster, Error, Result, Rules, Version};
+use crate::{Cluster, Error, MemberId, Result, Rules, Version};
 
 pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) -> Result<Plan> {
     let newest = Cluster::new(Rules::etcd(Release::last_checked(None))?);
@@ -25,17 +27,20 @@ pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) 
     let (strictest, laxest) = releases(assessment, goal);
     let cluster =
         members.clone().ok().map(|members| candidates::cluster(assessment, members, strictest)).transpose()?;
-    let (target, pinned) = match goal.pin(cluster.as_ref().unwrap_or(&newest), &assessment.members) {
-        // With no list, a member that did not answer cannot be told from one that does not exist.
-        Err(Error::NoSuchMember { .. }) if assessment.members.list.is_none() => {
-            (Target::Members(Default::default()), goal.clone())
-        }
-        pinned => pinned?,
-    };
+    let (mut target, pinned) =
+        match goal.pin(cluster.as_ref().unwrap_or(&newest), &assessment.members, &assessment.lost) {
+            // With no list, a member that did not answer cannot be told from one that does not exist.
+            Err(Error::NoSuchMember { .. }) if assessment.members.list.is_none() => (Target::default(), goal.clone()),
+            pinned => pinned?,
+        };
+    let declared_version = target.version.clone();
+    if target.wants_all_up {
+        target.version.take_if(|version| is_settled(assessment, version));
+    }
     let findings = findings(assessment);
-    let mut obstacles = obstacles(assessment, &findings, &work(goal, &target));
-    let at_goal = match (&options.settings, &target) {
-        (Some(given), Target::Version(version)) => settings::at_goal(given, version)?,
+    let mut obstacles = obstacles(assessment, &findings, &work(assessment, goal, &target));
+    let at_goal = match (&options.settings, &target.version) {
+        (Some(given), Some(version)) => settings::at_goal(given, version)?,
         _ => Vec::new(),
     };
     obstacles.extend(settings::obstacles(&at_goal));
@@ -57,23 +62,38 @@ pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) 
         plan.halt(Halt { is_refusal: false, reasons: [blind_spots(&findings)].into_iter().chain(gaps).collect() });
         return Ok(plan);
     };
+    if let Err(halt) = require_absent(&cluster, &assessment.lost_yet_in_touch) {
+        plan.halt(halt);
+        return Ok(plan);
+    }
     let mut state = state(assessment, &cluster, &target);
-    plan.assume(match &target {
-        Target::Version(_) => assume_versions(assessment, &mut state),
-        Target::Members(goal) => assumptions::about_flags(assessment, !goal.wanted.is_empty()),
-    });
+    if target.version.is_some() {
+        plan.assume(assume_versions(assessment, &mut state));
+    }
+    if !target.members.wanted.is_empty() || !target.members.outgoing.is_empty() {
+        plan.assume(assumptions::about_flags(assessment, !target.members.wanted.is_empty()));
+    }
+    state.usual_release = declared_version.and_then(|goal| versions::for_newcomers(&state, &goal));
+    take_proof(&mut state, &target);
+    let recovery =
+        (assessment.can_prove_loss && state.lacks_quorum()).then(|| recovery(&state, &Remains::of(assessment)));
+    if target.recovers && !recover::is_over(&state) {
+        // A recovery is the cure for the want of a leader, and it never keeps bad data.
+        let is_cured = |code| matches!(code, CauseCode::NoLeader | CauseCode::CorruptAlarm | CauseCode::DataDiverged);
+        obstacles.retain(|obstacle| !obstacle.reasons.causes.iter().all(|cause| is_cured(cause.code)));
+    }
 
-    let mut ending = run(&state, &target, options)?;
+    let mut ending = run(&state, &target, recovery.as_ref(), options)?;
     if let Ending::Halted(halt @ Halt { is_refusal: true, .. }) = &mut ending {
         let lax = State { cluster: candidates::cluster(assessment, members?, laxest)?, ..state.clone() };
-        if let Ending::Steps(_) = run(&lax, &target, options)? {
+        if let Ending::Steps(_) = run(&lax, &target, recovery.as_ref(), options)? {
             let why = "Some releases would accept it, and the release is unknown.";
             let unknown = Halt::unknown(&[], CauseCode::ReleaseUnknown, why, "Say which release the members run.");
             *halt = Halt { is_refusal: false, reasons: [halt.reasons.clone(), unknown.reasons].into_iter().collect() };
         }
     }
     ending = heed(obstacles, ending);
-    if let (Ending::Steps(steps), Target::Version(_)) = (&ending, &target)
+    if let (Ending::Steps(steps), Some(_)) = (&ending, &target.version)
         && let Err(halt) =
             require_cluster_version(assessment, steps).and(require_no_auth(assessment, steps, &state, options))
     {
@@ -83,9 +103,7 @@ pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) 
         *reasons = [blind_spots(&findings), reasons.clone()].into_iter().collect();
     }
 
-    let release = candidates::release(assessment).or(assessment.versions.cluster.clone());
-    let remains = Remains { disks: assessment.sources.disks().collect(), release };
-    plan.conclude(&state, &target, ending, assessment.can_prove_loss.then_some(&remains));
+    plan.conclude(state.clone(), &target, ending, recovery, options);
     if plan.answer == Answer::Fine && !plan.steps.is_empty() {
         add_cautions(&mut plan, assessment, &findings, &state);
     }
@@ -95,16 +113,33 @@ pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) 
     Ok(plan)
 }
 
-fn work<'a>(goal: &'a Goal, target: &'a Target) -> Work<'a> {
-    match target {
-        Target::Version(goal) => Work { release: Some(&goal.version), ..Work::default() },
-        Target::Members(members) => Work {
-            named: Vec::from_iter(goal.member()),
-            arriving: members.wanted.iter().flat_map(|wanted| wanted.peer_urls.clone()).collect(),
-            removed: members.outgoing.clone(),
-            ..Work::default()
-        },
+fn work<'a>(assessment: &Assessment, goal: &'a Goal, target: &'a Target) -> Work<'a> {
+    let members = &target.members;
+    let release = target.version.as_ref().filter(|version| !target.wants_all_up || !is_run_by_all(assessment, version));
+    let restarted = if let Some(Chore::Restart(ids)) = &target.chore { ids.as_slice() } else { &[] };
+    let arriving = members.wanted.iter().map(|it| &it.peer_urls).chain(target.moving.iter().map(|it| &it.peer_urls));
+    Work {
+        named: goal.named().iter().map(String::as_str).collect(),
+        arriving: arriving.flatten().cloned().collect(),
+        removed: members.outgoing.clone(),
+        restarted: restarted.iter().copied().chain(target.moving.iter().map(|it| it.id)).collect(),
+        release: release.map(|goal| &goal.version),
+        ..Work::default()
     }
+}
+
+/// Whether no member is known to run another release.
+fn is_run_by_all(assessment: &Assessment, version: &StatedVersion) -> bool {
+    assessment.members.releases().all(|release| versions::meets(release, version, true))
+}
+
+/// Whether a declared version leaves nothing to do: the members run it, and nothing shows the cluster version to differ.
+fn is_settled(assessment: &Assessment, version: &StatedVersion) -> bool {
+    let Assessment { members, versions, .. } = assessment;
+    let is_unseen = |member: &MemberStatus| member.binary_version.is_none() && member.up != Some(false);
+    let has_followed = versions.cluster.as_ref().is_none_or(|cluster| cluster.line() == version.version.line());
+    let is_final = versions.downgrade_enabled != Some(true) && versions.before_downgrade.is_none();
+    is_run_by_all(assessment, version) && members.select(is_unseen).is_empty() && has_followed && is_final
 }
 
 /// The release to plan by, and the one that accepts the most. A plan for the first works on all.
@@ -127,12 +162,21 @@ fn state(assessment: &Assessment, cluster: &Cluster, target: &Target) -> State {
     state.flaws = assessment.flaws.clone();
     state.newcomer_version.clone_from(&assessment.versions.before_downgrade);
     state.running = members.select(|member| member.reachable.holds == Some(true) && !member.is_told_down());
-    if let Target::Members(goal) = target {
-        members
-            .strangers
-            .iter()
-            .filter(|id| goal.outgoing.contains(id))
-            .for_each(|&id| state.observe(id).up = Some(true));
+    state.answering = members.select(|member| member.reachable.holds == Some(true));
+    state.lost.clone_from(&assessment.lost);
+    state.has_signs_of_leader = assessment.leadership.has_signs_of_leader();
+    // etcd records an alarm that names nobody under the ID 0.
+    let raised = assessment.alarms.no_space.clone();
+    state.no_space = raised.map(|ids| if ids.is_empty() { vec![MemberId(0)] } else { ids }).unwrap_or_default();
+    for it in &members.all {
+        let reports = || current(heard).filter(|heard| heard.member == Some(it.id));
+        let started_ms = reports().find_map(|heard| heard.report.started_at_ms);
+        state
+            .gauges
+            .insert(it.id, Gauges { started_ms, size: it.db_size, in_use: it.db_size_in_use, quota: it.db_quota });
+    }
+    for &id in members.strangers.iter().filter(|id| target.members.outgoing.contains(id)) {
+        state.observe(id).up = Some(true);
     }
     for (id, report) in current(heard).filter_map(|heard| Some((members.get(heard.member?)?.id, heard.report))) {
         if report.cluster_version.is_some() {

@@ -2,21 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::marks::Marks;
+use super::target::{declare, read_wanted};
 use crate::inspect::advise::shell;
-use crate::inspect::assess::directory::{Directory, is_id, read_ids, spell_id};
 use crate::inspect::assess::options::AdviceOptions;
-use crate::inspect::read::address::is_same_socket;
+use crate::inspect::read::declared::{DeclaredCluster, DeclaredMember};
 use crate::inspect::read::settings::JoinSettings;
-use crate::inspect::read::stated_version::StatedVersion;
-use crate::value::limits::Limit;
-use crate::{Cluster, Error, Member, MemberId, Result, Rules};
-
-const WANTED: Limit = Limit::new("members in a goal", 64);
+use crate::{Error, Result, Rules, Version};
 
 /// The state to reach. Repeating a goal that is met does nothing.
 ///
 /// An existing member is given by name, hex or decimal ID, URL or host. New ones are written as in
 /// `--initial-cluster`: `NAME=URL` pairs joined by commas, with a name repeated for each of its URLs.
+///
+/// Some work leaves no trace in the member list. Its goal has `marks`, which are empty to begin with, and in which each
+/// plan's `goal` records how far the work has come.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
@@ -49,6 +49,61 @@ pub enum Goal {
         /// Such as `3.5.21`, `v3.5.12`, `3.5.14-0` or `3.5.12/etcd3`. `3.6` is met by any patch.
         version: String,
     },
+    /// The declared members are the voters, there is no other member, and all are up on the declared version.
+    Declared {
+        /// The declared cluster.
+        cluster: DeclaredCluster,
+        /// How far the work has come.
+        #[serde(default)]
+        marks: String,
+    },
+    /// The member has been restarted on these peer URLs, and is listed with them.
+    Update {
+        /// The member.
+        member: String,
+        /// All of its peer URLs.
+        peer_urls: Vec<String>,
+        /// How far the work has come.
+        #[serde(default)]
+        marks: String,
+    },
+    /// Each of these members has been restarted, and has caught up.
+    Restart {
+        /// The members. If there are none, all are meant.
+        #[serde(default)]
+        members: Vec<String>,
+        /// How far the work has come.
+        #[serde(default)]
+        marks: String,
+    },
+    /// Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is raised.
+    Defrag {
+        /// The members. If there are none, all are meant.
+        #[serde(default)]
+        members: Vec<String>,
+        /// How far the work has come.
+        #[serde(default)]
+        marks: String,
+    },
+    /// The member leads.
+    Leader {
+        /// The member.
+        member: String,
+    },
+    /// The member is in touch with the leader. It is started on its own data if need be, and never stopped.
+    Start {
+        /// The member.
+        member: String,
+    },
+    /// The cluster has a quorum again, if need be by forcing a new cluster on one survivor, and has grown back.
+    Recover {
+        /// What to grow back to. By default it is the voters that are listed now.
+        #[serde(default)]
+        cluster: Option<DeclaredCluster>,
+        /// How far the work has come.
+        #[serde(default)]
+        marks: String,
+    },
 }
 
 /// How to plan, and how to write the commands.
@@ -57,7 +112,7 @@ pub enum Goal {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PlanOptions {
-    /// What to suppose beyond the evidence. It plays no part in a plan for a `Cluster`.
+    /// What to suppose beyond the evidence. Only `lost` plays a part in a plan for a `Cluster`.
     pub advice: AdviceOptions,
     /// The oldest release of a line from which to upgrade. Each replaces its line's default; `3.5.0` lifts one.
     pub upgrade_floors: Vec<String>,
@@ -76,139 +131,106 @@ pub struct PlanOptions {
     pub settings: Option<JoinSettings>,
 }
 
-/// A member that is to be a voter.
-#[derive(Clone, Debug)]
-pub(super) struct Wanted {
-    pub(super) name: String,
-    pub(super) peer_urls: Vec<String>,
-}
-
-impl Wanted {
-    pub(super) fn shares_url(&self, member: &Member) -> bool {
-        self.peer_urls.iter().any(|url| member.peer_urls.contains(url))
+impl DeclaredCluster {
+    /// The goal of converging on this cluster.
+    pub fn goal(&self) -> Goal {
+        Goal::Declared { cluster: self.clone(), marks: String::new() }
     }
 
-    /// Whether it would listen where the member does, under whichever scheme.
-    pub(super) fn shares_socket(&self, member: &Member) -> bool {
-        self.peer_urls.iter().any(|url| member.peer_urls.iter().any(|theirs| is_same_socket(url, theirs)))
+    /// The cluster of these `NAME=URL` pairs, which are joined by commas as in `--initial-cluster`.
+    pub fn from_pairs(pairs: &str) -> Result<Self> {
+        // A service takes any address. A plan checks them by the cluster's own rules.
+        read_wanted(&Rules::service(Version::new(1, 0, 0)), pairs).map(declare)
     }
-}
 
-/// Any goal about members: who must vote and who must go. The rest stay as they are.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Membership {
-    pub(super) wanted: Vec<Wanted>,
-    pub(super) outgoing: Vec<MemberId>,
-}
+    /// The members as in `--initial-cluster`.
+    pub(super) fn pairs(&self) -> String {
+        let pairs = |it: &DeclaredMember| Vec::from_iter(it.peer_urls.iter().map(|url| format!("{}={url}", it.name)));
+        Vec::from_iter(self.members.iter().flat_map(pairs)).join(",")
+    }
 
-#[derive(Clone, Debug)]
-pub(super) enum Target {
-    Members(Membership),
-    Version(StatedVersion),
+    /// The words that give it to a command: its pairs after `lead` if they say all, and otherwise its file.
+    fn words(&self, lead: Option<&str>) -> Vec<String> {
+        match self.source.as_str() {
+            "" if self.version.is_none() => lead.map(String::from).into_iter().chain([self.pairs()]).collect(),
+            "" => vec!["--file=-".into()],
+            source => vec![format!("--file={source}")],
+        }
+    }
 }
 
 impl Goal {
-    /// What it means for this cluster, and the goal that will mean the same once members have changed.
-    pub(super) fn pin(&self, cluster: &Cluster, directory: &impl Directory) -> Result<(Target, Self)> {
-        let mut pinned = self.clone();
-        let mut membership = Membership::default();
-        match self {
-            Self::Version { version } => return Ok((Target::Version(StatedVersion::read(version)?), pinned)),
-            Self::Remove { .. } => {}
-            Self::Add { newcomer: text } | Self::Replace { newcomer: text, .. } | Self::Members { members: text } => {
-                membership.wanted = read_wanted(cluster.rules(), text)?;
-            }
-        }
-        let is_wanted = |member: &Member| membership.wanted.iter().any(|wanted| wanted.shares_url(member));
-        let votes =
-            |wanted: &Wanted| cluster.voters().any(|voter| voter.name == wanted.name && wanted.shares_url(voter));
-        let is_gone = |text: &str| matches!(outgoing(directory, text), Err(Error::NoSuchMember { .. }));
-        membership.outgoing = match &mut pinned {
-            // The newcomer's vote shows that the name was right, and that the goal is being repeated.
-            Self::Replace { member, .. }
-                if membership.wanted.iter().all(votes) && is_gone(member) && directory.near_miss(member).is_none() =>
-            {
-                Vec::new()
-            }
-            Self::Remove { member } | Self::Replace { member, .. } => {
-                let id = outgoing(directory, member).map_err(|error| self.with_resume_hint(error))?;
-                *member = spell_id(id);
-                vec![id]
-            }
-            Self::Members { .. } => cluster.members().iter().filter(|m| !is_wanted(m)).map(|m| m.id).collect(),
-            _ => Vec::new(),
+    /// The same goal, to be resumed from the marks in a plan's `resume` command. It fails if the goal takes none.
+    pub fn with_marks(&self, marks: &str) -> Result<Self> {
+        let text = Marks::read(marks)?.to_string();
+        let mut goal = match self {
+            Self::Members { members } => DeclaredCluster::from_pairs(members)?.goal(),
+            goal => goal.clone(),
         };
-        Ok((Target::Members(membership), pinned))
+        let no_marks = || Error::InvalidArgument { reason: "this goal takes no marks".into() };
+        *goal.marks_mut().ok_or_else(no_marks)? = text;
+        Ok(goal)
     }
 
-    /// A name is lost with its member, so the first step of a replacement leaves the same words meaningless.
-    fn with_resume_hint(&self, error: Error) -> Error {
-        match (self, error) {
-            (Self::Replace { .. }, Error::NoSuchMember { text, hint }) if !is_id(&text) => {
-                let resume = "if it has been removed already, resume with its ID, or with the goal `add`";
-                Error::NoSuchMember { text, hint: format!("{hint}; {resume}") }
-            }
-            (_, error) => error,
+    pub(super) fn marks(&self) -> &str {
+        match self {
+            Self::Declared { marks, .. }
+            | Self::Update { marks, .. }
+            | Self::Restart { marks, .. }
+            | Self::Defrag { marks, .. }
+            | Self::Recover { marks, .. } => marks,
+            _ => "",
         }
     }
 
-    /// The outgoing member, as it was given.
-    pub(super) fn member(&self) -> Option<&str> {
+    pub(super) fn marks_mut(&mut self) -> Option<&mut String> {
         match self {
-            Self::Remove { member } | Self::Replace { member, .. } => Some(member),
+            Self::Declared { marks, .. }
+            | Self::Update { marks, .. }
+            | Self::Restart { marks, .. }
+            | Self::Defrag { marks, .. }
+            | Self::Recover { marks, .. } => Some(marks),
             _ => None,
         }
     }
 
+    /// Whether a plan for it may need what only a member's metrics say: when it started, or its quota.
+    pub fn needs_metrics(&self) -> bool {
+        use Goal::*;
+        !matches!(self, Add { .. } | Remove { .. } | Replace { .. } | Version { .. } | Leader { .. } | Start { .. })
+    }
+
+    /// The existing members that it names, as they were given.
+    pub(super) fn named(&self) -> &[String] {
+        match self {
+            Self::Remove { member }
+            | Self::Replace { member, .. }
+            | Self::Update { member, .. }
+            | Self::Leader { member }
+            | Self::Start { member } => std::slice::from_ref(member),
+            Self::Restart { members, .. } | Self::Defrag { members, .. } => members,
+            _ => &[],
+        }
+    }
+
     pub(super) fn command(&self, options: &PlanOptions) -> String {
-        let words: &[&str] = match self {
-            Self::Add { newcomer } => &["add", newcomer],
-            Self::Remove { member } => &["remove", member],
-            Self::Replace { member, newcomer } => &["replace", member, newcomer],
-            Self::Members { members } => &["members", members],
-            Self::Version { version } => &["version", version],
+        let (name, rest): (&[&str], Vec<String>) = match self {
+            Self::Add { newcomer } => (&["apply", "add"], vec![newcomer.clone()]),
+            Self::Remove { .. } => (&["apply", "remove"], Vec::new()),
+            Self::Replace { newcomer, .. } => (&["apply", "replace"], vec![newcomer.clone()]),
+            Self::Members { members } => (&["apply", "members"], vec![members.clone()]),
+            Self::Version { version } => (&["apply", "version"], vec![version.clone()]),
+            Self::Declared { cluster, .. } => (&["apply"], cluster.words(Some("members"))),
+            Self::Update { peer_urls, .. } => (&["apply", "update"], peer_urls.clone()),
+            Self::Restart { .. } => (&["apply", "restart"], Vec::new()),
+            Self::Defrag { .. } => (&["apply", "defrag"], Vec::new()),
+            Self::Leader { .. } => (&["apply", "leader"], Vec::new()),
+            Self::Start { .. } => (&["apply", "start"], Vec::new()),
+            Self::Recover { cluster, .. } => (&["recover"], cluster.iter().flat_map(|it| it.words(None)).collect()),
         };
-        let allowed = options.allow_unsupported_auth.then_some("--allow-unsupported-auth");
-        let args = allowed.into_iter().chain(options.resume_args.iter().map(String::as_str));
-        shell::join(["roster", "apply"].into_iter().chain(words.iter().copied()).chain(args))
+        let marks = (!self.marks().is_empty()).then(|| format!("--marks={}", self.marks()));
+        let allowed = options.allow_unsupported_auth.then(|| "--allow-unsupported-auth".to_owned());
+        let args = self.named().iter().chain(&rest).chain(&marks).chain(&allowed).chain(&options.resume_args);
+        shell::join(["roster"].iter().chain(name).copied().chain(args.map(String::as_str)))
     }
-}
-
-/// A member that is gone can be known only by its ID.
-fn outgoing(directory: &impl Directory, text: &str) -> Result<MemberId> {
-    let may_be_gone = is_id(text) && directory.near_miss(text).is_none();
-    match (directory.resolve(text), read_ids(text).first()) {
-        (Err(Error::IdRemoved { id }), _) => Ok(id),
-        (Err(Error::NoSuchMember { text, hint }), _) if may_be_gone && directory.knows_retired() => {
-            Err(Error::NoSuchMember { text, hint: format!("nor is it among the removed IDs; {hint}") })
-        }
-        (Err(Error::NoSuchMember { .. }), Some(&id)) if may_be_gone => Ok(id),
-        (resolved, _) => resolved,
-    }
-}
-
-fn read_wanted(rules: &Rules, text: &str) -> Result<Vec<Wanted>> {
-    let invalid = |reason: String| Err(Error::InvalidArgument { reason });
-    let mut wanted: Vec<Wanted> = Vec::new();
-    for pair in text.split(',').map(str::trim).filter(|pair| !pair.is_empty()) {
-        let Some((name, url)) = pair.split_once('=').filter(|(name, _)| !name.is_empty()) else {
-            return invalid(format!("expected NAME=URL, and found {pair:?}"));
-        };
-        if name.starts_with('-') || name.contains(char::is_control) {
-            return invalid(format!("{name:?} cannot be a member's name"));
-        }
-        let mut urls = rules.parse_peer_urls([url])?;
-        if wanted.iter().any(|other| urls.iter().any(|url| other.peer_urls.contains(url))) {
-            return invalid(format!("the URL {url:?} is given twice"));
-        }
-        match wanted.iter_mut().find(|other| other.name == name) {
-            Some(same) => {
-                urls.append(&mut same.peer_urls);
-                same.peer_urls = rules.parse_peer_urls(urls)?;
-            }
-            None => wanted.push(Wanted { name: name.into(), peer_urls: urls }),
-        }
-        WANTED.check(wanted.len())?;
-    }
-    if wanted.is_empty() { invalid("expected NAME=URL, and found nothing".into()) } else { Ok(wanted) }
 }

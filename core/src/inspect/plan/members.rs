@@ -1,8 +1,8 @@
 //! The next move towards a set of members.
 
-use super::goal::{Membership, Wanted};
 use super::recovery::restore_backup;
 use super::state::{Awaited, Halt, Move, Next, State};
+use super::target::{Membership, Wanted};
 use crate::inspect::advise::codes::CauseCode as Code;
 use crate::inspect::advise::reasons::RemedyCode;
 use crate::inspect::assess::directory::Directory;

@@ -1,23 +1,30 @@
 //! The fourth stage: the way from a cluster as it is seen to a goal.
 //!
-//! [`members`] and [`versions`] each choose one move from the [`state`] alone. [`run`] makes those
-//! moves on a copy, through the real guards and state machine, and [`writer`] puts them into words.
+//! A [`goal`] is read as a [`target`], each part of which has a module that chooses one move from the [`state`] alone.
+//! [`run`] makes those moves on a copy, through the real guards and state machine, and [`writer`] puts them into words.
 
 mod assumptions;
+mod defrag;
 mod encodings;
 mod from_evidence;
 mod goal;
+mod leader;
+mod marks;
 mod members;
 mod migrate;
 mod pin;
 #[cfg(feature = "driver")]
 mod pursue;
+mod recover;
 mod recovery;
+mod restart;
 mod retry;
+mod rounds;
 mod run;
 mod settings;
 mod state;
 mod step;
+mod target;
 mod versions;
 mod writer;
 
@@ -26,24 +33,26 @@ use std::collections::BTreeMap;
 pub use encodings::{EncodingAgreement, Encodings, Unreadable, check_encodings};
 pub use goal::{Goal, PlanOptions};
 pub use migrate::{Migration, MigrationAction, MigrationPlan, MigrationStep, plan_migration};
-pub use recovery::Recovery;
+pub use recovery::{Recovery, Remnant, Sighting};
 pub use retry::should_wait_out;
 use serde::{Deserialize, Serialize};
 pub use step::{Action, Condition, StartData, Step};
 
-use self::goal::Target;
+use self::marks::{Marks, Task};
 use self::recovery::Remains;
 use self::run::{Ending, run};
 use self::state::{Halt, State};
-use crate::inspect::advise::assumptions::{Assumption, sentences};
+use self::target::Target;
+use crate::inspect::advise::assumptions::{Assumption, AssumptionCode, sentences};
 use crate::inspect::advise::codes::CauseCode;
 use crate::inspect::advise::finding::{Answer, Finding};
 use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
 use crate::inspect::assess::assess;
+use crate::inspect::assess::directory::Directory;
 use crate::inspect::assess::votes::Votes;
 use crate::inspect::read::evidence::Evidence;
-use crate::inspect::words::{Names, count};
-use crate::{Cluster, Observations, Result};
+use crate::inspect::words::{Names, agree, count};
+use crate::{Cluster, MemberId, Observations, Result};
 
 /// The steps to a goal, or why there are none.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +63,8 @@ pub struct Plan {
     pub answer: Answer,
     /// The answer in a sentence.
     pub summary: String,
-    /// The goal with its outgoing member held by ID. Use it from now on, or a newcomer may be replaced in turn.
+    /// The goal with its members held by ID, and its marks brought up to date. Use it from now on, or a newcomer may be
+    /// replaced in turn, and a member restarted again.
     pub goal: Goal,
     /// The `roster` command that carries on with that goal from any point, under etcd's rules.
     pub resume: Option<String>,
@@ -115,10 +125,21 @@ pub fn plan_cluster(
     goal: &Goal,
     options: &PlanOptions,
 ) -> Result<Plan> {
-    let (target, pinned) = goal.pin(cluster, cluster)?;
-    let state = State::new(cluster, observations);
+    let lost = cluster.resolve_lost(&options.advice)?;
+    let (target, pinned) = goal.pin(cluster, cluster, &lost)?;
+    let mut state = State { sees_stops: true, lost, ..State::new(cluster, observations) };
     let mut plan = Plan::new(pinned, cluster.rules().is_etcd(), options);
-    plan.conclude(&state, &target, run(&state, &target, options)?, Some(&Remains::default()));
+    let in_touch = Vec::from_iter(state.lost.iter().copied().filter(|&id| state.is_up(id) == Some(true)));
+    if let Err(halt) = require_absent(cluster, &in_touch) {
+        plan.halt(halt);
+        return Ok(plan);
+    }
+    state.lost.clone().into_iter().for_each(|id| state.observe(id).up = Some(false));
+    state.usual_release = target.version.as_ref().and_then(|goal| versions::for_newcomers(&state, goal));
+    run::take_proof(&mut state, &target);
+    let recovery = state.lacks_quorum().then(|| recovery::recovery(&state, &Remains::default()));
+    let ending = run(&state, &target, recovery.as_ref(), options)?;
+    plan.conclude(state, &target, ending, recovery, options);
     Ok(plan)
 }
 
@@ -139,7 +160,43 @@ pub fn next_cluster_step(
     plan_cluster(cluster, observations, goal, options).map(Plan::first_step)
 }
 
+/// A name outlives its member, so the words that replaced a lost one would go on to replace its successor.
+fn require_absent(cluster: &Cluster, in_touch: &[MemberId]) -> Result<(), Halt> {
+    if in_touch.is_empty() {
+        return Ok(());
+    }
+    let (who, is) = (cluster.labels(in_touch), agree(in_touch, "is", "are"));
+    let reason = format!("{who} {is} named as lost, and yet {is} in touch with the leader.");
+    let instead = "If the member has been replaced already, leave out --lost. If its data is gone, stop it first.";
+    Halt::refuse(in_touch, (CauseCode::InvalidChange, reason), (RemedyCode::CorrectRequest, instead))
+}
+
 impl Plan {
+    /// Whether the look behind this plan, or an earlier one, has proven a step that no member list shows.
+    pub(super) fn proves(&self, step: &Step) -> bool {
+        let marks = Marks::read(self.goal.marks()).unwrap_or_default();
+        let is_done = |task| step.member_id.is_some_and(|id| marks.is_done(task, id));
+        match step.action {
+            Action::Restart => is_done(writer::task_of(step)),
+            Action::Defragment => is_done(Task::Defrag),
+            Action::ForceNewCluster => is_done(Task::Led) && self.votes.is_some_and(|votes| votes.voters == 1),
+            _ => false,
+        }
+    }
+
+    /// The same plan or, if no look could prove one of its restarts, none. That restart would be due for ever.
+    pub(super) fn if_provable(mut self) -> Self {
+        if let Some(gap) = self.assumed.iter().find(|it| it.code == AssumptionCode::RestartUnproven).cloned() {
+            let give =
+                "Ask at client URLs that serve /metrics. With --listen-client-http-urls, restart the members yourself.";
+            self.steps.clear();
+            self.assumed.retain(|other| *other != gap);
+            self.assume([]);
+            self.halt(Halt::unknown(&gap.members, CauseCode::HealthUnknown, gap.message, give));
+        }
+        self
+    }
+
     fn new(goal: Goal, is_etcd: bool, options: &PlanOptions) -> Self {
         Self {
             answer: Answer::Unknown,
@@ -180,9 +237,22 @@ impl Plan {
         self.assumptions = sentences(&self.assumed);
     }
 
-    /// `remains` are given only if too few votes prove the quorum lost. Without them no recovery is offered.
-    fn conclude(&mut self, state: &State, target: &Target, ending: Ending, remains: Option<&Remains>) {
+    /// A `recovery` is given only if the quorum is proven to be lost.
+    fn conclude(
+        &mut self,
+        mut state: State,
+        target: &Target,
+        ending: Ending,
+        recovery: Option<Recovery>,
+        options: &PlanOptions,
+    ) {
         self.votes = Some(state.votes());
+        if let Ending::Steps(steps) = &ending {
+            steps.iter().take(1).for_each(|due| run::await_proof(&mut state, due, recovery.as_ref()));
+        }
+        self.goal.marks_mut().into_iter().for_each(|marks| *marks = state.marks.to_string());
+        self.resume = self.resume.as_ref().map(|_| self.goal.command(options));
+        self.recovery = recovery.filter(|_| target.recovers || matches!(ending, Ending::QuorumLost));
         match ending {
             Ending::Halted(halt) => self.halt(halt),
             Ending::QuorumLost => {
@@ -195,9 +265,8 @@ impl Plan {
                 let start =
                     Remedy::new(RemedyCode::StartMember, &down, format!("Start {}.", state.cluster.labels(&down)));
                 self.halt(Halt { is_refusal: true, reasons: Reasons::new(cause, start) });
-                if let Some(remains) = remains {
+                if self.recovery.is_some() {
                     self.summary = "The quorum is lost. Unless voters come back, only recovery remains.".into();
-                    self.recovery = Some(recovery::recovery(state, remains));
                 }
             }
             Ending::Steps(steps) => {
@@ -208,7 +277,7 @@ impl Plan {
                     left if self.outage => format!("The goal is {} away, with an outage.", count(left, "step")),
                     left => format!("The goal is {} away.", count(left, "step")),
                 };
-                self.assume(assumptions::of_steps(&steps, state, target));
+                self.assume(assumptions::of_steps(&steps, &state, target));
                 self.steps = steps;
             }
         }

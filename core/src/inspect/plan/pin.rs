@@ -12,7 +12,7 @@ impl AdviceOptions {
     pub fn pinned(&self, evidence: &Evidence) -> Result<Self> {
         let pin = |member: &String| {
             let goal = plan(evidence, &Goal::Remove { member: member.clone() }, &PlanOptions::default())?.goal;
-            Ok(goal.member().unwrap_or(member).to_owned())
+            Ok(goal.named().first().unwrap_or(member).to_owned())
         };
         let down = self.down.iter().map(pin).collect::<Result<_>>()?;
         let lost = match self.lost.is_empty() {

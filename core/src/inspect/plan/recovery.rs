@@ -1,12 +1,17 @@
-//! What is left to do when the quorum is lost. It is told, and never carried out.
+//! What is left to do when the quorum is lost. It weighs what each member has left, and says the rest in words.
+
+use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
+use super::marks::Task;
 use super::state::State;
-use crate::inspect::read::evidence::Disk;
+use crate::inspect::assess::Assessment;
+use crate::inspect::assess::candidates;
+use crate::inspect::read::evidence::{AlarmKind, Disk};
 use crate::inspect::words::{Names, agree};
 use crate::value::release::Behaviour;
-use crate::{MemberId, Version};
+use crate::{Member, MemberId, Version};
 
 /// The way back from a lost quorum.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,14 +32,73 @@ pub struct Recovery {
     /// The voters that must not be the survivor, since their data is corrupt or has diverged, or may have.
     #[serde(default)]
     pub unfit: Vec<MemberId>,
+    /// What each member has left, the best log first.
+    #[serde(default)]
+    pub members: Vec<Remnant>,
+}
+
+/// What one member has left after a loss of the quorum.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Remnant {
+    /// Its ID.
+    pub id: MemberId,
+    /// Its name, which is empty if it has never started.
+    pub name: String,
+    /// Whether it is a learner, which cannot be forced into a new cluster.
+    pub is_learner: bool,
+    /// How its log was seen.
+    pub seen: Sighting,
+    /// The term in its status, or that of the last entry in its WAL.
+    pub term: Option<u64>,
+    /// The last entry that it knows to be committed. A forced new cluster keeps no later one.
+    pub commit_index: Option<u64>,
+    /// The last entry in its WAL.
+    pub last_index: Option<u64>,
+    /// The alarms that name it.
+    pub alarms: Vec<AlarmKind>,
+}
+
+/// How a member's log was seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Sighting {
+    /// It gave its status.
+    Live,
+    /// Its data directory was read.
+    DataDirectory,
+    /// The options say that its data is gone.
+    Lost,
+    /// It has never started, and has no log.
+    NeverStarted,
+    /// It was not, and may hold more than any other.
+    Unseen,
 }
 
 /// What the evidence gives beyond the state.
 #[derive(Default)]
 pub(super) struct Remains<'a> {
-    pub(super) disks: Vec<&'a Disk>,
+    disks: Vec<&'a Disk>,
     /// The release or, failing that, the cluster version.
-    pub(super) release: Option<Version>,
+    release: Option<Version>,
+    terms: Vec<(MemberId, u64)>,
+    alarms: Vec<(MemberId, AlarmKind)>,
+}
+
+impl<'a> Remains<'a> {
+    pub(super) fn of(assessment: &Assessment<'a>) -> Self {
+        let Assessment { members, alarms, .. } = assessment;
+        let named = [(&alarms.corrupt, AlarmKind::Corrupt), (&alarms.no_space, AlarmKind::Nospace)];
+        Self {
+            disks: assessment.sources.disks().collect(),
+            release: candidates::release(assessment).or(assessment.versions.cluster.clone()),
+            terms: members.all.iter().filter_map(|member| Some((member.id, member.raft_term?))).collect(),
+            alarms: named.into_iter().flat_map(|(ids, kind)| ids.iter().flatten().map(move |&id| (id, kind))).collect(),
+        }
+    }
 }
 
 pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
@@ -43,18 +107,25 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
         cluster.voters().map(|voter| voter.id).filter(|&id| wanted(id)).collect()
     };
     // A forced new cluster drops what its member does not know to be committed, so that counts first.
+    let live = |id| state.seen.of(id).and_then(|seen| seen.match_index).filter(|&index| index > 0);
     let log = |id: MemberId| {
         let own = remains.disks.iter().filter(|disk| disk.member_id == Some(id));
         let stored = own.map(|disk| (disk.commit_index.max(disk.consistent_index), disk.last_term, disk.last_index));
-        let live = state.seen.of(id).and_then(|seen| seen.match_index).filter(|&index| index > 0);
-        stored.chain(live.map(|index| (Some(index), None, None))).max()
+        stored.chain(live(id).map(|index| (Some(index), None, None))).max().filter(|_| !state.lost.contains(&id))
     };
     let unfit = voters(&|id| state.flaws.of(id, &state.seen).any(|flaw| !flaw.is_lateness()));
     let survivors = voters(&|id| !unfit.contains(&id) && (state.is_up(id) == Some(true) || log(id).is_some()));
     let is_comparable = survivors.len() == 1 || survivors.iter().all(|&id| log(id).is_some());
-    let survivor = survivors.iter().copied().max_by_key(|&id| (log(id), state.is_up(id))).filter(|_| is_comparable);
-    let has_run = |id| !cluster.rules().is_etcd() || cluster.member(id).is_some_and(|member| member.is_started());
-    let unseen = voters(&|id| log(id).is_none() && has_run(id) && !unfit.contains(&id) && Some(id) != survivor);
+    let rank = |&id: &MemberId| (log(id), state.marks.get(Task::Survivor, id).is_some(), state.is_up(id));
+    let survivor = survivors.iter().copied().max_by_key(rank).filter(|_| is_comparable);
+    let sighting = |id| match log(id) {
+        _ if state.lost.contains(&id) => Sighting::Lost,
+        Some(_) if live(id).is_some() => Sighting::Live,
+        Some(_) => Sighting::DataDirectory,
+        None if state.has_run(id) => Sighting::Unseen,
+        None => Sighting::NeverStarted,
+    };
+    let unseen = voters(&|id| sighting(id) == Sighting::Unseen && !unfit.contains(&id) && Some(id) != survivor);
     let who = survivor.map_or("the sound voter with the highest commit index".into(), |id| cluster.label(id));
 
     let lost = cluster.labels(&voters(&|id| state.is_up(id) != Some(true)));
@@ -102,7 +173,23 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
             "What {learners} {has} beyond that. A learner cannot be forced, but its backend can be restored."
         ));
     }
-    Recovery { survivor, survivor_name: survivor.map(|_| who), steps, may_lose, unseen, unfit }
+
+    let remnant = |member: &Member| {
+        let (id, (commit_index, last_term, last_index)) = (member.id, log(member.id).unwrap_or_default());
+        Remnant {
+            id,
+            name: member.name.clone(),
+            is_learner: member.is_learner,
+            seen: sighting(id),
+            term: remains.terms.iter().find(|it| it.0 == id).map(|it| it.1).or(last_term),
+            commit_index,
+            last_index,
+            alarms: remains.alarms.iter().filter(|it| it.0 == id).map(|it| it.1).collect(),
+        }
+    };
+    let mut members: Vec<Remnant> = cluster.members().iter().map(remnant).collect();
+    members.sort_by_key(|it| (Reverse(it.commit_index), Some(it.id) != survivor, it.name.clone()));
+    Recovery { survivor, survivor_name: survivor.map(|_| who), steps, may_lose, unseen, unfit, members }
 }
 
 /// How to restore a backup with the tools of this release.

@@ -1,16 +1,20 @@
 //! A whole plan: the next move, made and asked for again until the goal is met.
 
-use super::goal::{PlanOptions, Target};
-use super::members;
+use super::goal::PlanOptions;
+use super::marks::{Mark, Task};
+use super::recovery::Recovery;
+use super::rounds::gather;
 use super::state::{Awaited, Halt, Move, Next, State};
-use super::step::Step;
+use super::step::{Action, Step};
+use super::target::{Chore, Target};
 use super::versions::Route;
-use super::writer::Writer;
+use super::writer::{Writer, task_of};
+use super::{defrag, leader, members, recover, restart};
 use crate::inspect::advise::codes::CauseCode;
 use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
 use crate::inspect::words::{Names, sentence};
 use crate::value::limits::Limit;
-use crate::{Change, Result};
+use crate::{Change, MemberId, Result};
 
 const MEMBERS: Limit = Limit::new("members in a cluster to plan for", 64);
 const STEPS: Limit = Limit::new("steps in a plan", 1024);
@@ -21,22 +25,56 @@ pub(super) enum Ending {
     QuorumLost,
 }
 
-/// A goal that is out of reach gets no step at all, so that nothing is left half done.
-pub(super) fn run(start: &State, target: &Target, options: &PlanOptions) -> Result<Ending> {
-    MEMBERS.check(start.cluster.members().len())?;
-    let next: Box<dyn Fn(&State) -> Next> = match target {
-        Target::Members(goal) => Box::new(|state| members::next(state, goal)),
-        Target::Version(goal) => {
-            let route = Route::new(goal.clone(), start.cluster.rules(), options)?;
-            Box::new(move |state| route.next(state))
+/// Brings the goal's marks up to date with what the look proves.
+pub(super) fn take_proof(state: &mut State, target: &Target) {
+    state.marks = target.marks.clone();
+    match &target.chore {
+        // Any process that starts from now on has the new certificates or flags.
+        Some(Chore::Restart(ids)) => ids.iter().for_each(|&id| restart::await_restart(state, id, Task::Restart)),
+        Some(Chore::Defrag(ids)) => defrag::take_proof(state, ids),
+        _ => {}
+    }
+    restart::take_proof(state);
+    if target.recovers {
+        recover::take_proof(state);
+    }
+}
+
+/// Marks what was seen before the step that is due, so that a later look can prove it or go on from it.
+pub(super) fn await_proof(state: &mut State, due: &Step, recovery: Option<&Recovery>) {
+    let Some(id) = due.member_id else { return };
+    match (due.action, recovery) {
+        (Action::Restart, _) => restart::await_restart(state, id, task_of(due)),
+        (Action::Defragment, _) => {
+            state.gauges(id).size.into_iter().for_each(|size| state.marks.set(Task::Defrag, id, Mark::At(size)));
         }
-    };
+        (Action::Stop | Action::ForceNewCluster, Some(recovery)) => {
+            state.marks.clear(Task::Survivor);
+            for survivor in recovery.members.iter().filter(|it| Some(it.id) == recovery.survivor) {
+                state.marks.set(Task::Survivor, survivor.id, Mark::At(survivor.commit_index.unwrap_or(0)));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A goal that is out of reach gets no step at all, so that nothing is left half done.
+pub(super) fn run(
+    start: &State,
+    target: &Target,
+    recovery: Option<&Recovery>,
+    options: &PlanOptions,
+) -> Result<Ending> {
+    MEMBERS.check(start.cluster.members().len())?;
+    let route = target.version.clone().map(|goal| Route::new(goal, start.cluster.rules(), options)).transpose()?;
     let writer = Writer { options, target, start };
     let mut state = start.clone();
     let mut steps: Vec<Step> = Vec::new();
     let mut last = None;
     loop {
-        let step = if state.votes().has_quorum == Some(false) {
+        let step = if target.recovers && !recover::is_over(&state) {
+            recover::next(&state, recovery)
+        } else if state.lacks_quorum() {
             let Some(step) = revive(&state, target) else { return Ok(Ending::QuorumLost) };
             Ok(Some(step))
         } else if state.seen.pending_index.is_some() {
@@ -44,7 +82,7 @@ pub(super) fn run(start: &State, target: &Target, options: &PlanOptions) -> Resu
         } else if state.cluster.configuration().is_joint() {
             state.propose(Change::LeaveJoint {}).map(Some)
         } else {
-            next(&state)
+            next(&state, target, route.as_ref())
         };
         let step = match step {
             Ok(Some(step)) => step,
@@ -68,12 +106,40 @@ pub(super) fn run(start: &State, target: &Target, options: &PlanOptions) -> Resu
     }
 }
 
-/// A quorum that the plan's own work has left wanting: a voter yet to start, or the outage of a swap.
+/// The move of the first part of the goal that is not met.
+fn next(state: &State, target: &Target, route: Option<&Route>) -> Next {
+    // A member that stays and is down is started before anything leans on the rest.
+    let is_idle = |id: &MemberId| {
+        let stays = !target.members.outgoing.contains(id) && target.moving.iter().all(|it| it.id != *id);
+        let is_voter = state.cluster.configuration().is_voter(*id) && !state.marks.is_done(Task::Move, *id);
+        target.wants_all_up && stays && is_voter && state.has_run(*id) && state.is_up(*id) == Some(false)
+    };
+    let parts: [&dyn Fn() -> Next; 6] = [
+        &|| if target.recovers { recover::drop_flag(state) } else { Ok(None) },
+        &|| Ok(state.ids().find(is_idle).map(|id| state.bring_back(id))),
+        &|| members::next(state, &target.members),
+        &|| restart::next_move(state, &target.moving),
+        &|| route.map_or(Ok(None), |route| route.next(state)),
+        &|| match &target.chore {
+            Some(Chore::Restart(ids)) => restart::next(state, ids, Task::Restart),
+            Some(Chore::Defrag(ids)) => defrag::next(state, ids),
+            Some(Chore::Lead(id)) => leader::next(state, *id),
+            Some(Chore::Start(id)) => gather(state, &[*id], "only a member that has its data can be started again"),
+            None => Ok(None),
+        },
+    ];
+    parts.into_iter().find_map(|part| part().transpose()).transpose()
+}
+
+/// A quorum that the plan's own work has left wanting: a voter yet to start, or the outage of a swap or a restart.
 fn revive(state: &State, target: &Target) -> Option<Move> {
-    let down = state.situation().voters_with_health(Some(false));
-    match (target, down.as_slice()) {
-        (Target::Members(goal), _) => members::rescue(state, goal).filter(|_| state.live_voters().next().is_some()),
-        (Target::Version(_), &[id]) if state.cluster.member(id)?.is_started() => Some(state.bring_back(id)),
-        (Target::Version(_), _) => None,
-    }
+    let stops = |id: MemberId| {
+        let is_marked = [Task::Restart, Task::Move, Task::Unforce].iter().any(|&it| state.marks.get(it, id).is_some());
+        target.version.is_some() || is_marked || matches!(target.chore, Some(Chore::Start(own)) if own == id)
+    };
+    let rescue = members::rescue(state, &target.members).filter(|_| state.live_voters().next().is_some());
+    rescue.or_else(|| match *state.situation().voters_with_health(Some(false)) {
+        [id] if stops(id) && state.has_run(id) && !state.lost.contains(&id) => Some(state.bring_back(id)),
+        _ => None,
+    })
 }

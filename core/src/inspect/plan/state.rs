@@ -1,5 +1,8 @@
 //! A cluster and what is seen of it, the moves that can be made on it, and what each does.
 
+use std::collections::BTreeMap;
+
+use super::marks::{Mark, Marks, Task};
 use crate::guard::leader::next_leader;
 use crate::guard::observations::View;
 use crate::guard::progress::require_promotable;
@@ -13,6 +16,7 @@ use crate::inspect::assess::candidates::Candidate;
 use crate::inspect::assess::flaws::{Flaw, Flaws};
 use crate::inspect::assess::situation::{Situation, is_up};
 use crate::inspect::assess::votes::Votes;
+use crate::value::release::Release;
 use crate::{Change, Cluster, Error, MemberId, Observation, Observations, Result, Version};
 
 /// One step, before it is put into words.
@@ -23,7 +27,21 @@ pub(super) enum Move {
     /// The first start of a member, under this name.
     Join(MemberId, String),
     /// A start on the member's own data.
-    Restart(MemberId),
+    Start(MemberId),
+    /// The same while the cluster has no quorum, which may take several before any of them answers.
+    Revive(MemberId),
+    Restart {
+        id: MemberId,
+        task: Task,
+        outage: bool,
+    },
+    Force(MemberId),
+    Defragment {
+        id: MemberId,
+        outage: bool,
+    },
+    /// The NOSPACE alarm that names this ID, which need not be a member's.
+    Disarm(MemberId),
     Stop(MemberId),
     Swap {
         id: MemberId,
@@ -33,6 +51,17 @@ pub(super) enum Move {
         ends_rollback: bool,
     },
     Wait(Awaited),
+}
+
+impl Move {
+    /// If it takes a member out of service for a while, whether the cluster has no quorum meanwhile.
+    pub(super) fn outage(&self) -> Option<bool> {
+        match *self {
+            Self::Swap { outage, .. } | Self::Restart { outage, .. } | Self::Defragment { outage, .. } => Some(outage),
+            Self::Force(_) => Some(true),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,6 +102,15 @@ impl Halt {
     }
 }
 
+/// What a member reports of its process and its database.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Gauges {
+    pub(super) started_ms: Option<u64>,
+    pub(super) size: Option<u64>,
+    pub(super) in_use: Option<u64>,
+    pub(super) quota: Option<u64>,
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct State {
     pub(super) cluster: Cluster,
@@ -87,6 +125,20 @@ pub(super) struct State {
     pub(super) flaws: Flaws,
     /// The version from before a downgrade, which a newcomer must run to get through the log.
     pub(super) newcomer_version: Option<Version>,
+    /// What a newcomer starts on otherwise, if the goal has a version.
+    pub(super) usual_release: Option<Version>,
+    /// Members whose data is gone.
+    pub(super) lost: Vec<MemberId>,
+    /// Those that are running, and those that answer although the caller counts them as down.
+    pub(super) answering: Vec<MemberId>,
+    /// Whether any voter has a leader, even one that too few are seen to follow.
+    pub(super) has_signs_of_leader: bool,
+    /// The IDs that NOSPACE alarms name.
+    pub(super) no_space: Vec<MemberId>,
+    pub(super) gauges: BTreeMap<MemberId, Gauges>,
+    /// Whether a member that is seen down counts as stopped. Otherwise only its start time shows a restart.
+    pub(super) sees_stops: bool,
+    pub(super) marks: Marks,
 }
 
 impl State {
@@ -103,12 +155,20 @@ impl State {
         let via = observations.asked.or(cluster.local_id());
         Self {
             cluster: Cluster { local_id: None, ..cluster.clone() },
+            has_signs_of_leader: seen.leader.is_some(),
             seen,
             via,
             storage_lags: false,
             running: Vec::new(),
             flaws: Flaws::default(),
             newcomer_version: None,
+            usual_release: None,
+            lost: Vec::new(),
+            answering: Vec::new(),
+            no_space: Vec::new(),
+            gauges: BTreeMap::new(),
+            sees_stops: false,
+            marks: Marks::default(),
         }
     }
 
@@ -118,6 +178,21 @@ impl State {
 
     pub(super) fn binary(&self, id: MemberId) -> Option<&Version> {
         self.seen.of(id)?.binary_version.as_ref()
+    }
+
+    pub(super) fn gauges(&self, id: MemberId) -> Gauges {
+        self.gauges.get(&id).copied().unwrap_or_default()
+    }
+
+    /// etcd learns a member's name when it first starts. A service's member may always have run.
+    pub(super) fn has_run(&self, id: MemberId) -> bool {
+        !self.cluster.rules().is_etcd() || self.cluster.member(id).is_some_and(|member| member.is_started())
+    }
+
+    /// What a newcomer must start on, if that matters.
+    pub(super) fn newcomer_release(&self) -> Option<Version> {
+        let after_downgrade = self.newcomer_version.as_ref().map(|version| Release::last_checked(Some(version)));
+        after_downgrade.or_else(|| self.usual_release.clone())
     }
 
     pub(super) fn ids(&self) -> impl Iterator<Item = MemberId> {
@@ -134,6 +209,10 @@ impl State {
 
     pub(super) fn votes(&self) -> Votes {
         self.situation().votes()
+    }
+
+    pub(super) fn lacks_quorum(&self) -> bool {
+        self.votes().has_quorum == Some(false)
     }
 
     pub(super) fn has_bad_data(&self, id: MemberId) -> bool {
@@ -169,7 +248,7 @@ impl State {
 
     /// A member that has just started answers before it has found the leader.
     pub(super) fn bring_back(&self, id: MemberId) -> Move {
-        if self.running.contains(&id) { Move::Wait(Awaited::CatchUp(id)) } else { Move::Restart(id) }
+        if self.running.contains(&id) { Move::Wait(Awaited::CatchUp(id)) } else { Move::Start(id) }
     }
 
     pub(super) fn straggler(&self) -> Option<Move> {
@@ -233,14 +312,24 @@ impl State {
             }
             Move::Join(id, ref name) => {
                 self.cluster.apply(&Change::UpdateAttributes { id, name: name.clone(), client_urls: Vec::new() })?;
-                *self.observe(id) = Observation::up(id);
+                *self.observe(id) = Observation { binary_version: self.newcomer_release(), ..Observation::up(id) };
             }
-            Move::Restart(id) => {
-                let oldest = self.ids().filter_map(|id| self.binary(id)).min().cloned();
-                let binary_version = self.binary(id).cloned().or(oldest);
-                *self.observe(id) = Observation { binary_version, ..Observation::up(id) };
+            Move::Start(id) => self.start(id),
+            Move::Revive(id) => self.revive(id),
+            Move::Restart { id, task, .. } => {
+                self.observe(id).up = Some(true);
+                self.marks.set(task, id, Mark::Done);
             }
-            Move::Stop(id) => self.observe(id).up = Some(false),
+            Move::Force(id) => self.force(id)?,
+            Move::Defragment { id, .. } => {
+                self.gauges.entry(id).and_modify(|gauges| gauges.size = gauges.in_use);
+                self.marks.set(Task::Defrag, id, Mark::Done);
+            }
+            Move::Disarm(id) => self.no_space.retain(|&other| other != id),
+            Move::Stop(id) => {
+                self.observe(id).up = Some(false);
+                self.answering.retain(|&other| other != id);
+            }
             Move::Swap { id, ref version, .. } => {
                 self.as_run_by(version)?.check_binary()?;
                 self.observe(id).binary_version = Some(version.clone());
@@ -257,6 +346,38 @@ impl State {
             Move::Wait(Awaited::PendingChange) => self.seen.pending_index = None,
             Move::Wait(Awaited::ClusterVersion(_) | Awaited::DowngradeEnd) => self.run_version_monitor()?,
         }
+        Ok(())
+    }
+
+    fn start(&mut self, id: MemberId) {
+        let oldest = self.ids().filter_map(|id| self.binary(id)).min().cloned();
+        let binary_version = self.binary(id).cloned().or(oldest);
+        *self.observe(id) = Observation { binary_version, ..Observation::up(id) };
+        self.marks.settle_restart(id, |_| true);
+    }
+
+    /// Once every voter that has its data is running, they elect a leader. Which one is not known.
+    fn revive(&mut self, id: MemberId) {
+        self.start(id);
+        self.answering.push(id);
+        let runs = |state: &Self, id| state.answering.contains(&id) || state.is_up(id) == Some(true);
+        let has_data = |state: &Self, id| state.has_run(id) && !state.lost.contains(&id);
+        if self.cluster.voters().all(|voter| runs(self, voter.id) || !has_data(self, voter.id)) {
+            for member in Vec::from_iter(self.ids()) {
+                self.observe(member).up = Some(runs(self, member) && has_data(self, member));
+            }
+            self.marks.set(Task::Led, id, Mark::Done);
+        }
+    }
+
+    fn force(&mut self, survivor: MemberId) -> Result<()> {
+        for id in Vec::from_iter(self.ids().filter(|&id| id != survivor)) {
+            self.cluster.apply(&Change::Remove { id })?;
+            *self.observe(id) = Observation { up: Some(false), ..Observation::new(id) };
+        }
+        self.start(survivor);
+        self.seen.leader = Some(survivor);
+        self.marks.set(Task::Led, survivor, Mark::Done);
         Ok(())
     }
 

@@ -94,6 +94,18 @@ pub enum Condition {
     Joint,
     /// The configuration is not joint.
     NotJoint,
+    /// The member's process is another than before, follows the leader, and has caught up.
+    Restarted,
+    /// The member is listed with its new peer URLs.
+    ListedWithUrls,
+    /// The member's database has shrunk.
+    Defragmented,
+    /// The alarm is no longer raised.
+    AlarmDisarmed,
+    /// The cluster has a leader again. Steps that await this are taken together, since none may show by itself.
+    QuorumRestored,
+    /// The member leads, and lists no other.
+    SoleMember,
 }
 
 /// What a member's data directory must hold when it starts.
@@ -132,7 +144,7 @@ pub struct Step {
     pub via: Option<MemberId>,
     /// The client URLs to send it to, the best first, as far as they are known.
     pub endpoints: Vec<String>,
-    /// The flags about membership that a joiner starts with, or that a swapped binary needs besides its own.
+    /// The flags about membership that a joiner starts with, or that a member needs over its own.
     pub flags: BTreeMap<String, String>,
     /// The votes afterwards.
     pub votes: Votes,
@@ -145,10 +157,10 @@ pub struct Step {
     /// What shows that the step is done, as a code.
     #[serde(default)]
     pub awaits: Option<Condition>,
-    /// For a start or a swap, whether the member's data directory is to be empty or kept.
+    /// For a step that starts a process, whether the member's data directory is to be empty or kept.
     #[serde(default)]
     pub data: Option<StartData>,
-    /// For a swap, the votes while the member is down.
+    /// For a swap, a restart or a defragmentation, the votes while the member is down.
     #[serde(default)]
     pub during: Option<Votes>,
     /// The host of the member's first peer URL.

@@ -3,13 +3,12 @@
 use std::cmp::Ordering;
 
 use super::goal::PlanOptions;
+use super::rounds;
 use super::state::{Awaited, Halt, Move, Next, State};
 use crate::inspect::advise::codes::CauseCode as Code;
-use crate::inspect::advise::question::Subject;
 use crate::inspect::advise::reasons::RemedyCode;
-use crate::inspect::advise::safety::judge;
 use crate::inspect::read::stated_version::{StatedVersion, plain};
-use crate::inspect::words::{Names, agree, line, sentence};
+use crate::inspect::words::{Names, line, sentence};
 use crate::value::release::{Behaviour, Release};
 use crate::{Change, MemberId, Result, Rules, Version};
 
@@ -48,13 +47,8 @@ impl Route {
         self.goal.version.line()
     }
 
-    /// A vendor's suffix does not make an etcd release another.
-    fn spelled(&self, version: &Version) -> Version {
-        if self.is_etcd { plain(version) } else { version.clone() }
-    }
-
     fn is_met_by(&self, binary: &Version) -> bool {
-        self.goal.exact().map_or(binary.line() == self.line(), |exact| self.spelled(exact) == self.spelled(binary))
+        meets(binary, &self.goal, self.is_etcd)
     }
 
     /// What to run on a line: the goal, or else the last release known, since a floor may have bugs of its own.
@@ -171,27 +165,27 @@ impl Route {
 
     /// The next move of a round that swaps each member that is due to this line: learners first, the leader last.
     fn roll(&self, state: &State, line: &Version, is_due: impl Fn(&Version) -> bool) -> Next {
-        let is_voter = |id| state.cluster.configuration().is_voter(id);
         let due = state.ids().filter(|&id| state.binary(id).is_some_and(&is_due));
-        let Some(id) = due.min_by_key(|&id| (is_voter(id), state.seen.leader == Some(id))) else { return Ok(None) };
-        if let Some(wait) = state.straggler() {
-            return Ok(Some(wait));
-        }
-        let stop = judge(state.situation(), &Subject::Stop(vec![id]));
-        if stop.safe.is_none() {
-            return Err(Halt { is_refusal: false, reasons: stop.reasons });
-        }
-        // Every member is up, so only a cluster of one or two voters loses its quorum here.
-        let outage = stop.safe == Some(false);
-        if state.seen.leader == Some(id) && !outage {
-            return Ok(state.hand_over(state.live_voters().filter(|&other| other != id)));
-        }
-        let is_risen = |line: Version| state.cluster.version().is_some_and(|current| line > *current);
-        let mut others = state.ids().filter(|&other| other != id).filter_map(|other| state.binary(other));
-        let ends_rollback = is_risen(line.clone()) && others.all(|binary| is_risen(binary.line()));
-        let Hop { version, or_later } = self.hop(line);
-        Ok(Some(Move::Swap { id, version, or_later, outage, ends_rollback }))
+        rounds::take_turn(state, due, |id, outage| {
+            let is_risen = |line: Version| state.cluster.version().is_some_and(|current| line > *current);
+            let mut others = state.ids().filter(|&other| other != id).filter_map(|other| state.binary(other));
+            let ends_rollback = is_risen(line.clone()) && others.all(|binary| is_risen(binary.line()));
+            let Hop { version, or_later } = self.hop(line);
+            Move::Swap { id, version, or_later, outage, ends_rollback }
+        })
     }
+}
+
+/// A vendor's suffix does not make an etcd release another.
+pub(super) fn meets(binary: &Version, goal: &StatedVersion, is_etcd: bool) -> bool {
+    let spelled = |version: &Version| if is_etcd { plain(version) } else { version.clone() };
+    goal.exact().map_or(binary.line() == goal.version.line(), |exact| spelled(exact) == spelled(binary))
+}
+
+/// What a newcomer starts on: the goal if the cluster is on its line, and otherwise the oldest binary that runs.
+pub(super) fn for_newcomers(state: &State, goal: &StatedVersion) -> Option<Version> {
+    let oldest = state.ids().filter_map(|id| state.binary(id)).min()?;
+    Some(goal.exact().filter(|exact| exact.line() == oldest.line()).unwrap_or(oldest).clone())
 }
 
 fn has(state: &State, binary: &Version, behaviour: Behaviour) -> bool {
@@ -211,23 +205,12 @@ fn floor<'a>(floors: &'a [Version], line: &Version) -> Option<&'a Version> {
 ///
 /// What a stopped member ran cannot be seen. So it starts on what it has, and is never swapped on a guess.
 fn gather(state: &State) -> Next {
-    let cluster = &state.cluster;
-    let select =
-        |wanted: &dyn Fn(MemberId) -> bool| -> Vec<MemberId> { state.ids().filter(|&id| wanted(id)).collect() };
-    let is_nameless = |id| cluster.rules().is_etcd() && cluster.member(id).is_some_and(|member| !member.is_started());
-    let unstarted = select(&|id| is_nameless(id) && state.is_up(id) != Some(true));
-    if !unstarted.is_empty() {
-        let (who, has) = (cluster.labels(&unstarted), agree(&unstarted, "has", "have"));
-        let reason = format!("{who} {has} never started, and the cluster version waits for every member.");
-        let instead = format!("Start or remove {who} first.");
-        return Halt::refuse(&unstarted, (Code::UnstartedMember, reason), (RemedyCode::StartMember, instead));
+    let start = rounds::gather(state, &Vec::from_iter(state.ids()), "the cluster version waits for every member");
+    let is_unseen = |&id: &MemberId| state.is_up(id).is_none_or(|is_up| is_up && state.binary(id).is_none());
+    let unseen: Vec<MemberId> = state.ids().filter(is_unseen).collect();
+    if unseen.is_empty() || start.as_ref().is_err_and(|halt| halt.is_refusal) {
+        return start;
     }
-    let unseen =
-        select(&|id| state.is_up(id).is_none() || (state.is_up(id) == Some(true) && state.binary(id).is_none()));
-    if !unseen.is_empty() {
-        let reason = format!("The health or the version of {} is unknown.", cluster.labels(&unseen));
-        let give = "Add fresh output of `etcdctl endpoint status --cluster`, or say what is so.";
-        return Err(Halt::unknown(&unseen, Code::HealthUnknown, reason, give));
-    }
-    Ok(select(&|id| state.is_up(id) == Some(false)).first().map(|&id| state.bring_back(id)))
+    let reason = format!("The health or the version of {} is unknown.", state.cluster.labels(&unseen));
+    Err(Halt::unknown(&unseen, Code::HealthUnknown, reason, rounds::GIVE_STATUS))
 }

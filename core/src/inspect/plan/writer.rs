@@ -2,16 +2,29 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::goal::{PlanOptions, Target};
+use super::goal::PlanOptions;
+use super::marks::Task;
 use super::state::{Awaited, Move, State};
 use super::step::{Action, Condition, StartData, Step};
+use super::target::Target;
 use crate::guard::progress::LARGEST_GAP;
 use crate::inspect::advise::join::{FlagFormat, joiner_flags, render_flags};
 use crate::inspect::advise::shell;
 use crate::inspect::read::address::host;
 use crate::inspect::words::{Names, line, printable, survives};
-use crate::value::release::Release;
 use crate::{Change, MemberId, Result, Version};
+
+const ADVERTISE: &str = "initial-advertise-peer-urls";
+const FORCE: &str = "force-new-cluster";
+
+/// Which kind of restart a step is.
+pub(super) fn task_of(restart: &Step) -> Task {
+    match &restart.flags {
+        flags if flags.contains_key(FORCE) => Task::Unforce,
+        flags if flags.contains_key(ADVERTISE) => Task::Move,
+        _ => Task::Restart,
+    }
+}
 
 /// Puts moves into words, remembering which members exist only in the plan.
 pub(super) struct Writer<'a> {
@@ -25,7 +38,7 @@ impl Writer<'_> {
     pub(super) fn write(&self, step: &Move, before: &State, after: &State) -> Result<Step> {
         let (action, id) = classify(step);
         let is_etcd = before.cluster.rules().is_etcd();
-        let is_real = |id: &MemberId| !is_etcd || self.start.seen.of(*id).is_some();
+        let is_real = |id: &MemberId| !is_etcd || self.start.seen.of(*id).is_some() || action == Action::DisarmAlarm;
         let member = id.map(|id| self.name(id, &[after, before, self.start]));
         let has_namesake =
             |id| before.cluster.names().any(|(other, name)| other != id && Some(name) == member.as_deref());
@@ -34,6 +47,8 @@ impl Writer<'_> {
         let via = match step {
             Move::HandOver(_) => before.seen.leader,
             Move::Propose(_) => before.asker(id),
+            Move::Defragment { id, .. } => Some(*id),
+            Move::Disarm(_) => before.asker(None),
             _ => None,
         };
         let endpoints = self.endpoints(before, action, via, id);
@@ -43,7 +58,15 @@ impl Writer<'_> {
         let mut flags = BTreeMap::new();
         let mut version = None;
         let mut command = format!("{etcdctl} endpoint status --cluster -w table");
-        let (mut data, mut during) = (None, None);
+        let mut data = None;
+        let outage = step.outage();
+        let during = outage.and(id).map(|id| before.situation().votes_in(before.cluster.configuration(), &[id]));
+        let meanwhile = |state: &str| match during.and_then(|votes| votes.failure_tolerance) {
+            _ if outage == Some(true) => " The cluster has no quorum until it is back.".into(),
+            Some(spare) => format!(" While it is {state}, the cluster {}.", survives(spare)),
+            None => String::new(),
+        };
+        let new_urls = self.target.moving.iter().find(|it| Some(it.id) == id).map(|it| it.peer_urls.join(","));
         let (description, awaits) = match step {
             Move::Propose(Change::Add { member: added }) => {
                 let urls = format!("--peer-urls={}", added.peer_urls.join(","));
@@ -58,6 +81,12 @@ impl Writer<'_> {
             Move::Propose(Change::Remove { .. }) => {
                 command = format!("{etcdctl} member remove {}", operand());
                 (format!("Remove {who}. Its data must never start again."), Condition::NotListed)
+            }
+            Move::Propose(Change::UpdatePeerUrls { peer_urls, .. }) => {
+                let urls = peer_urls.join(",");
+                let flag = shell::quote(&format!("--peer-urls={urls}"));
+                command = format!("{etcdctl} member update {} {flag}", operand());
+                (format!("List {who} at {}.", printable(&urls)), Condition::ListedWithUrls)
             }
             Move::Propose(Change::EnableDowngrade { target }) => {
                 let to = line(target);
@@ -82,8 +111,9 @@ impl Writer<'_> {
                 flags = joiner_flags(&before.cluster, *id, name)?;
                 command = format!("etcd {}", render_flags(&flags, FlagFormat::Args)?);
                 data = Some(StartData::Empty);
-                version = before.newcomer_version.as_ref().map(|version| Release::last_checked(Some(version)));
-                let binary = version.as_ref().map(|binary| format!(" on etcd {}", line(binary))).unwrap_or_default();
+                version = before.newcomer_release();
+                let release = before.newcomer_version.as_ref().map(line).or(version.as_ref().map(Version::to_string));
+                let binary = release.map(|release| format!(" on etcd {release}")).unwrap_or_default();
                 let description = format!(
                     "On its own machine, start {who}{binary} with an empty data directory. Add your usual flags for \
                     listening, clients, data and TLS to these."
@@ -93,11 +123,61 @@ impl Writer<'_> {
             // A service names a member when it adds it, so one that is listed may have run, and must keep what it has.
             Move::Join(id, _) => {
                 data = Some(if self.start.cluster.member(*id).is_none() { StartData::Empty } else { StartData::Keep });
+                version = before.newcomer_release().filter(|_| data == Some(StartData::Empty));
                 (format!("Start {who}."), Condition::InTouch)
             }
-            Move::Restart(_) => {
+            Move::Start(_) => {
                 data = Some(StartData::Keep);
+                flags.extend(new_urls.filter(|_| is_etcd).map(|urls| (ADVERTISE.into(), urls)));
                 (format!("Start {who} on its own data. If it is lost for good, replace it first."), Condition::InTouch)
+            }
+            Move::Revive(_) => {
+                data = Some(StartData::Keep);
+                let description = format!(
+                    "Start {who} on its own data, which loses nothing. If its data is gone, name it with --lost."
+                );
+                (description, Condition::QuorumRestored)
+            }
+            Move::Restart { task, .. } => {
+                data = Some(StartData::Keep);
+                let how = match (task, new_urls) {
+                    (Task::Move, Some(urls)) => {
+                        let how = format!(", listening for peers at {} from now on", printable(&urls));
+                        flags.insert(ADVERTISE.into(), urls);
+                        how
+                    }
+                    (Task::Unforce, _) => {
+                        flags.insert(FORCE.into(), "false".into());
+                        ", without --force-new-cluster in any of its settings".into()
+                    }
+                    _ => String::new(),
+                };
+                (format!("Restart {who} on its own data{how}.{}", meanwhile("down")), Condition::Restarted)
+            }
+            Move::Force(_) => {
+                data = Some(StartData::Keep);
+                flags.insert(FORCE.into(), "true".into());
+                command = format!("etcd --{FORCE}");
+                let description = format!(
+                    "Stop {who}, copy its data directory aside, and start it with its usual flags and --force-new-cluster. \
+                    Every other member is removed, and must never start on its old data."
+                );
+                (description, Condition::SoleMember)
+            }
+            Move::Defragment { id, .. } => {
+                command = format!("{etcdctl} --command-timeout=10m defrag");
+                let gauges = before.gauges(*id);
+                let sizes = gauges.size.zip(gauges.in_use).map(|(size, in_use)| {
+                    format!(", from {:.1} MB to about {:.1} MB", size as f64 / 1e6, in_use as f64 / 1e6)
+                });
+                (
+                    format!("Defragment {who}{}.{}", sizes.unwrap_or_default(), meanwhile("busy")),
+                    Condition::Defragmented,
+                )
+            }
+            Move::Disarm(_) => {
+                command = format!("{etcdctl} alarm disarm");
+                (format!("Disarm the NOSPACE alarm of {who}."), Condition::AlarmDisarmed)
             }
             Move::Stop(id) => {
                 let own = self.start.cluster.member(*id).map(|member| member.client_urls.as_slice());
@@ -106,23 +186,18 @@ impl Writer<'_> {
                 }
                 (format!("Stop {who} for good, and set its data aside."), Condition::Stopped)
             }
-            Move::Swap { id, version: binary, or_later, outage, ends_rollback } => {
+            Move::Swap { version: binary, or_later, ends_rollback, .. } => {
                 let later = if *or_later { format!(" or a later {}", line(binary)) } else { String::new() };
                 let mut description = format!("Stop {who}, install {binary}{later}, and start it on its own data.");
                 if is_etcd && before.cluster.version().is_some_and(|current| binary.line() < current.line()) {
                     flags.insert("next-cluster-version-compatible".into(), "true".into());
                     description += " It needs --next-cluster-version-compatible.";
                 }
-                let votes = before.situation().votes_in(before.cluster.configuration(), &[*id]);
-                match votes.failure_tolerance {
-                    _ if *outage => description += " The cluster has no quorum until it is back.",
-                    Some(spare) => description += &format!(" While it is down, the cluster {}.", survives(spare)),
-                    None => {}
-                }
+                description += &meanwhile("down");
                 if *ends_rollback {
                     description += " The cluster version then rises, and going back takes a downgrade or a backup.";
                 }
-                (version, data, during) = (Some(binary.clone()), Some(StartData::Keep), Some(votes));
+                (version, data) = (Some(binary.clone()), Some(StartData::Keep));
                 (description, Condition::NewBinary)
             }
             Move::Wait(awaited) => {
@@ -151,7 +226,7 @@ impl Writer<'_> {
             flags,
             votes,
             failure_tolerance: votes.failure_tolerance,
-            outage: matches!(step, Move::Swap { outage: true, .. }),
+            outage: outage == Some(true),
             ends_rollback: matches!(step, Move::Swap { ends_rollback: true, .. }),
             awaits: Some(awaits),
             data,
@@ -163,11 +238,10 @@ impl Writer<'_> {
     /// Its own name, or the one that the goal gives it, or its ID.
     fn name(&self, id: MemberId, states: &[&State]) -> String {
         let Some(member) = states.iter().find_map(|state| state.cluster.member(id)) else { return id.to_string() };
-        match self.target {
+        let goal = &self.target.members;
+        match goal.wanted.iter().find(|wanted| wanted.shares_url(member)) {
             _ if member.is_started() => member.name.clone(),
-            Target::Members(goal) if !goal.outgoing.contains(&id) => {
-                goal.wanted.iter().find(|wanted| wanted.shares_url(member)).map_or(id.to_string(), |w| w.name.clone())
-            }
+            Some(wanted) if !goal.outgoing.contains(&id) => wanted.name.clone(),
             _ => id.to_string(),
         }
     }
@@ -175,7 +249,7 @@ impl Writer<'_> {
     /// Leadership moves only through the leader. Other requests avoid the member that they are about, if they can.
     fn endpoints(&self, state: &State, action: Action, via: Option<MemberId>, about: Option<MemberId>) -> Vec<String> {
         let urls = |id: MemberId| state.cluster.member(id).into_iter().flat_map(|member| member.client_urls.clone());
-        let is_bound = action == Action::MoveLeader;
+        let is_bound = matches!(action, Action::MoveLeader | Action::Defragment);
         let others = state.live_voters().filter(|&id| !is_bound && Some(id) != about);
         let mut seen = BTreeSet::new();
         let known: Vec<String> =
@@ -230,13 +304,18 @@ fn classify(step: &Move) -> (Action, Option<MemberId>) {
             Change::Add { .. } => (Action::AddLearner, change.member_id()),
             Change::Promote { id } => (Action::Promote, Some(*id)),
             Change::Remove { id } => (Action::Remove, Some(*id)),
+            Change::UpdatePeerUrls { id, .. } => (Action::Update, Some(*id)),
             Change::EnableDowngrade { .. } => (Action::EnableDowngrade, None),
             Change::CancelDowngrade {} => (Action::CancelDowngrade, None),
             Change::EnterJoint { changes } => (Action::EnterJoint, changes.first().and_then(Change::member_id)),
             _ => (Action::LeaveJoint, None),
         },
         Move::HandOver(id) => (Action::MoveLeader, Some(id)),
-        Move::Join(id, _) | Move::Restart(id) => (Action::Start, Some(id)),
+        Move::Join(id, _) | Move::Start(id) | Move::Revive(id) => (Action::Start, Some(id)),
+        Move::Restart { id, .. } => (Action::Restart, Some(id)),
+        Move::Force(id) => (Action::ForceNewCluster, Some(id)),
+        Move::Defragment { id, .. } => (Action::Defragment, Some(id)),
+        Move::Disarm(id) => (Action::DisarmAlarm, Some(id)),
         Move::Stop(id) => (Action::Stop, Some(id)),
         Move::Swap { id, .. } => (Action::SwapBinary, Some(id)),
         Move::Wait(Awaited::CatchUp(id)) => (Action::Wait, Some(id)),
@@ -283,5 +362,14 @@ fn describe_condition(condition: Condition, who: &str, version: Option<&Version>
         Condition::ChangeApplied => "The change has been applied.".into(),
         Condition::Joint => "The configuration is joint.".into(),
         Condition::NotJoint => "The configuration is not joint.".into(),
+        Condition::Restarted if state.sees_stops => format!("{who} has been seen down, and has caught up again."),
+        Condition::Restarted => {
+            format!("{who} has a new process_start_time_seconds at /metrics, follows the leader, and has caught up.")
+        }
+        Condition::ListedWithUrls => format!("{who} is listed with those peer URLs."),
+        Condition::Defragmented => format!("The database of {who} has shrunk."),
+        Condition::AlarmDisarmed => "The members no longer report that alarm.".into(),
+        Condition::QuorumRestored => "The cluster has a leader. Until then a member may answer nothing.".into(),
+        Condition::SoleMember => format!("{who} leads, and lists no other member."),
     }
 }

@@ -16,7 +16,8 @@ pub fn due_action(plan: &Plan, observations: &Observations) -> Option<Action> {
     }
     match step.action {
         inspect::Action::Start => Some(Action::Start { id: step.member_id? }),
-        inspect::Action::Stop => Some(Action::Crash { id: step.member_id? }),
+        // A plan must see the member down to know of its restart, and then has it started.
+        inspect::Action::Stop | inspect::Action::Restart => Some(Action::Crash { id: step.member_id? }),
         inspect::Action::MoveLeader => Some(Action::MoveLeader { id: step.member_id? }),
         inspect::Action::SwapBinary => Some(Action::SwapBinary { id: step.member_id?, version: step.version.clone()? }),
         _ => Some(match step.change.clone()? {
