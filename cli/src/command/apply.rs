@@ -6,8 +6,7 @@ use raft_roster::inspect::{ApplierOptions, Goal};
 
 use super::cluster::{Cluster, ask};
 use super::conduct::Conduct;
-use super::files::is_standard_input;
-use super::goal::{Wanted, advice_for, repeated, switch};
+use super::goal::{Wanted, advice_for, switch};
 use super::options::{Down, Server};
 use super::page::{Page, YELLOW, styled};
 use super::sources::Sources;
@@ -68,11 +67,8 @@ impl Apply {
             }
         }
 
-        let files = self.sources.paths.iter().filter(|path| !is_standard_input(path)).map(|path| path.display());
         let resume_args = [
-            repeated("from", files),
-            repeated("wal-dir", self.sources.files.wal_dir.iter().map(|path| path.display())),
-            switch("skip-hash-check", self.sources.files.skip_hash_check),
+            self.sources.resume_args(),
             switch("allow-downtime", self.allow_downtime),
             switch("once", self.once),
             switch("no-irreversible", self.no_irreversible),

@@ -21,6 +21,7 @@ mod page;
 mod parts;
 mod plan;
 mod resolver;
+mod recover;
 mod sources;
 mod status;
 
@@ -74,6 +75,7 @@ enum Roster {
     Check(check::Check),
     Plan(plan::PlanCommand),
     Apply(apply::Apply),
+    Recover(recover::Recover),
     Join(join::Join),
     History(history::HistoryCommand),
     Ids(ids::Ids),
@@ -173,6 +175,7 @@ fn parse_and_run(mut arguments: Vec<OsString>) -> Result<u8> {
         Roster::Check(command) => command.run(matches),
         Roster::Plan(command) => command.run(matches),
         Roster::Apply(command) => command.run(matches),
+        Roster::Recover(command) => command.run(matches),
         Roster::Join(command) => command.run(matches),
         Roster::History(command) => command.run(),
         Roster::Ids(command) => command.run(),

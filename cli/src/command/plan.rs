@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use clap::{ArgMatches, Args};
-use raft_roster::inspect::{Action, FlagFormat, Plan, Step, plan, status};
+use raft_roster::inspect::{Action, FlagFormat, Goal, Note, Plan, Step, plan, status};
 
 use super::Result;
 use super::goal::{Wanted, advice_for, repeated};
@@ -35,7 +35,7 @@ pub(super) struct PlanCommand {
 impl PlanCommand {
     pub(super) fn run(mut self, matches: &ArgMatches) -> Result<u8> {
         let goal = self.wanted.goal()?;
-        self.sources.cluster.reads_start_times = goal.needs_metrics();
+        self.sources.cluster.reads_start_times = true;
         let Gathered { evidence, cluster, endpoints } = self.sources.gather(matches)?;
         let advice = advice_for(&goal, self.server.add_to(self.health.advice()));
         let listed = status(&evidence, &advice)?.members.into_iter().filter_map(|member| member.client_urls).flatten();
@@ -46,27 +46,31 @@ impl PlanCommand {
         if self.json.is_wanted {
             return answer_in_json(&plan, plan.answer);
         }
-
-        let mut page = Page::output();
-        page.answer(plan.answer, &plan.summary);
-        for (number, step) in (1..).zip(&plan.steps) {
-            page.gap();
-            page.step_title(number, step, BOLD);
-            page.step_work(step, self.format.get())?;
-            page.hang(styled(format!("{INDENT}Then:  "), DIM), styled(tolerance(step), DIM));
-        }
-        page.obstacles(&plan);
-        if !plan.flags.is_empty() {
-            page.gap();
-            page.say(styled("Settings that take their place", BOLD));
-            page.flags(&plan.flags, self.format.get(), "  ")?;
-        }
-        if !plan.steps.is_empty() {
-            page.resume(&plan, "To have this carried out, or to resume it from any step");
-        }
-        page.small_print(&plan.assumptions, &evidence.notes);
-        page.finish(exit_code(plan.answer))
+        show(&plan, self.format.get(), "To have this carried out, or to resume it from any step", &evidence.notes)
     }
+}
+
+/// Prints a plan with its commands, and gives the exit code.
+pub(super) fn show(plan: &Plan, format: FlagFormat, resume_title: &str, notes: &[Note]) -> Result<u8> {
+    let mut page = Page::output();
+    page.answer(plan.answer, &plan.summary);
+    for (number, step) in (1..).zip(&plan.steps) {
+        page.gap();
+        page.step_title(number, step, BOLD);
+        page.step_work(step, format)?;
+        page.hang(styled(format!("{INDENT}Then:  "), DIM), styled(tolerance(step), DIM));
+    }
+    page.obstacles(plan);
+    if !plan.flags.is_empty() {
+        page.gap();
+        page.say(styled("Settings that take their place", BOLD));
+        page.flags(&plan.flags, format, "  ")?;
+    }
+    if !plan.steps.is_empty() {
+        page.resume(plan, resume_title);
+    }
+    page.small_print(&plan.assumptions, notes);
+    page.finish(exit_code(plan.answer))
 }
 
 pub(super) fn tolerance(step: &Step) -> String {
@@ -102,10 +106,22 @@ impl Page {
         self.list("Why", plan.reasons.iter().filter(is_new));
         self.list("Instead", plan.instead.iter().filter(is_new));
         if let Some(recovery) = &plan.recovery {
+            self.remnants(recovery);
+            if matches!(plan.goal, Goal::Recover { .. }) {
+                let is_forced = plan.steps.iter().any(|step| step.action == Action::ForceNewCluster);
+                return self.section(
+                    "Forcing a new cluster may lose",
+                    recovery.may_lose.iter().filter(|_| is_forced),
+                    RED,
+                );
+            }
             let of = if recovery.unseen.is_empty() { "" } else { " of those that were seen" };
             let best = recovery.survivor_name.as_ref().map(|name| format!(" The best log{of} is on {name}."));
             self.gap();
-            self.say(styled(format!("Recovery is yours to carry out.{}", best.unwrap_or_default()), BOLD));
+            self.say(styled(
+                format!("`roster recover` plans the way back, with commands.{}", best.unwrap_or_default()),
+                BOLD,
+            ));
             (1..).zip(&recovery.steps).for_each(|(number, sentence)| self.hang(format!("{number:2}. "), sentence));
             self.list("It may lose", &recovery.may_lose);
         }

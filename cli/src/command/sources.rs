@@ -6,7 +6,8 @@ use clap::{ArgMatches, Args};
 use raft_roster::inspect::Evidence;
 
 use super::cluster::{Cluster, ClusterOptions, ask};
-use super::files::FileOptions;
+use super::files::{FileOptions, is_standard_input};
+use super::goal::{repeated, switch};
 use super::{Result, bad_input};
 
 #[derive(Args)]
@@ -49,6 +50,13 @@ impl Sources {
             evidence.merge(ask(client)?);
         }
         Ok(Gathered { evidence, cluster, endpoints: client.map(|client| client.endpoints()) })
+    }
+
+    /// The options with which a command that resumes reads the same files.
+    pub(super) fn resume_args(&self) -> Vec<String> {
+        let files = self.paths.iter().filter(|path| !is_standard_input(path)).map(|path| path.display());
+        let wal_dir = repeated("wal-dir", self.files.wal_dir.iter().map(|path| path.display()));
+        [repeated("from", files), wal_dir, switch("skip-hash-check", self.files.skip_hash_check)].concat()
     }
 
     pub(super) fn read_files(&self) -> Result<Evidence> {

@@ -39,8 +39,8 @@ pub use live::progress::{ApplierTurn, Ending, EndingCode, Progress, Stage};
 pub use live::reservation::{Reservation, ReservationTurn};
 pub use plan::{
     Action, Condition, EncodingAgreement, Encodings, Goal, Migration, MigrationAction, MigrationPlan, MigrationStep,
-    Plan, PlanOptions, Recovery, Remnant, Sighting, StartData, Step, Unreadable, check_encodings, next_cluster_step,
-    next_step, plan, plan_cluster, plan_migration, should_wait_out,
+    Plan, PlanOptions, Recovery, Remnant, Restore, Sighting, StartData, Step, Unreadable, check_encodings,
+    next_cluster_step, next_step, plan, plan_cluster, plan_migration, plan_restore, should_wait_out,
 };
 pub use read::declared::{DeclaredCluster, DeclaredMember, read_declared};
 pub use read::disk::{

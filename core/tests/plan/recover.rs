@@ -101,6 +101,21 @@ fn the_flag_is_dropped_before_growing_and_nothing_is_forced_twice() {
 }
 
 #[test]
+fn a_restore_has_a_new_token_and_the_revision_bump_and_waits_for_the_leader_to_go() {
+    let restore = |cluster, release| plan_restore(&evidence(cluster, release), "my snap.db", &from(json!({}))).unwrap();
+    let command = &restore("a b! c!", "3.6.14").commands["b"];
+    assert!(command.starts_with("etcdutl snapshot restore 'my snap.db' --name=b "), "{command}");
+    let (token, own) = (format!("-token=restored-{CLUSTER} "), format!("-peer-urls={} ", url("b")));
+    assert!(command.contains(&token) && command.contains(&own) && command.ends_with("=1000000000 --mark-compacted"));
+    assert!(restore("a b! c!", "3.4.45").commands["a"].starts_with("etcdctl "));
+    assert_says(&restore("a b! c!", "3.6.14").may_lose, "What a still has");
+    assert_eq!(
+        (restore("a* b c!", "3.6.14").answer, restore("a* b! c!", "3.6.14").commands.len()),
+        (Answer::Blocked, 0)
+    );
+}
+
+#[test]
 fn a_service_is_started_again_and_never_forced() {
     let (cluster, mut seen) = service("1.0.0");
     (seen.leader, seen.members[1].up, seen.members[2].up) = (None, Some(false), Some(false));

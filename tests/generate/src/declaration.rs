@@ -10,7 +10,7 @@ pub fn values() -> [Schemas; 3] {
         schemas! { "core": roster::{Settings, Observations, Configuration, EntryKind, Outcome, Fate} },
         schemas! { "inspect": inspect::{
             Evidence, AdviceOptions, Expectations, Question, Verdict, StatusReport, PlanOptions, Plan, Encodings, EncodingAgreement,
-            Migration, MigrationPlan, Reply, JoinSettings, JoinOptions, JoinVerdict, FlagFormat, History,
+            Migration, MigrationPlan, Restore, Reply, JoinSettings, JoinOptions, JoinVerdict, FlagFormat, History,
             ObserverOptions, ObserverTurn, CallReply, ApplierOptions, ApplierTurn
         } },
         schemas! { "sim": sim::{Run, View, NodeDetail, Event, Request, Judgement, Rehearsal} },
@@ -300,6 +300,7 @@ pub const OPERATIONS: &str = stringify! {
         fn next_cluster_step(
             cluster: &Cluster, observations: &Observations, goal: &Goal, #[default] options: &PlanOptions
         ) -> Result<Plan>;
+        fn plan_restore(evidence: &Evidence, snapshot: &str, #[default] options: &AdviceOptions) -> Result<Restore>;
         fn should_wait_out(etcd_error: &str) -> bool;
         fn plan_migration(migration: &Migration) -> Result<MigrationPlan>;
         fn check_encodings(

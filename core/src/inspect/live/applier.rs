@@ -122,11 +122,9 @@ impl Observer {
         if options.one_step && options.holder.is_some() {
             return invalid("a run of one step cannot hold the lock, so it takes no holder");
         }
-        let mut observer = self.clone();
-        observer.reads_start_times |= goal.needs_metrics();
         Ok(Applier {
             tenure: options.holder.as_deref().map(Tenure::new).transpose()?,
-            observer,
+            observer: self.clone(),
             goal,
             options,
             state: State::Resting(None),
@@ -303,6 +301,12 @@ impl Applier {
             }
             _ => {
                 let plan = self.make_plan(&evidence, &status)?;
+                // The pages are large, so they are read only from the first plan that needs them.
+                if plan.needs_metrics() && !mem::replace(&mut self.observer.reads_start_times, true) {
+                    self.state = State::Resting(None);
+                    return Ok(());
+                }
+                let plan = plan.if_provable();
                 self.cluster_id = self.cluster_id.or(status.cluster_id);
                 self.goal.clone_from(&plan.goal);
                 self.plan = Some(plan.clone());
@@ -327,7 +331,7 @@ impl Applier {
         options.advice.down.retain(is_listed);
         options.advice.via.take_if(|id| !is_listed(id));
         options.resume_args.insert(0, format!("--endpoints={}", self.observer.endpoints().join(",")));
-        plan(evidence, &self.goal, &options).map(Plan::if_provable)
+        plan(evidence, &self.goal, &options)
     }
 
     fn begin(&mut self, now_ms: u64, status: &StatusReport, plan: &Plan) {

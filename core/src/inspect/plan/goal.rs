@@ -194,12 +194,6 @@ impl Goal {
         }
     }
 
-    /// Whether a plan for it may need what only a member's metrics say: when it started, or its quota.
-    pub fn needs_metrics(&self) -> bool {
-        use Goal::*;
-        !matches!(self, Add { .. } | Remove { .. } | Replace { .. } | Version { .. } | Leader { .. } | Start { .. })
-    }
-
     /// The existing members that it names, as they were given.
     pub(super) fn named(&self) -> &[String] {
         match self {

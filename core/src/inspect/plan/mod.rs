@@ -18,6 +18,7 @@ mod pursue;
 mod recover;
 mod recovery;
 mod restart;
+mod restore;
 mod retry;
 mod rounds;
 mod run;
@@ -34,6 +35,7 @@ pub use encodings::{EncodingAgreement, Encodings, Unreadable, check_encodings};
 pub use goal::{Goal, PlanOptions};
 pub use migrate::{Migration, MigrationAction, MigrationPlan, MigrationStep, plan_migration};
 pub use recovery::{Recovery, Remnant, Sighting};
+pub use restore::{Restore, plan_restore};
 pub use retry::should_wait_out;
 use serde::{Deserialize, Serialize};
 pub use step::{Action, Condition, StartData, Step};
@@ -182,6 +184,12 @@ impl Plan {
             Action::ForceNewCluster => is_done(Task::Led) && self.votes.is_some_and(|votes| votes.voters == 1),
             _ => false,
         }
+    }
+
+    /// Whether it bears on what only the members' metrics say: when they started, or their quota.
+    pub(super) fn needs_metrics(&self) -> bool {
+        matches!(self.goal, Goal::Defrag { .. })
+            || self.assumed.iter().any(|it| it.code == AssumptionCode::RestartUnproven)
     }
 
     /// The same plan or, if no look could prove one of its restarts, none. That restart would be due for ever.

@@ -192,14 +192,21 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
     Recovery { survivor, survivor_name: survivor.map(|_| who), steps, may_lose, unseen, unfit, members }
 }
 
+/// More revisions than a cluster that takes 1,500 writes a second makes in a week.
+pub(super) const REVISION_BUMP: u64 = 1_000_000_000;
+
+pub(super) fn restore_tool(release: Option<&Version>) -> &'static str {
+    if release.is_none_or(|release| Behaviour::Etcdutl.is_in(release)) { "etcdutl" } else { "etcdctl" }
+}
+
 /// How to restore a backup with the tools of this release.
 pub(super) fn restore_backup(release: Option<&Version>) -> String {
     let lacks = |behaviour: Behaviour| release.filter(|release| !behaviour.is_in(release));
-    let tool = if lacks(Behaviour::Etcdutl).is_some() { "etcdctl" } else { "etcdutl" };
+    let tool = restore_tool(release);
     let since = lacks(Behaviour::BumpsRevision).map(|release| Behaviour::BumpsRevision.next_after(release));
     let since = since.map(|since| format!(" Those two flags need the {tool} of {since} or later.")).unwrap_or_default();
     format!(
         "Restore the newest backup with `{tool} snapshot restore`. If clients watch keys, as Kubernetes does, add \
-        --bump-revision=1000000000 and --mark-compacted, so that the revision does not go back.{since}"
+        --bump-revision={REVISION_BUMP} and --mark-compacted, so that the revision does not go back.{since}"
     )
 }
