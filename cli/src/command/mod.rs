@@ -20,8 +20,8 @@ mod options;
 mod page;
 mod parts;
 mod plan;
-mod resolver;
 mod recover;
+mod resolver;
 mod sources;
 mod status;
 
