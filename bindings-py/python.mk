@@ -9,7 +9,7 @@ PY_MYPY := --config-file bindings-py/pyproject.toml
 MATURIN = $(PY_BIN)/maturin
 PYTEST = $(PY_BIN)/python -B -m pytest -q
 
-.PHONY: lint-python test-python test-python-install test-live soak soak-live dist-python
+.PHONY: lint-python test-python test-python-install test-live soak soak-live demo-etcd dist-python
 
 formatters: $(PY_OUT)/venv/.ready
 lint: lint-python
@@ -47,6 +47,9 @@ test-live: $(PY_OUT)/.installed command etcd-servers
 # The same changes on every line of etcd, and the longest routes between them.
 soak-live: $(PY_OUT)/.installed command etcd-servers
 	$(PYTEST) -n 4 -rs bindings-py/tests/live -m soak
+
+demo-etcd: $(PY_OUT)/.installed command etcd-servers
+	PYTHONPATH=bindings-py/tests $(PY_BIN)/python -B bindings-py/tests/live/demo.py
 
 # PY_ARTEFACTS=dist tests those of `make dist`.
 PY_ARTEFACTS ?= $(PY_OUT)/dist

@@ -127,7 +127,7 @@ class Cluster(contextlib.ExitStack):
         super().__init__()
         self.folder, self.line, self.tls = folder, line, tls
         self.nodes, self.server_flags, self.client_options = {}, {}, {}
-        self.token, self.has_auth = None, False
+        self.token, self.has_auth, self.key_numbers = None, False, itertools.count()
         context = self._certify() if tls else False
         self.http = self.enter_context(httpx.Client(verify=context, trust_env=False, timeout=20))
 
@@ -221,7 +221,7 @@ class Cluster(contextlib.ExitStack):
         acknowledged, over = Writes(), threading.Event()
 
         def write():
-            for number in range(10**9):
+            for number in self.key_numbers:
                 key = encoded(f"key/{number}")
                 with contextlib.suppress(httpx.HTTPError, AssertionError, IndexError):
                     random.choice(self.running).post("kv/put", patience, key=key)
