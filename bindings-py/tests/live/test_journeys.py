@@ -1,6 +1,7 @@
 """Whole changes with no person, while a client writes. No acknowledged write may be lost."""
 
 import pytest
+from etcd import eventually
 from hooked import Hooked
 from journeys import JOURNEYS, OPTIONS, half_upgraded, killed, straight
 
@@ -14,7 +15,8 @@ def test_journey(found, name, reach):
     cluster = found(line, size, Hooked)
     with cluster.writing():
         journey(cluster, reach)
-    assert cluster.lock() is None
+    # A run that finds the goal met takes no lock, so that of the last one to be killed is left to lapse.
+    assert cluster.lock() is None or (reach is killed and eventually(lambda: cluster.lock() is None, "the lock lapses"))
 
 
 def test_without_the_lock_rivals_each_order_a_member_stopped(found):

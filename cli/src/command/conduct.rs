@@ -71,13 +71,8 @@ impl Conduct {
         options.timeout_ms = Some(milliseconds(self.timeout));
         options.ask_again = io::stdin().is_terminal() && io::stderr().is_terminal();
         options.holder = (!self.no_lock).then(|| self.holder.clone().unwrap_or_else(|| unique_holder("roster")));
-        let hook = repeated("hook", self.hook.as_deref().map(Path::display));
-        options.plan.resume_args.extend(repeated("backup", self.backup.as_deref().map(Path::display)));
+        options.plan.resume_args.extend(self.resume_args());
         self.backup.iter().try_for_each(|folder| backup::check_folder(folder))?;
-        options
-            .plan
-            .resume_args
-            .extend([hook, repeated("holder", &self.holder), switch("no-lock", self.no_lock)].concat());
 
         let mut screen = Screen { waits: !options.until_operator, ..Screen::new(self, client)? };
         interrupt::defer(true);
@@ -117,6 +112,12 @@ impl Conduct {
             );
         }
         page.finish(exit_code)
+    }
+
+    fn resume_args(&self) -> Vec<String> {
+        let path = |flag, path: &Option<PathBuf>| repeated(flag, path.as_deref().map(Path::display));
+        let lock = [repeated("holder", &self.holder), switch("no-lock", self.no_lock)].concat();
+        [path("hook", &self.hook), path("backup", &self.backup), lock].concat()
     }
 
     /// Tells a program how the run has ended.
