@@ -23,6 +23,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         self.server.seen.append((self.path, self.headers.get("Authorization"), body))
+        self.body = body
         with contextlib.suppress(OSError):
             self.server.answer(self)
 
@@ -194,6 +195,7 @@ class Scripted:
 
     def __init__(self, serve, on_remove):
         self.cluster_id, self.has_learner, self.on_remove = 2**63 + 77, True, on_remove
+        self.lock, self.revision = [], 1
         self.server = serve(self.answer)
 
     def answer(self, request):
@@ -211,8 +213,19 @@ class Scripted:
         }
         if request.path in answers:
             request.reply(200, answers[request.path])
+        elif request.path.startswith(("/v3/kv/", "/v3/lease/")):
+            self.keep_lock(request, header)
         else:
             self.on_remove(self, request)
+
+    def keep_lock(self, request, header):
+        """Only one run asks, so every write succeeds."""
+        if request.path.endswith("/txn"):
+            self.revision += 1
+            self.lock = [json.loads(request.body)["success"][0]["request_put"] | {"mod_revision": self.revision}]
+        elif request.path.endswith("/revoke"):
+            self.lock = []
+        request.reply(200, {"header": header | {"revision": self.revision}, "kvs": self.lock, "ID": "7", "TTL": "15"})
 
     @property
     def removals(self):
@@ -266,6 +279,14 @@ def test_an_error_that_passes_is_waited_out(serve):
         ("waiting", "etcdserver: unhealthy cluster"),
         ("accepted", ""),
     ]
+
+
+@pytest.mark.parametrize("lock", [True, False])
+def test_the_lock_is_held_from_before_the_question_until_a_callback_fails(serve, lock):
+    etcd, held = Scripted(serve, None), []
+    with pytest.raises(ZeroDivisionError):
+        etcd.apply(lock=lock, confirm=lambda _: held.append(bool(etcd.lock)) or 1 / 0)
+    assert (held, etcd.lock) == ([lock], [])
 
 
 def test_any_other_error_stops_it(serve):

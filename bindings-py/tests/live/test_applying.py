@@ -203,7 +203,7 @@ def test_killed_at_each_step_and_resumed(found, line):
     cluster = found(line, 3)
     leader = cluster.leader().name
     operator, killed_at = Operator(cluster), set()
-    arguments = ["apply", "replace", leader, cluster["m4"].pair, *cluster.options(leader)]
+    arguments = ["apply", "replace", leader, cluster["m4"].pair, "--holder=a test", *cluster.options(leader)]
 
     def run():
         nonlocal arguments

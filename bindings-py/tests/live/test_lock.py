@@ -1,5 +1,6 @@
 """The lock on real etcd."""
 
+import functools
 import json
 import shlex
 import signal
@@ -8,9 +9,12 @@ import time
 
 import pytest
 from etcd import encoded, eventually
-from hooked import Hooked
+from hooked import Hooked, HookedNode
+from setups import ShortJwts
 from support import ROSTER
-from test_applying import LINES, assert_voters
+from test_applying import LINES, Operator, assert_voters
+
+from raft_roster import inspect
 
 pytestmark = pytest.mark.soak
 PATIENT = ["--command-timeout=20s"]
@@ -114,3 +118,45 @@ def test_a_key_that_was_put_by_hand_freezes_the_cluster(found):
         code, output = cluster.run(*arguments, *PATIENT, hook=None)
         assert (code, "change freeze" in output, "\x1b" in output) == (1, True, False)
     cluster.apply("remove", "m2", "--no-lock")
+
+
+class GatewayNode(HookedNode):
+    @functools.cached_property
+    def http_url(self):
+        return f"http://127.0.0.1:{self.cluster.claim_port()}"
+
+    def settings(self):
+        return super().settings() | {"listen-client-http-urls": self.http_url}
+
+
+class Gateway(Hooked, ShortJwts):
+    """The command is given only a port without gRPC, and its token keeps expiring."""
+
+    node_type = GatewayNode
+
+    def options(self, *_):
+        return [f"--endpoints={self['m1'].http_url}", "--no-discovery", *super().options()[1:]]
+
+
+def test_the_lock_is_kept_through_the_gateway_while_tokens_expire(found):
+    cluster = found("3.6", 1, Gateway)
+    cluster.enable_auth()
+    hook = cluster.hook_that(f"sleep {LEASE_SECONDS + 5}; touch slept; until [ -e go ]; do sleep 0.2; done")
+    run = cluster.spawn("apply", "version", "3.7", "--yes", "--allow-downtime", *PATIENT, hook=hook)
+    eventually((hook.parent / "slept").exists, "the hook has slept")
+    assert len(cluster.lock()["stopping"]) == 1
+    (hook.parent / "go").touch()
+    assert (run.wait(), cluster.lock()) == (0, None)
+
+
+def test_python_keeps_the_lock_while_a_callback_blocks(found):
+    cluster, holders = found("3.5", 1, Hooked), []
+
+    class Slow(Operator):
+        def start(self, name, flags):
+            time.sleep(LEASE_SECONDS + 5)
+            holders.append(cluster.lock()["holder"])
+            cluster[name].start(flags)
+
+    Slow(cluster).reach(inspect.GoalAdd(cluster["m2"].pair))
+    assert (holders[0].startswith("Python on"), cluster.lock()) == (True, None)
