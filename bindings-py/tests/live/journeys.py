@@ -61,6 +61,12 @@ def there_and_back(cluster, reach):
         assert_version(cluster, line)
 
 
+def restart(cluster, reach):
+    before = [node.pid for node in cluster.running]
+    assert reach(cluster, "restart")
+    assert len({*before, *(node.pid for node in cluster.running)}) == 2 * len(before)
+
+
 def half_upgraded(cluster):
     """Gives a follower 3.7, so that both a rollout and a rollback have a member to stop."""
     follower = next(node for node in cluster.running if node is not cluster.leader())
@@ -87,4 +93,9 @@ def rivals(cluster, reach):
 
 
 # Each with the line of etcd and the number of members that it starts from.
-JOURNEYS = {"resize": (resize, "3.6", 1), "versions": (there_and_back, "3.5", 3), "rivals": (rivals, "3.6", 3)}
+JOURNEYS = {
+    "resize": (resize, "3.6", 1),
+    "versions": (there_and_back, "3.5", 3),
+    "rivals": (rivals, "3.6", 3),
+    "restart": (restart, "3.6", 3),
+}

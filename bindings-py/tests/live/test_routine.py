@@ -204,12 +204,16 @@ def test_a_full_cluster_takes_writes_again_once_it_has_room(found, line):
 def test_the_commands_for_a_snapshot_found_a_cluster_whose_revision_has_not_gone_back(found, tmp_path):
     cluster, snapshot = found("3.4", 3, Hooked), tmp_path / "back up.db"
     before = cluster["m1"].post("kv/put", key=encoded("saved"))["header"]
-    subprocess.run([ETCDCTL, f"--endpoints={cluster['m1'].client_url}", "snapshot", "save", snapshot], check=True, env={})
+    subprocess.run(
+        [ETCDCTL, f"--endpoints={cluster['m1'].client_url}", "snapshot", "save", snapshot], check=True, env={}
+    )
     assert cluster.run("recover", "--snapshot", snapshot, hook=None)[0] == 1, "the cluster is healthy"
     for node in cluster.nodes.values():
         node.kill()
 
-    restore = subprocess.run([ROSTER, "recover", "--snapshot", snapshot, "--json"], check=True, stdout=subprocess.PIPE, env={})
+    restore = subprocess.run(
+        [ROSTER, "recover", "--snapshot", snapshot, "--json"], check=True, stdout=subprocess.PIPE, env={}
+    )
     for name, command in json.loads(restore.stdout)["commands"].items():
         node = cluster[name]
         subprocess.run(["/bin/sh", "-c", command], check=True, cwd=node.folder, env={"PATH": ETCDCTL.parent})
