@@ -1,7 +1,8 @@
 # The `roster` command. Its tests as a process are in bindings-py/tests. Included by the top-level Makefile.
 
-.PHONY: command static-command test-cli lint-cli dist-cli
+.PHONY: command static-command reference test-cli lint-cli dist-cli
 
+generate: reference
 lint: lint-cli
 test: test-cli
 dist: dist-cli
@@ -19,11 +20,18 @@ static-command:
 	RUSTFLAGS="-C strip=symbols $(if $(findstring linux,$(CLI_TARGET)),-C target-feature=+crt-static)" \
 		cargo build --locked --release -p roster-cli --target $(CLI_TARGET)
 
+# The generated pages of the manual.
+CLI_REFERENCE := cargo run --locked -q -p roster-cli --example reference --
+
+reference:
+	$(CLI_REFERENCE)
+
 test-cli:
 	cargo test --locked -p roster-cli --lib
 
 lint-cli: target/tools/actionlint
 	cargo clippy --locked -p roster-cli --all-targets -- -D warnings
+	$(CLI_REFERENCE) --check
 	target/tools/actionlint .github/workflows/*.yml
 
 target/tools/actionlint:

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use notation::{client_url, finding, from, id, ids, list, sources, url};
 use raft_roster::inspect::{AdviceOptions, Answer, Evidence, FindingCode as Code, StatusReport, observe, status};
-use raft_roster::inspect::{CauseCode, Severity, read_files, read_text};
+use raft_roster::inspect::{Severity, read_files, read_text};
 use raft_roster::{Error, MemberId};
 use serde_json::{Value, json};
 
@@ -301,21 +301,6 @@ fn a_lone_backend_shows_the_stale_learners_that_its_data_directory_does() {
             report.findings.into_iter().find(|finding| finding.code == Code::StaleLearner).map(|stale| stale.members)
         });
         assert_eq!(lone, whole, "{scenario}");
-    }
-}
-
-#[test]
-fn the_manual_lists_every_finding_with_its_severity_and_every_cause() {
-    let pages = common::children(&common::repository().join("docs"))
-        .into_iter()
-        .filter(|page| page.extension() == Some("md".as_ref()));
-    let manual: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
-    for code in Code::ALL {
-        let row = format!("| `{}` | {} |", json!(code), json!(code.severity())).replace('"', "");
-        assert!(manual.contains(&row), "{row}");
-    }
-    for code in CauseCode::ALL {
-        assert!(manual.contains(&format!("| `{}` |", json!(code)).replace('"', "")), "{code:?}");
     }
 }
 

@@ -34,22 +34,22 @@ pub(super) struct ClusterOptions {
     /// Ask a live cluster, at http://, https://, unix:// or unixs:// URLs. Repeatable.
     #[arg(long, value_name = "URL,...", env = "ETCDCTL_ENDPOINTS")]
     endpoints: Vec<String>,
-    /// Take the local endpoint and the certificates of this distribution. Flags win over it, and it over variables.
+    /// Use this distribution's local endpoint and certificates. Flags override these, and these override variables.
     #[arg(long, value_enum)]
     preset: Option<Preset>,
-    /// Take the endpoints from this domain's SRV records.
+    /// Take the endpoints from this domain's SRV records; with a TLS option, only from _etcd-client-ssl.
     #[arg(long, short = 'd', value_name = "DOMAIN", env = "ETCDCTL_DISCOVERY_SRV")]
     discovery_srv: Option<String>,
-    /// The suffix of those records' service name.
+    /// The suffix of the service name in the SRV records.
     #[arg(long, value_name = "NAME", env = "ETCDCTL_DISCOVERY_SRV_NAME")]
     discovery_srv_name: Option<String>,
-    /// Trust this CA.
+    /// Trust this CA, which may be an intermediate one, instead of the system's.
     #[arg(long, value_name = "FILE", env = "ETCDCTL_CACERT")]
     cacert: Option<PathBuf>,
     /// The client certificate. Without --user, etcd takes its common name as the user.
     #[arg(long, value_name = "FILE", env = "ETCDCTL_CERT")]
     cert: Option<PathBuf>,
-    /// Its key.
+    /// The client certificate's key.
     #[arg(long, value_name = "FILE", env = "ETCDCTL_KEY")]
     key: Option<PathBuf>,
     /// Log in. A terminal is asked for a missing password.
@@ -58,13 +58,13 @@ pub(super) struct ClusterOptions {
     /// The password, if it is not in --user.
     #[arg(long, value_name = "PASSWORD", env = "ETCDCTL_PASSWORD")]
     password: Option<String>,
-    /// Trust any server.
+    /// Do not verify the servers' certificates.
     #[arg(long, env = "ETCDCTL_INSECURE_SKIP_TLS_VERIFY", value_parser = BoolishValueParser::new())]
     insecure_skip_tls_verify: bool,
-    /// For each request.
+    /// How long each request may take.
     #[arg(long, value_name = "TIME", env = "ETCDCTL_COMMAND_TIMEOUT", default_value = "5s", value_parser = duration)]
     pub(super) command_timeout: Duration,
-    /// For each connection, on top of --command-timeout. Without it, that covers connecting too.
+    /// How long each connection may take, on top of --command-timeout. By default, that timeout covers connecting too.
     #[arg(long, value_name = "TIME", env = "ETCDCTL_DIAL_TIMEOUT", value_parser = duration)]
     dial_timeout: Option<Duration>,
     /// Ask only the endpoints given, not all that they list.

@@ -29,7 +29,7 @@ pub(super) struct Conduct {
     /// Run this program for each start, stop, restart and swap, which are otherwise yours.
     #[arg(long, value_name = "PROGRAM")]
     hook: Option<PathBuf>,
-    /// For each step, and for each run of the hook.
+    /// How long each step may take, and each run of the hook.
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
     pub(super) timeout: Duration,
     /// With json, print a line for each event, and the text on standard error.

@@ -37,7 +37,7 @@ pub(super) struct Gate {
     /// An address of a host, in place of this machine's resolver. Repeatable, also for one name.
     #[arg(long, value_name = "NAME=IP")]
     resolve: Vec<String>,
-    /// Look up no name.
+    /// Do not look host names up on this machine.
     #[arg(long)]
     no_resolver: bool,
     /// Ask again until the answer is yes, for at most this long.
@@ -46,7 +46,7 @@ pub(super) struct Gate {
     /// With a yes, hold the lock for this long, so that no other drain or run stops another member.
     #[arg(long, value_name = "TIME", value_parser = duration)]
     reserve: Option<Duration>,
-    /// The name under which to hold it.
+    /// The name under which --reserve holds the lock.
     #[arg(long, value_name = "NAME", requires = "reserve")]
     holder: Option<String>,
 }

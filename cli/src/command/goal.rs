@@ -63,10 +63,10 @@ enum Words {
     Version {
         #[arg(value_name = "V")]
         target: String,
-        /// The oldest release of its line from which to upgrade; 3.5.0 lifts that of 3.5. Repeatable.
+        /// Allow an upgrade from this patch release or later, in place of the default for its line. Repeatable.
         #[arg(long, value_name = "V")]
         upgrade_floor: Vec<String>,
-        /// Likewise, the oldest to downgrade to. Repeatable.
+        /// Allow a downgrade to this patch release or later, in place of the default for its line. Repeatable.
         #[arg(long, value_name = "V")]
         downgrade_floor: Vec<String>,
         /// Go between 3.4 and 3.5 with authentication on.

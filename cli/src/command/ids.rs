@@ -16,9 +16,9 @@ const RELEASE: Version = Version::new(3, 7, 0);
 /// Derive the IDs that etcd gives a new cluster.
 #[derive(Args)]
 pub(super) struct Ids {
-    /// As for etcd: NAME=URL,NAME=URL.
+    /// The cluster's --initial-cluster, as NAME=URL,NAME=URL.
     initial_cluster: String,
-    /// --initial-cluster-token.
+    /// The cluster's --initial-cluster-token.
     #[arg(long, value_name = "T", default_value = "etcd-cluster")]
     token: String,
     #[command(flatten)]

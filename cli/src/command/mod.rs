@@ -6,6 +6,7 @@ mod backup;
 mod check;
 mod cluster;
 mod conduct;
+mod explain;
 mod files;
 mod gate;
 mod goal;
@@ -79,6 +80,7 @@ enum Roster {
     Join(join::Join),
     History(history::HistoryCommand),
     Ids(ids::Ids),
+    Explain(explain::Explain),
 }
 
 /// Why a command has no answer.
@@ -179,6 +181,7 @@ fn parse_and_run(mut arguments: Vec<OsString>) -> Result<u8> {
         Roster::Join(command) => command.run(matches),
         Roster::History(command) => command.run(),
         Roster::Ids(command) => command.run(),
+        Roster::Explain(command) => command.run(),
     }
 }
 

@@ -95,7 +95,7 @@ impl Health {
 
 #[derive(Args)]
 pub(super) struct MaxLearners {
-    /// etcd's own, if it is not 1.
+    /// The --max-learners with which etcd runs, if it is not 1.
     #[arg(long = "max-learners", value_name = "N", value_parser = count)]
     pub(super) limit: Option<u32>,
 }
@@ -103,12 +103,12 @@ pub(super) struct MaxLearners {
 /// What to suppose of the server that takes a request.
 #[derive(Args)]
 pub(super) struct Server {
-    /// The member that takes the request.
+    /// The member that takes the request. By default, any voter might.
     #[arg(long, value_name = "M")]
     via: Option<String>,
     #[command(flatten)]
     max_learners: MaxLearners,
-    /// etcd runs with --strict-reconfig-check=false.
+    /// Suppose that etcd runs with --strict-reconfig-check=false.
     #[arg(long)]
     no_strict_reconfig_check: bool,
 }

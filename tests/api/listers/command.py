@@ -14,8 +14,11 @@ RUNS = {
     "plan": ["version", "3.7", "--from", DATA],
     "join": ["--from", DATA, "--no-resolver", "--", "--name=new"],
     "history": [DATA],
+    "explain": ["quorum-lost"],
     "ids": ["default=http://localhost:2380"],
 }
+# forms.txt has what is inside the other reports.
+NESTED = {"ids": "members", "explain": "explanations"}
 CARGO_RUN = ["cargo", "run", "--locked", "-q", "-p", "roster-cli"]
 
 
@@ -26,12 +29,11 @@ def listing() -> Iterator[str]:
     for name, arguments in sorted(RUNS.items()):
         # The exit code is the answer, which need not be fine.
         done = subprocess.run([*CARGO_RUN, "--", name, "--json", *arguments], cwd=ROOT, stdout=subprocess.PIPE)
-        yield block(f"keys of roster {name} --json", keys(json.loads(done.stdout), nested=name == "ids"))
+        yield block(f"keys of roster {name} --json", keys(json.loads(done.stdout), NESTED.get(name)))
 
 
-def keys(report: dict[str, list[dict[str, object]]], nested: bool) -> list[str]:
-    """forms.txt has what is inside the reports, but `ids` is not among them."""
-    return sorted([*report, *(f"members[].{key}" for key in (report["members"][0] if nested else ()))])
+def keys(report: dict[str, list[dict[str, object]]], nested: str | None) -> list[str]:
+    return sorted([*report, *(f"{nested}[].{key}" for key in (report[nested][0] if nested else ()))])
 
 
 def commands(path: str, command: Json) -> Iterator[str]:

@@ -25,75 +25,133 @@ pub struct Assumption {
     pub message: String,
 }
 
-/// The kinds of assumption, spelled in JSON like `no-change-pending`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum AssumptionCode {
+macro_rules! codes {
+    ($(#[doc = $doc:literal] #[fix = $fix:literal] $name:ident,)*) => {
+        /// The kinds of assumption, spelled in JSON like `no-change-pending`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[serde(rename_all = "kebab-case")]
+        #[non_exhaustive]
+        pub enum AssumptionCode {$(
+            #[doc = $doc]
+            $name,
+        )*}
+
+        impl AssumptionCode {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// What is taken for granted, in general.
+            pub fn meaning(self) -> &'static str {
+                match self {$(Self::$name => $doc,)*}.trim_start()
+            }
+
+            /// How to make sure of it.
+            pub fn fix(self) -> &'static str {
+                match self {$(Self::$name => $fix,)*}
+            }
+        }
+    };
+}
+
+codes! {
     /// No member has failed since it was asked, or so shortly before that etcd had not noticed.
+    #[fix = "Ask just before you act, and not within seconds of a fault."]
     HealthIsCurrent,
     /// These members are up, as the options say.
+    #[fix = "Give their `etcdctl endpoint status` instead of `--assume-up`."]
     MembersUp,
     /// These members are down, as the options say or because they did not answer.
+    #[fix = "See on their machines that they are not running. A member that is out of your reach looks the same."]
     MembersDown,
     /// The followers reach each other, and so can elect a leader.
+    #[fix = "Check the network between the peer URLs. No status shows the links between followers."]
     PeersConnected,
     /// The leader hears these followers. A status shows only that a follower hears the leader.
+    #[fix = "Add the output of `etcdctl endpoint health --cluster`."]
     FollowersAreHeard,
     /// The members have been connected for long enough to pass etcd's health check.
+    #[fix = "Wait 5 seconds after a member has started."]
     ConnectionsAreOld,
     /// A learner that names the leader is still in touch with it.
+    #[fix = "Make a write, and see that the learner's index follows. A learner that is cut off still names its last \
+        leader."]
     LearnerInTouch,
     /// No other change of members is under way.
+    #[fix = "Make one change at a time. A change that has yet to commit is in no member list."]
     NoChangePending,
     /// The cluster has a quorum.
+    #[fix = "Add the output of `etcdctl endpoint status --cluster`."]
     HasQuorum,
     /// The member list is the cluster's present one.
+    #[fix = "Get the list from the leader, with `-w json`. A member that is cut off misses changes."]
     ListIsCurrent,
     /// The member that is to leave or stop does not lead.
+    #[fix = "Add the output of `etcdctl endpoint status --cluster`."]
     NotLeader,
     /// An ID that is not listed was removed.
+    #[fix = "Check that the ID is the one you meant."]
     AlreadyRemoved,
     /// etcd runs with `--strict-reconfig-check`.
+    #[fix = "If it does not, give `--no-strict-reconfig-check`."]
     StrictReconfigCheck,
-    /// The learner limit is the default, or is not passed.
+    /// The learner limit is etcd's default of 1, or the learners are within it.
+    #[fix = "If etcd runs with another limit, give `--max-learners`."]
     LearnerLimit,
     /// The cluster version is the one that the members' releases lead to.
+    #[fix = "Add the output of a member's `/version`."]
     ClusterVersion,
     /// No downgrade is enabled.
+    #[fix = "Add the output of `/downgrade/enabled` from a peer port, or a status from etcd 3.6 or later."]
     NoDowngrade,
-    /// These members, or the joiner, run a release that no source gives.
+    /// These members, or the joiner, run the release that the message names, though no source shows it.
+    #[fix = "Check it with `etcd --version`, or give `--etcd-version`."]
     Release,
     /// A release that is newer than any known here follows the newest known rules.
+    #[fix = "Read its changelog for changes to membership."]
     NewerRelease,
     /// A newcomer starts on the release from before a downgrade.
+    #[fix = "Swap it once it has caught up. An older release exits when it replays the entry that set the newer \
+        version."]
     NewcomerRelease,
     /// There is a fresh backup.
+    #[fix = "Take one with `etcdctl snapshot save`, or with `roster apply --backup`."]
     BackupExists,
     /// No member has v2 keys or a v2 request in its log.
+    #[fix = "Give each member's data directory with `--from`, or run `etcdutl check v2store`."]
     NoV2Content,
     /// Authentication is off.
+    #[fix = "Add the output of `etcdctl auth status`."]
     AuthIsOff,
     /// etcdctl has the commands that the plan uses.
+    #[fix = "Use etcdctl 3.6 or later, or let `roster apply` send the requests."]
     EtcdctlRelease,
     /// The joiner's data directory is empty.
+    #[fix = "Look before you start it. With data there, etcd ignores the `--initial-cluster` flags."]
     EmptyDataDirectory,
     /// The joiner has no settings besides those that were read.
+    #[fix = "Give every file that sets the member's flags or variables."]
     SettingsComplete,
     /// Host names resolve for the joiner as the options say.
+    #[fix = "Resolve them on the joiner's machine, and give the results with `--resolve`."]
     SameResolver,
     /// A file of variables is not loaded by a program that would read it differently.
+    #[fix = "Give the unit or the command that loads the file, or name it with `--loaded-by`."]
     Loader,
     /// These members start on the data that they have.
+    #[fix = "Check that their data directories and volumes are still there."]
     DataIsKept,
     /// No member runs on a host under an address that the host is not known to have.
+    #[fix = "Give the host's other addresses, such as a pod's or a second network's, as further hosts."]
     AddressesComplete,
     /// No source gives the time at which these members started, so a later look cannot show that they were restarted.
+    #[fix = "Ask at client URLs that serve `/metrics`, or restart the members yourself."]
     RestartUnproven,
     /// These members listen at their new peer URLs once they have been restarted, and their peers can reach them there.
+    #[fix = "Check their `--listen-peer-urls`, their peer certificates and the firewall before you start."]
     ListensAtNewUrls,
     /// These members are not defragmented, since they are learners or have little to gain.
+    #[fix = "Compact the history first if you expected a gain. Defragment a learner once it votes."]
     NotDefragmented,
 }
 
