@@ -31,8 +31,11 @@ lint-rust:
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked -p raft-roster --all-features --no-deps
 
 # The long runs.
-.PHONY: soak soak-faults soak-applier soak-verdicts
-soak: soak-faults soak-applier soak-verdicts
+.PHONY: soak soak-faults soak-applier soak-repair soak-verdicts
+soak: soak-faults soak-applier soak-repair soak-verdicts
+
+soak-repair:
+	REPAIR_SEEDS=$${REPAIR_SEEDS:-100000} cargo test --locked --release -p raft-roster --features sim --test live repair -- --nocapture
 
 soak-applier:
 	LIVE_SEEDS=$${LIVE_SEEDS:-2000} cargo test --locked --release -p raft-roster --features sim --test live

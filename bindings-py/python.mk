@@ -41,11 +41,11 @@ test-python: $(PY_OUT)/.installed command fixtures
 	$(PYTEST) bindings-py/tests --ignore bindings-py/tests/test_install.py --ignore bindings-py/tests/live
 
 # Against real etcd on loopback. The tests mostly wait, so there are more workers than cores.
-test-live: $(PY_OUT)/.installed command etcd-servers
+test-live: $(PY_OUT)/.installed command etcd-servers target/tools/promtool
 	$(PYTEST) -n 6 bindings-py/tests/live -m "not soak"
 
 # The same changes on every line of etcd, and the longest routes between them.
-soak-live: $(PY_OUT)/.installed command etcd-servers
+soak-live: $(PY_OUT)/.installed command etcd-servers target/tools/promtool
 	$(PYTEST) -n 4 -rs bindings-py/tests/live -m soak
 
 demo-etcd: $(PY_OUT)/.installed command etcd-servers

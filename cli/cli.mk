@@ -1,10 +1,10 @@
 # The `roster` command. Its tests as a process are in bindings-py/tests. Included by the top-level Makefile.
 
-.PHONY: command static-command reference test-cli lint-cli dist-cli
+.PHONY: command static-command reference test-cli test-alerts lint-cli dist-cli
 
 generate: reference
 lint: lint-cli
-test: test-cli
+test: test-cli test-alerts
 dist: dist-cli
 
 # CLI_TARGET=aarch64-unknown-linux-musl, say, builds for that. Naming the target keeps the flag off build scripts.
@@ -28,6 +28,13 @@ reference:
 
 test-cli:
 	cargo test --locked -p roster-cli --lib
+
+test-alerts: target/tools/promtool
+	$< check rules --lint-fatal cli/prometheus/alerts.yml
+	$< test rules cli/prometheus/alerts.test.yml
+
+target/tools/promtool: cli/prometheus/install-promtool.sh
+	sh $< $@
 
 lint-cli: target/tools/actionlint
 	cargo clippy --locked -p roster-cli --all-targets -- -D warnings

@@ -5,7 +5,7 @@ mod common;
 use std::path::{Path, PathBuf};
 
 const LAYERS: [&str; 8] = ["value", "cluster", "guard", "codec", "machine", "driver", "inspect", "sim"];
-const STAGES: [&str; 6] = ["words", "read", "assess", "advise", "plan", "live"];
+const STAGES: [&str; 7] = ["words", "read", "assess", "advise", "plan", "live", "repair"];
 
 fn source_files(path: &Path) -> Vec<PathBuf> {
     if path.is_dir() {

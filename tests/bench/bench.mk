@@ -1,6 +1,6 @@
 # Us against etcd's Go code, on the same work. See docs/performance.md. Included after the Go package's file.
 
-.PHONY: bench bench-core bench-live bench-pauses bench-scale bench-workers test-bench lint-bench
+.PHONY: bench bench-core bench-live bench-pauses bench-scale bench-watch bench-workers test-bench lint-bench
 
 BENCH := target/release/roster-bench
 
@@ -28,6 +28,9 @@ bench-live: static-command etcd-servers $(PY_OUT)/.installed
 
 bench-pauses: command etcd-servers $(PY_OUT)/.installed
 	PYTHONPATH=bindings-py/tests:bindings-py/tests/live $(PY_BIN)/python -B tests/bench/pauses.py $(ROWS)
+
+bench-watch: static-command etcd-servers $(PY_OUT)/.installed
+	ROSTER=$(CLI_STATIC) PYTHONPATH=bindings-py/tests:bindings-py/tests/live $(PY_BIN)/python -B tests/bench/watch_live.py
 
 bench-scale: bench-workers
 	$(BENCH) scale target/bench-go target/bench-scale.json $(ROWS)

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
@@ -56,6 +56,8 @@ pub(super) struct Dialer {
     pub(super) tls: Option<Tls>,
     pub(super) timeout: Option<Duration>,
     pub(super) shown: Shown,
+    /// The start of the core's clock, which must go on from one look to the next.
+    pub(super) epoch: Instant,
 }
 
 /// The way to one endpoint. Its requests share one HTTP/2 connection where they can.

@@ -10,7 +10,7 @@ mod validity;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fmt, io, process};
 
 use raft_roster::inspect::{
@@ -77,6 +77,7 @@ pub trait Operator {
 pub struct Client {
     observer: Mutex<Observer>,
     dialer: Dialer,
+    tls: TlsOptions,
 }
 
 impl Client {
@@ -87,9 +88,17 @@ impl Client {
         let observer = Observer::new(&options)?;
         let is_encrypted = |url: &String| url.starts_with("https:") || url.starts_with("unixs:");
         let needs_tls = tls.key.is_some() || tls.is_given() || observer.endpoints().iter().any(is_encrypted);
-        let tls = needs_tls.then(|| tls.load()).transpose()?;
-        let dialer = Dialer { tls, timeout: dial_timeout, shown: Default::default() };
-        Ok(Self { observer: Mutex::new(observer), dialer })
+        let loaded = needs_tls.then(|| tls.load()).transpose()?;
+        let dialer = Dialer { tls: loaded, timeout: dial_timeout, shown: Default::default(), epoch: Instant::now() };
+        Ok(Self { observer: Mutex::new(observer), dialer, tls: tls.clone() })
+    }
+
+    /// Reads the certificates' files again. If that fails, it goes on with those that it has.
+    pub(crate) fn reload_tls(&mut self) -> Result<(), Error> {
+        if let Some(loaded) = &mut self.dialer.tls {
+            *loaded = self.tls.load()?;
+        }
+        Ok(())
     }
 
     /// The endpoints given, and then those that the members listed when they were last asked.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, TE};
@@ -24,7 +24,6 @@ const FRAME_HEADER_BYTES: usize = 5;
 
 pub(super) struct Transport<'a> {
     dialer: &'a Dialer,
-    epoch: Instant,
     links: BTreeMap<String, Arc<Link>>,
     under_way: JoinSet<Option<CallReply>>,
     runtime: Option<Runtime>,
@@ -33,11 +32,11 @@ pub(super) struct Transport<'a> {
 impl<'a> Transport<'a> {
     pub(super) fn new(dialer: &'a Dialer) -> Result<Self, Error> {
         let runtime = Some(Builder::new_current_thread().enable_all().build().map_err(Error::System)?);
-        Ok(Self { dialer, epoch: Instant::now(), links: BTreeMap::new(), under_way: JoinSet::new(), runtime })
+        Ok(Self { dialer, links: BTreeMap::new(), under_way: JoinSet::new(), runtime })
     }
 
     pub(super) fn now_ms(&self) -> u64 {
-        self.epoch.elapsed().as_millis() as u64
+        self.dialer.epoch.elapsed().as_millis() as u64
     }
 
     /// Sends one gRPC call, and gives each message of its reply to `take`. The call's time limit is for each wait.
@@ -107,7 +106,7 @@ impl<'a> Transport<'a> {
             self.under_way.spawn_on(send, runtime.handle());
         }
         loop {
-            let left = Duration::from_millis(until_ms).saturating_sub(self.epoch.elapsed());
+            let left = Duration::from_millis(until_ms).saturating_sub(self.dialer.epoch.elapsed());
             let first = runtime.block_on(async {
                 let next = async {
                     match self.under_way.join_next().await {

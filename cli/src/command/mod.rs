@@ -25,6 +25,7 @@ mod recover;
 mod resolver;
 mod sources;
 mod status;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
@@ -77,6 +78,7 @@ enum Roster {
     Plan(plan::PlanCommand),
     Apply(apply::Apply),
     Recover(recover::Recover),
+    Watch(watch::Watch),
     Join(join::Join),
     History(history::HistoryCommand),
     Ids(ids::Ids),
@@ -178,6 +180,7 @@ fn parse_and_run(mut arguments: Vec<OsString>) -> Result<u8> {
         Roster::Plan(command) => command.run(matches),
         Roster::Apply(command) => command.run(matches),
         Roster::Recover(command) => command.run(matches),
+        Roster::Watch(command) => command.run(matches),
         Roster::Join(command) => command.run(matches),
         Roster::History(command) => command.run(),
         Roster::Ids(command) => command.run(),

@@ -6,7 +6,7 @@ use raft_roster::inspect::{
 };
 
 use super::metrics::Metrics;
-use super::options::{Health, Json, count};
+use super::options::{DeclaredFile, Health, Json, count};
 use super::page::{BOLD, CYAN, Cell, DIM, GREEN, Page, RED, styled};
 use super::parts::{answer_in_json, exit_code, known, minor, name_of, unknown, unmet};
 use super::sources::Sources;
@@ -19,6 +19,8 @@ use super::{Result, nagios};
 pub(super) struct Status {
     #[command(flatten)]
     health: Health,
+    #[command(flatten)]
+    declared: DeclaredFile,
     /// Show every finding in full.
     #[arg(long)]
     verbose: bool,
@@ -79,6 +81,8 @@ impl Status {
     }
 
     fn look(&self, matches: &ArgMatches) -> Result<(Evidence, StatusReport)> {
+        let mut advice = self.health.advice();
+        advice.declared = self.declared.read()?;
         let evidence = self.sources.gather(matches)?.evidence;
         let mut expectations = Expectations::default();
         (expectations.min_tolerance, expectations.voters) = (self.min_tolerance, self.expect_voters);
@@ -86,7 +90,7 @@ impl Status {
             FailOn::Blocking => Severity::Blocking,
             FailOn::Warning => Severity::Warning,
         });
-        let report = expect(&status(&evidence, &self.health.advice())?, &expectations);
+        let report = expect(&status(&evidence, &advice)?, &expectations);
         Ok((evidence, report))
     }
 

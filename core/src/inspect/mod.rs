@@ -16,6 +16,8 @@ mod plan;
 
 mod live;
 
+mod repair;
+
 pub use advise::assumptions::{Assumption, AssumptionCode};
 pub use advise::check::{Verdict, check, check_cluster};
 pub use advise::codes::{CauseCode, FindingCode, Severity};
@@ -35,6 +37,7 @@ pub use live::applier::{Applier, ApplierOptions};
 pub use live::backup::snapshot_piece;
 pub use live::call::{Call, CallMethod, CallReply, CallResult};
 pub use live::observer::{Observer, ObserverOptions, ObserverTurn};
+pub use live::premise::Premise;
 pub use live::progress::{ApplierTurn, Ending, EndingCode, Progress, Stage};
 pub use live::reservation::{Reservation, ReservationTurn};
 pub use plan::{
@@ -55,3 +58,4 @@ pub use read::settings::env_file::{EnvironmentFile, Loader};
 pub use read::settings::members::MemberSettings;
 pub use read::settings::{JoinSettings, read_settings};
 pub use read::text::{Reply, Request, Response, TextReader, read_reply, read_text};
+pub use repair::{Repair, RepairKind, RepairPolicy, RepairTurn, next_cluster_repair, next_repair};

@@ -197,7 +197,8 @@ impl Port {
                     },
                     None => AddRequest::decode(&call.body[..]).unwrap(),
                 };
-                let mut member = sim.next_member();
+                // A newcomer is named after its host.
+                let mut member = sim.next_member().named(peer_urls[0].split(['/', '.']).nth(2).unwrap());
                 (member.peer_urls, member.is_learner) = (peer_urls, is_learner);
                 Some(Action::Request { change: Change::Add { member }, via: Some(node.id) })
             }

@@ -2,6 +2,7 @@
 
 mod etcd;
 mod lock;
+mod repair;
 mod store;
 mod world;
 

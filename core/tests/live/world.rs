@@ -48,6 +48,14 @@ impl Run {
     }
 }
 
+/// SplitMix64.
+pub fn below(state: &mut u64, bound: u32) -> u32 {
+    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let mixed = (*state ^ *state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    ((mixed ^ mixed >> 31) % u64::from(bound)) as u32
+}
+
 impl World {
     /// The members are n1, n2 and so on, with those numbers as their IDs.
     pub fn new(release: &str, voters: u32, seed: u32) -> Self {
@@ -57,12 +65,8 @@ impl World {
         Self { sim, port, store: Store::default(), fault_percent: 0, delay_ms: 1_000, state, events: Vec::new() }
     }
 
-    /// SplitMix64.
     pub fn below(&mut self, bound: u32) -> u32 {
-        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ mixed >> 31) % u64::from(bound)) as u32
+        below(&mut self.state, bound)
     }
 
     fn strikes(&mut self) -> bool {

@@ -11,7 +11,7 @@ pub fn values() -> [Schemas; 3] {
         schemas! { "inspect": inspect::{
             Evidence, AdviceOptions, Expectations, Question, Verdict, StatusReport, PlanOptions, Plan, Encodings, EncodingAgreement,
             Migration, MigrationPlan, Restore, Reply, JoinSettings, JoinOptions, JoinVerdict, FlagFormat, History,
-            ObserverOptions, ObserverTurn, CallReply, ApplierOptions, ApplierTurn
+            ObserverOptions, ObserverTurn, CallReply, ApplierOptions, ApplierTurn, RepairPolicy, RepairTurn
         } },
         schemas! { "sim": sim::{Run, View, NodeDetail, Event, Request, Judgement, Rehearsal} },
     ]
@@ -301,6 +301,10 @@ pub const OPERATIONS: &str = stringify! {
             cluster: &Cluster, observations: &Observations, goal: &Goal, #[default] options: &PlanOptions
         ) -> Result<Plan>;
         fn plan_restore(evidence: &Evidence, snapshot: &str, #[default] options: &AdviceOptions) -> Result<Restore>;
+        fn next_repair(evidence: &Evidence, policy: &RepairPolicy, memory: &str, now_ms: u64) -> Result<RepairTurn>;
+        fn next_cluster_repair(
+            cluster: &Cluster, observations: &Observations, policy: &RepairPolicy, memory: &str, now_ms: u64
+        ) -> Result<RepairTurn>;
         fn should_wait_out(etcd_error: &str) -> bool;
         fn plan_migration(migration: &Migration) -> Result<MigrationPlan>;
         fn check_encodings(

@@ -429,5 +429,20 @@ codes! {
         /// The cluster has more or fewer voters than are expected of it, or is not known to have as many.
         #[fix = "Finish the change of members that is under way, or correct `--expect-voters`."]
         VotersNotAsExpected,
+        /// A state has yet to last long enough for repair to act on it.
+        #[fix = "Wait. `--settle` and `--dead-after` say for how long."]
+        RepairWaits,
+        /// A repair has not worked, and is tried again after a pause.
+        #[fix = "Read why it failed in the watcher's log, and mend the hook or the machine."]
+        RepairBacksOff,
+        /// As many voters have been removed in the last hour as repair may remove.
+        #[fix = "Find out why members keep dying. Then replace this one with `roster apply`, or wait for the hour to pass."]
+        ReplacementLimit,
+        /// A member is not well, and it answers, or the leader is not known to have lost it.
+        #[fix = "If it lasts, check the member's log and the network, and that the leader serves `/metrics` at its client URL."]
+        NotProvenDead,
+        /// The declared cluster has no place for a member.
+        #[fix = "Add the member to the file, or remove it with `roster apply`."]
+        NotDeclared,
     }
 }

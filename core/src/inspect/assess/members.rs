@@ -78,6 +78,11 @@ impl MemberStatus {
         self.is_nameless() && self.up == Some(false) && self.raft_index.is_none()
     }
 
+    /// Whether neither we nor the leader hear from it. Our own failure to reach it proves nothing.
+    pub(crate) fn is_dead(&self) -> bool {
+        self.up == Some(false) && self.reachable.holds != Some(true) && self.heard_by_leader == Some(false)
+    }
+
     pub(crate) fn may_vote(&self) -> bool {
         self.is_learner != Some(true)
     }

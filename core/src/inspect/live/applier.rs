@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::call::CallReply;
 use super::mandate::{Drift, Mandate, find, is_same};
 use super::observer::{Observer, ObserverTurn};
+use super::premise::Premise;
 use super::progress::{ApplierTurn, Ending, EndingCode, Progress, Stage};
 use super::rpc::{DowngradeAction, Rpc};
 use super::session::{Ended, needs_login};
@@ -55,6 +56,8 @@ pub struct ApplierOptions {
     pub until_operator: bool,
     /// Whether the run ends before a swap after which the old binary cannot simply be put back.
     pub no_irreversible: bool,
+    /// What takes the place of a person's confirmation, as in a repair.
+    pub premise: Option<Premise>,
 }
 
 /// Takes a running etcd cluster to a goal, through a host that sends its calls and starts and stops its processes.
@@ -263,6 +266,7 @@ impl Applier {
         tenure.claim.stop(Vec::from_iter(stops.and_then(|step| step.member_id)));
         match tenure.clear(now_ms, &self.observer, status, limit_ms) {
             Clearance::Go => return true,
+            Clearance::Unlocked(why) if self.options.premise.is_some() => self.end(EndingCode::Locked, why),
             Clearance::Unlocked(why) => {
                 self.tell(Stage::Unlocked, None, &why);
                 return true;
@@ -311,6 +315,7 @@ impl Applier {
                 self.goal.clone_from(&plan.goal);
                 self.plan = Some(plan.clone());
                 match self.mandate.as_ref().map(|mandate| mandate.compare(live, &status, &plan)) {
+                    None | Some(Drift::None) if self.breaks_premise(&status, &plan) => {}
                     None => self.begin(now_ms, &status, &plan),
                     Some(Drift::None) => self.go_on(now_ms, &status, &plan),
                     Some(Drift::Stale) => self.hold(now_ms, "The member list is from a member that is behind."),
@@ -320,6 +325,14 @@ impl Applier {
         }
         self.turn.status = Some(status);
         Ok(())
+    }
+
+    /// Ends the run if it does.
+    fn breaks_premise(&mut self, status: &StatusReport, plan: &Plan) -> bool {
+        let Some((premise, due)) = self.options.premise.as_ref().zip(plan.steps.first()) else { return false };
+        let objection = premise.against_beginning(status).filter(|_| self.mandate.is_none());
+        let objection = objection.or_else(|| Premise::against_step(status, due, self.announced.as_ref()));
+        objection.map(|summary| self.end(EndingCode::PlanChanged, summary)).is_some()
     }
 
     fn make_plan(&mut self, evidence: &Evidence, status: &StatusReport) -> Result<Plan> {

@@ -1,4 +1,4 @@
-//! The last stage: from replies and the time to the next request to send, or step to take.
+//! The fifth stage: from replies and the time to the next request to send, or step to take.
 //!
 //! [`observer`] looks at a running cluster, and [`applier`] takes it to a goal. Both send through a [`session`], which
 //! knows of tokens, protocols and time limits. [`rpc`] has etcd's messages, and [`call`] what crosses to the host.
@@ -14,6 +14,7 @@ mod lock_rpc;
 mod mandate;
 mod metrics;
 pub(crate) mod observer;
+pub(crate) mod premise;
 pub(crate) mod progress;
 pub(crate) mod reservation;
 mod rpc;

@@ -386,6 +386,11 @@ impl Observer {
         let leads = |visit: &&Visit| visit.status().is_some_and(|status| status.leader == status.member_id);
         let leaders = self.our_visits().filter(leads);
         let visit = leaders.max_by_key(|visit| (visit.status().map(|it| it.raft_term), visit.metrics().is_some()))?;
+        if visit.answer(&Rpc::Metrics).is_none() {
+            // Against old counts, a member that has just died would seem to be heard.
+            self.hearing = self.hearing.as_ref().map(|_| Hearing::default());
+            return None;
+        }
         let ((ended, page), leader) = (visit.metrics()?, visit.status()?);
         let peers = Vec::from_iter(visit.listed().into_iter().filter(|&id| Some(id) != leader.member_id));
         let mut hearing = self.hearing.clone()?;

@@ -51,7 +51,7 @@ impl DeclaredMember {
         Self { name: name.into(), peer_urls: peer_urls.into_iter().map(Into::into).collect(), zone: None }
     }
 
-    fn listens_at(&self, urls: &[String]) -> bool {
+    pub(crate) fn listens_at(&self, urls: &[String]) -> bool {
         self.peer_urls.iter().any(|own| urls.iter().any(|url| is_same_socket(own, url)))
     }
 }
