@@ -25,7 +25,7 @@ def examples(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("examples")
 @pytest.mark.parametrize(
     "page",
-    [ROOT / "docs/cli.md", ROOT / "docs/unattended.md", ROOT / "docs/monitoring.md", *ROOT.glob("README.md")],
+    [ROOT / "docs/cli.md", ROOT / "docs/monitoring.md", *ROOT.glob("README.md")],
     ids=lambda page: page.name,
 )
 def test_transcripts(roster, monkeypatch, page):

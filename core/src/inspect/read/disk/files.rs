@@ -13,7 +13,8 @@ pub trait Files {
     ///
     /// Paths are relative to the directory, with `/` between their parts. Those more than three parts
     /// deep may be left out. A lone file may have any path, even an empty one. A directory is listed again
-    /// if its files seem damaged, since etcd may have been writing to them.
+    /// if its files seem damaged, since etcd may have been writing to them. If etcd ran with `--wal-dir`,
+    /// list that directory's files under `member/wal`.
     fn list(&mut self) -> Result<Vec<(String, u64)>, StorageError>;
 
     /// Fills `buffer` from a listed file. The range always lies within the listed length.
