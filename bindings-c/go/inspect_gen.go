@@ -145,6 +145,8 @@ type EndpointReport struct {
 	DbSizeInUse *uint64 `json:"db_size_in_use,omitzero"`
 	// The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say.
 	DbQuota *uint64 `json:"db_quota,omitzero"`
+	// When its process started, in milliseconds since 1970 by its own clock. Only its metrics say.
+	StartedAtMs *uint64 `json:"started_at_ms,omitzero"`
 	// If it leads, the members from which it has received Raft messages since the look before.
 	HeardPeers []MemberID `json:"heard_peers,omitzero"`
 	// If it leads, the members from which it has received none for seconds.
@@ -443,6 +445,7 @@ const (
 //   - [QuestionStop]
 //   - [QuestionDowngrade]
 //   - [QuestionPropose]
+//   - [QuestionDrain]
 type Question interface{ isQuestion() }
 
 // UnmarshalQuestion reads a [Question] from JSON.
@@ -455,6 +458,7 @@ func UnmarshalQuestion(data []byte) (Question, error) {
 		"stop":      variant[Question, QuestionStop],
 		"downgrade": variant[Question, QuestionDowngrade],
 		"propose":   variant[Question, QuestionPropose],
+		"drain":     variant[Question, QuestionDrain],
 	})
 }
 
@@ -602,6 +606,39 @@ func (v *QuestionPropose) UnmarshalJSON(data []byte) error {
 
 func (QuestionPropose) isQuestion() {}
 
+// QuestionDrain: Stop members, hosts and zones at the same time.
+type QuestionDrain struct {
+	// What is to be stopped, and what must be left.
+	Drain Drain `json:"drain"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v QuestionDrain) MarshalJSON() ([]byte, error) {
+	type plain QuestionDrain
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"drain", plain(v)})
+}
+
+func (QuestionDrain) isQuestion() {}
+
+// Drain: What is to be taken down at the same time, as a tool that drains or reboots machines has it.
+type Drain struct {
+	// Members, each by name, hex or decimal ID, URL or host.
+	Members []string `json:"members,omitzero"`
+	// Hosts, each with every member that has a URL there or bears its name. A short name matches its FQDN.
+	Hosts []string `json:"hosts,omitzero"`
+	// Zones of the declared cluster, each with all of its members.
+	Zones []string `json:"zones,omitzero"`
+	// How many failures the cluster must still survive afterwards.
+	Keep uint32 `json:"keep,omitzero"`
+	// Whether a host may have no member. Otherwise that is an error, since its name may be misspelt.
+	AllowNonMember bool `json:"allow_non_member,omitzero"`
+	// What names resolve to, as NAME=IP, with a name repeated for each of its addresses.
+	Addresses []string `json:"addresses,omitzero"`
+}
+
 // Verdict: The answer to a Question. Whatever depends on something unknown is nil.
 type Verdict struct {
 	// Fine only if it would be accepted and is safe.
@@ -731,17 +768,17 @@ const (
 	CauseCodeQuorumLost CauseCode = "quorum-lost"
 	// The members that answered have no leader.
 	CauseCodeNoLeader CauseCode = "no-leader"
-	// A CORRUPT alarm is raised.
+	// A CORRUPT alarm is raised, so the cluster serves no keys.
 	CauseCodeCorruptAlarm CauseCode = "corrupt-alarm"
-	// A NOSPACE alarm is raised.
+	// A NOSPACE alarm is raised, so the cluster takes no new data.
 	CauseCodeNospaceAlarm CauseCode = "nospace-alarm"
-	// The cluster cannot spare another reliable voter.
+	// The cluster would lose its quorum if one more voter failed.
 	CauseCodeFragileQuorum CauseCode = "fragile-quorum"
-	// The last voter raises the quorum and adds no tolerance.
+	// The number of voters is even, so the cluster survives no more failures than it would with one fewer.
 	CauseCodeEvenVoterCount CauseCode = "even-voter-count"
 	// A voter is down or cut off.
 	CauseCodeMemberDown CauseCode = "member-down"
-	// A member reported an error that no other finding tells of, or failed a health check.
+	// A member failed a health check, or reported an error that no other finding covers.
 	CauseCodeMemberErrors CauseCode = "member-errors"
 	// A member was added and has never started.
 	CauseCodeUnstartedMember CauseCode = "unstarted-member"
@@ -751,27 +788,27 @@ const (
 	CauseCodeLaggingLearner CauseCode = "lagging-learner"
 	// A voter is too far behind to help commit.
 	CauseCodeLaggingVoter CauseCode = "lagging-voter"
-	// A member has too many committed entries left to apply.
+	// A member has over 5,000 committed entries left to apply.
 	CauseCodeApplyBacklog CauseCode = "apply-backlog"
 	// A learner has caught up and still has no vote.
 	CauseCodePromotableLearner CauseCode = "promotable-learner"
-	// Several members have one name.
+	// Several members have the same name, so no member can join.
 	CauseCodeDuplicateName CauseCode = "duplicate-name"
 	// The sources belong to different clusters.
 	CauseCodeClusterIDMismatch CauseCode = "cluster-id-mismatch"
-	// Running members list different members.
+	// Running members disagree about who the members are, their roles or their peer URLs.
 	CauseCodeMemberListMismatch CauseCode = "member-list-mismatch"
 	// A process or a data directory has an ID that the cluster does not list.
 	CauseCodeNotAMember CauseCode = "not-a-member"
 	// A data directory lists other members than the cluster now has.
 	CauseCodeOutdatedDisk CauseCode = "outdated-disk"
-	// A former member lives on in a backend, which etcd trusts from 3.6 on.
+	// A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL.
 	CauseCodeZombieMember CauseCode = "zombie-member"
-	// A voter is still a learner in a backend, which etcd trusts from 3.6 on.
+	// A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on.
 	CauseCodeStaleLearner CauseCode = "stale-learner"
-	// A member's two stores differ in some other way.
+	// A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner.
 	CauseCodeStoresDisagree CauseCode = "stores-disagree"
-	// The sources cannot show zombies or stale learners.
+	// Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies.
 	CauseCodeStoresUnchecked CauseCode = "stores-unchecked"
 	// Members run different releases.
 	CauseCodeMixedVersions CauseCode = "mixed-versions"
@@ -807,17 +844,17 @@ const (
 	CauseCodeIncompatibleVersion CauseCode = "incompatible-version"
 	// The cluster has more learners than a joiner's --max-learners.
 	CauseCodeLearnerLimit CauseCode = "learner-limit"
-	// A member that has run would start again with an empty disk.
+	// A member that has run before would start again with an empty disk, which Raft does not allow.
 	CauseCodeDataLost CauseCode = "data-lost"
-	// A joiner would take an ID that is retired.
+	// A member runs, or would start, under an ID that was removed from the cluster.
 	CauseCodeMemberRemoved CauseCode = "member-removed"
 	// A data directory of another cluster or a former member would override a joiner's flags.
 	CauseCodeOldData CauseCode = "old-data"
-	// etcd does not heed one of a joiner's settings.
+	// etcd ignores one of a joiner's settings.
 	CauseCodeSettingIgnored CauseCode = "setting-ignored"
-	// A joiner has --force-new-cluster.
+	// A joiner has --force-new-cluster, which would split it off from the cluster at its next start.
 	CauseCodeForceNewCluster CauseCode = "force-new-cluster"
-	// Two spellings of a peer URL match only through the resolver.
+	// Two spellings of a peer URL match only after their host names are resolved.
 	CauseCodePeerURLSpelling CauseCode = "peer-url-spelling"
 	// A joiner's settings depend on a variable, a file or discovery that was not given.
 	CauseCodeSettingsUnknown CauseCode = "settings-unknown"
@@ -831,7 +868,7 @@ const (
 	CauseCodeTwoLeaders CauseCode = "two-leaders"
 	// Members that have applied the same log hold different keys.
 	CauseCodeDataDiverged CauseCode = "data-diverged"
-	// A running member already listens on the host and port of a new peer URL.
+	// Something already listens on the host and port of a new peer URL.
 	CauseCodeAddressInUse CauseCode = "address-in-use"
 	// Members may hold different keys, and the sources cannot prove it.
 	CauseCodeDataMayDiffer CauseCode = "data-may-differ"
@@ -847,9 +884,9 @@ const (
 	CauseCodeNoAnswer CauseCode = "no-answer"
 	// The statuses do not agree on one leader.
 	CauseCodeLeaderChanging CauseCode = "leader-changing"
-	// etcd's health check counts too few connected voters.
+	// etcd refuses a change because too few voters have been connected for the last 5 seconds.
 	CauseCodeUnhealthyCluster CauseCode = "unhealthy-cluster"
-	// Too few of the resulting voters have ever started.
+	// etcd refuses a change because too few of the voters that it would leave have ever started.
 	CauseCodeNotEnoughStarted CauseCode = "not-enough-started"
 	// Every learner slot is taken.
 	CauseCodeTooManyLearners CauseCode = "too-many-learners"
@@ -863,7 +900,7 @@ const (
 	CauseCodeV2ContentRefused CauseCode = "v2-content-refused"
 	// A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason.
 	CauseCodeJoinRefused CauseCode = "join-refused"
-	// A log shows that a member is not in touch with a quorum.
+	// A log shows that a member is not in touch with a quorum. That does not prove the quorum lost.
 	CauseCodeQuorumUnreached CauseCode = "quorum-unreached"
 	// A log shows that a member cannot reach a peer.
 	CauseCodePeerUnreachable CauseCode = "peer-unreachable"
@@ -877,7 +914,7 @@ const (
 	CauseCodeRequestRefused CauseCode = "request-refused"
 	// A log shows trouble that has since ended.
 	CauseCodeLoggedEarlier CauseCode = "logged-earlier"
-	// A learner, whose progress no source shows, holds a learner slot.
+	// A learner holds a learner slot, and no source shows whether it has caught up.
 	CauseCodeLearnerWaiting CauseCode = "learner-waiting"
 	// A source lists the members without their IDs.
 	CauseCodeIDsUnknown CauseCode = "ids-unknown"
@@ -889,15 +926,17 @@ const (
 	CauseCodeSharedName CauseCode = "shared-name"
 	// A joiner's --proxy makes it a proxy instead of a member.
 	CauseCodeRunsAsProxy CauseCode = "runs-as-proxy"
-	// What loads a file of variables reads it, or may read it, otherwise than a shell does.
+	// The program that loads a file of variables may read it differently from a shell.
 	CauseCodeReadingsDiffer CauseCode = "readings-differ"
-	// The members in a Compose file or a manifest found more than one cluster.
+	// The members in a Compose file or a manifest would start more than one cluster.
 	CauseCodeSeparateClusters CauseCode = "separate-clusters"
-	// A run or a drain holds the lock.
+	// A run of roster or a drain holds the lock, and may stop a member at any moment.
 	CauseCodeLocked CauseCode = "locked"
+	// The cluster would lose its quorum if one host or one zone failed.
+	CauseCodeQuorumInOnePlace CauseCode = "quorum-in-one-place"
 	// A member's database takes 80% of its quota or more.
 	CauseCodeDatabaseNearQuota CauseCode = "database-near-quota"
-	// A certificate has expired, or soon will.
+	// A certificate has expired, or has less than 30 days and less than a fifth of its lifetime left.
 	CauseCodeCertificateExpiring CauseCode = "certificate-expiring"
 	// Too few voters would be up afterwards.
 	CauseCodeWouldLoseQuorum CauseCode = "would-lose-quorum"
@@ -909,21 +948,21 @@ const (
 	CauseCodeListInDoubt CauseCode = "list-in-doubt"
 	// Too many roles and releases are unknown to try every case.
 	CauseCodeTooManyCases CauseCode = "too-many-cases"
-	// The request would get no answer.
+	// The request would get no answer, because there is no quorum or the member asked is down.
 	CauseCodeNoReply CauseCode = "no-reply"
-	// The reply depends on something that no source gives.
+	// etcd's reply depends on a member's health, role or release, or on which member is asked.
 	CauseCodeReplyUnknown CauseCode = "reply-unknown"
 	// A peer URL is malformed.
 	CauseCodeInvalidURL CauseCode = "invalid-url"
-	// The request is refused for another reason, or the change cannot be made.
+	// The change cannot be made, for a reason that has no code of its own.
 	CauseCodeInvalidChange CauseCode = "invalid-change"
-	// The release would list an updated learner as a voter.
+	// This release would list a learner as a voter once its peer URLs are updated.
 	CauseCodeLearnerFlagLost CauseCode = "learner-flag-lost"
 	// The cluster would be left without a voter that holds good data.
 	CauseCodeLastVoter CauseCode = "last-voter"
 	// The cluster cannot go to this version from where it is.
 	CauseCodeUnsupportedVersion CauseCode = "unsupported-version"
-	// Authentication is on, and etcd does not support that between 3.4 and 3.5.
+	// Authentication is on, and etcd does not support moving between 3.4 and 3.5 with it.
 	CauseCodeUnsupportedAuth CauseCode = "unsupported-auth"
 	// No source gives the cluster version.
 	CauseCodeClusterVersionUnknown CauseCode = "cluster-version-unknown"
@@ -931,6 +970,12 @@ const (
 	CauseCodePlanStuck CauseCode = "plan-stuck"
 	// Kubernetes' migrate tool would give up.
 	CauseCodeMigrationRefused CauseCode = "migration-refused"
+	// After the stop, the cluster would survive fewer failures than --keep asks for.
+	CauseCodeTooFewToSpare CauseCode = "too-few-to-spare"
+	// The declared cluster does not say in which zone a member is.
+	CauseCodeZoneUnknown CauseCode = "zone-unknown"
+	// etcd did not take the write that would have reserved the stop.
+	CauseCodeLockUnavailable CauseCode = "lock-unavailable"
 	// The cluster can survive fewer failures than are expected of it, or is not known to survive as many.
 	CauseCodeToleranceBelowExpected CauseCode = "tolerance-below-expected"
 	// The cluster has more or fewer voters than are expected of it, or is not known to have as many.
@@ -1043,13 +1088,13 @@ const (
 	AssumptionCodeAlreadyRemoved AssumptionCode = "already-removed"
 	// etcd runs with --strict-reconfig-check.
 	AssumptionCodeStrictReconfigCheck AssumptionCode = "strict-reconfig-check"
-	// The learner limit is the default, or is not passed.
+	// The learner limit is etcd's default of 1, or the learners are within it.
 	AssumptionCodeLearnerLimit AssumptionCode = "learner-limit"
 	// The cluster version is the one that the members' releases lead to.
 	AssumptionCodeClusterVersion AssumptionCode = "cluster-version"
 	// No downgrade is enabled.
 	AssumptionCodeNoDowngrade AssumptionCode = "no-downgrade"
-	// These members, or the joiner, run a release that no source gives.
+	// These members, or the joiner, run the release that the message names, though no source shows it.
 	AssumptionCodeRelease AssumptionCode = "release"
 	// A release that is newer than any known here follows the newest known rules.
 	AssumptionCodeNewerRelease AssumptionCode = "newer-release"
@@ -1073,6 +1118,14 @@ const (
 	AssumptionCodeLoader AssumptionCode = "loader"
 	// These members start on the data that they have.
 	AssumptionCodeDataIsKept AssumptionCode = "data-is-kept"
+	// No member runs on a host under an address that the host is not known to have.
+	AssumptionCodeAddressesComplete AssumptionCode = "addresses-complete"
+	// No source gives the time at which these members started, so a later look cannot show that they were restarted.
+	AssumptionCodeRestartUnproven AssumptionCode = "restart-unproven"
+	// These members listen at their new peer URLs once they have been restarted, and their peers can reach them there.
+	AssumptionCodeListensAtNewURLs AssumptionCode = "listens-at-new-urls"
+	// These members are not defragmented, since they are learners or have little to gain.
+	AssumptionCodeNotDefragmented AssumptionCode = "not-defragmented"
 )
 
 // StatusReport: A cluster as the evidence shows it. What no source says is nil.
@@ -1286,17 +1339,17 @@ const (
 	FindingCodeQuorumLost FindingCode = "quorum-lost"
 	// The members that answered have no leader.
 	FindingCodeNoLeader FindingCode = "no-leader"
-	// A CORRUPT alarm is raised.
+	// A CORRUPT alarm is raised, so the cluster serves no keys.
 	FindingCodeCorruptAlarm FindingCode = "corrupt-alarm"
-	// A NOSPACE alarm is raised.
+	// A NOSPACE alarm is raised, so the cluster takes no new data.
 	FindingCodeNospaceAlarm FindingCode = "nospace-alarm"
-	// The cluster cannot spare another reliable voter.
+	// The cluster would lose its quorum if one more voter failed.
 	FindingCodeFragileQuorum FindingCode = "fragile-quorum"
-	// The last voter raises the quorum and adds no tolerance.
+	// The number of voters is even, so the cluster survives no more failures than it would with one fewer.
 	FindingCodeEvenVoterCount FindingCode = "even-voter-count"
 	// A voter is down or cut off.
 	FindingCodeMemberDown FindingCode = "member-down"
-	// A member reported an error that no other finding tells of, or failed a health check.
+	// A member failed a health check, or reported an error that no other finding covers.
 	FindingCodeMemberErrors FindingCode = "member-errors"
 	// A member was added and has never started.
 	FindingCodeUnstartedMember FindingCode = "unstarted-member"
@@ -1306,27 +1359,27 @@ const (
 	FindingCodeLaggingLearner FindingCode = "lagging-learner"
 	// A voter is too far behind to help commit.
 	FindingCodeLaggingVoter FindingCode = "lagging-voter"
-	// A member has too many committed entries left to apply.
+	// A member has over 5,000 committed entries left to apply.
 	FindingCodeApplyBacklog FindingCode = "apply-backlog"
 	// A learner has caught up and still has no vote.
 	FindingCodePromotableLearner FindingCode = "promotable-learner"
-	// Several members have one name.
+	// Several members have the same name, so no member can join.
 	FindingCodeDuplicateName FindingCode = "duplicate-name"
 	// The sources belong to different clusters.
 	FindingCodeClusterIDMismatch FindingCode = "cluster-id-mismatch"
-	// Running members list different members.
+	// Running members disagree about who the members are, their roles or their peer URLs.
 	FindingCodeMemberListMismatch FindingCode = "member-list-mismatch"
 	// A process or a data directory has an ID that the cluster does not list.
 	FindingCodeNotAMember FindingCode = "not-a-member"
 	// A data directory lists other members than the cluster now has.
 	FindingCodeOutdatedDisk FindingCode = "outdated-disk"
-	// A former member lives on in a backend, which etcd trusts from 3.6 on.
+	// A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL.
 	FindingCodeZombieMember FindingCode = "zombie-member"
-	// A voter is still a learner in a backend, which etcd trusts from 3.6 on.
+	// A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on.
 	FindingCodeStaleLearner FindingCode = "stale-learner"
-	// A member's two stores differ in some other way.
+	// A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner.
 	FindingCodeStoresDisagree FindingCode = "stores-disagree"
-	// The sources cannot show zombies or stale learners.
+	// Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies.
 	FindingCodeStoresUnchecked FindingCode = "stores-unchecked"
 	// Members run different releases.
 	FindingCodeMixedVersions FindingCode = "mixed-versions"
@@ -1362,17 +1415,17 @@ const (
 	FindingCodeIncompatibleVersion FindingCode = "incompatible-version"
 	// The cluster has more learners than a joiner's --max-learners.
 	FindingCodeLearnerLimit FindingCode = "learner-limit"
-	// A member that has run would start again with an empty disk.
+	// A member that has run before would start again with an empty disk, which Raft does not allow.
 	FindingCodeDataLost FindingCode = "data-lost"
-	// A joiner would take an ID that is retired.
+	// A member runs, or would start, under an ID that was removed from the cluster.
 	FindingCodeMemberRemoved FindingCode = "member-removed"
 	// A data directory of another cluster or a former member would override a joiner's flags.
 	FindingCodeOldData FindingCode = "old-data"
-	// etcd does not heed one of a joiner's settings.
+	// etcd ignores one of a joiner's settings.
 	FindingCodeSettingIgnored FindingCode = "setting-ignored"
-	// A joiner has --force-new-cluster.
+	// A joiner has --force-new-cluster, which would split it off from the cluster at its next start.
 	FindingCodeForceNewCluster FindingCode = "force-new-cluster"
-	// Two spellings of a peer URL match only through the resolver.
+	// Two spellings of a peer URL match only after their host names are resolved.
 	FindingCodePeerURLSpelling FindingCode = "peer-url-spelling"
 	// A joiner's settings depend on a variable, a file or discovery that was not given.
 	FindingCodeSettingsUnknown FindingCode = "settings-unknown"
@@ -1386,7 +1439,7 @@ const (
 	FindingCodeTwoLeaders FindingCode = "two-leaders"
 	// Members that have applied the same log hold different keys.
 	FindingCodeDataDiverged FindingCode = "data-diverged"
-	// A running member already listens on the host and port of a new peer URL.
+	// Something already listens on the host and port of a new peer URL.
 	FindingCodeAddressInUse FindingCode = "address-in-use"
 	// Members may hold different keys, and the sources cannot prove it.
 	FindingCodeDataMayDiffer FindingCode = "data-may-differ"
@@ -1402,9 +1455,9 @@ const (
 	FindingCodeNoAnswer FindingCode = "no-answer"
 	// The statuses do not agree on one leader.
 	FindingCodeLeaderChanging FindingCode = "leader-changing"
-	// etcd's health check counts too few connected voters.
+	// etcd refuses a change because too few voters have been connected for the last 5 seconds.
 	FindingCodeUnhealthyCluster FindingCode = "unhealthy-cluster"
-	// Too few of the resulting voters have ever started.
+	// etcd refuses a change because too few of the voters that it would leave have ever started.
 	FindingCodeNotEnoughStarted FindingCode = "not-enough-started"
 	// Every learner slot is taken.
 	FindingCodeTooManyLearners FindingCode = "too-many-learners"
@@ -1418,7 +1471,7 @@ const (
 	FindingCodeV2ContentRefused FindingCode = "v2-content-refused"
 	// A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason.
 	FindingCodeJoinRefused FindingCode = "join-refused"
-	// A log shows that a member is not in touch with a quorum.
+	// A log shows that a member is not in touch with a quorum. That does not prove the quorum lost.
 	FindingCodeQuorumUnreached FindingCode = "quorum-unreached"
 	// A log shows that a member cannot reach a peer.
 	FindingCodePeerUnreachable FindingCode = "peer-unreachable"
@@ -1432,7 +1485,7 @@ const (
 	FindingCodeRequestRefused FindingCode = "request-refused"
 	// A log shows trouble that has since ended.
 	FindingCodeLoggedEarlier FindingCode = "logged-earlier"
-	// A learner, whose progress no source shows, holds a learner slot.
+	// A learner holds a learner slot, and no source shows whether it has caught up.
 	FindingCodeLearnerWaiting FindingCode = "learner-waiting"
 	// A source lists the members without their IDs.
 	FindingCodeIDsUnknown FindingCode = "ids-unknown"
@@ -1444,21 +1497,23 @@ const (
 	FindingCodeSharedName FindingCode = "shared-name"
 	// A joiner's --proxy makes it a proxy instead of a member.
 	FindingCodeRunsAsProxy FindingCode = "runs-as-proxy"
-	// What loads a file of variables reads it, or may read it, otherwise than a shell does.
+	// The program that loads a file of variables may read it differently from a shell.
 	FindingCodeReadingsDiffer FindingCode = "readings-differ"
-	// The members in a Compose file or a manifest found more than one cluster.
+	// The members in a Compose file or a manifest would start more than one cluster.
 	FindingCodeSeparateClusters FindingCode = "separate-clusters"
-	// A run or a drain holds the lock.
+	// A run of roster or a drain holds the lock, and may stop a member at any moment.
 	FindingCodeLocked FindingCode = "locked"
+	// The cluster would lose its quorum if one host or one zone failed.
+	FindingCodeQuorumInOnePlace FindingCode = "quorum-in-one-place"
 	// A member's database takes 80% of its quota or more.
 	FindingCodeDatabaseNearQuota FindingCode = "database-near-quota"
-	// A certificate has expired, or soon will.
+	// A certificate has expired, or has less than 30 days and less than a fifth of its lifetime left.
 	FindingCodeCertificateExpiring FindingCode = "certificate-expiring"
 )
 
 // PlanOptions: How to plan, and how to write the commands.
 type PlanOptions struct {
-	// What to suppose beyond the evidence. It plays no part in a plan for a Cluster.
+	// What to suppose beyond the evidence. Only lost plays a part in a plan for a Cluster.
 	Advice AdviceOptions `json:"advice,omitzero"`
 	// The oldest release of a line from which to upgrade. Each replaces its line's default; 3.5.0 lifts one.
 	UpgradeFloors []string `json:"upgrade_floors,omitzero"`
@@ -1483,7 +1538,8 @@ type Plan struct {
 	Answer Answer `json:"answer"`
 	// The answer in a sentence.
 	Summary string `json:"summary"`
-	// The goal with its outgoing member held by ID. Use it from now on, or a newcomer may be replaced in turn.
+	// The goal with its members held by ID, and its marks brought up to date. Use it from now on, or a newcomer may be
+	// replaced in turn, and a member restarted again.
 	Goal Goal `json:"goal"`
 	// The roster command that carries on with that goal from any point, under etcd's rules.
 	Resume *string `json:"resume,omitzero"`
@@ -1551,22 +1607,39 @@ func (v *Plan) UnmarshalJSON(data []byte) error {
 // An existing member is given by name, hex or decimal ID, URL or host. New ones are written as in
 // --initial-cluster: NAME=URL pairs joined by commas, with a name repeated for each of its URLs.
 //
+// Some work leaves no trace in the member list. Its goal has marks, which are empty to begin with, and in which
+// each plan's goal records how far the work has come.
+//
 // It is one of:
 //   - [GoalAdd]
 //   - [GoalRemove]
 //   - [GoalReplace]
 //   - [GoalMembers]
 //   - [GoalVersion]
+//   - [GoalDeclared]
+//   - [GoalUpdate]
+//   - [GoalRestart]
+//   - [GoalDefrag]
+//   - [GoalLeader]
+//   - [GoalStart]
+//   - [GoalRecover]
 type Goal interface{ isGoal() }
 
 // UnmarshalGoal reads a [Goal] from JSON.
 func UnmarshalGoal(data []byte) (Goal, error) {
 	return unmarshalUnion(data, map[string]decoder[Goal]{
-		"add":     variant[Goal, GoalAdd],
-		"remove":  variant[Goal, GoalRemove],
-		"replace": variant[Goal, GoalReplace],
-		"members": variant[Goal, GoalMembers],
-		"version": variant[Goal, GoalVersion],
+		"add":      variant[Goal, GoalAdd],
+		"remove":   variant[Goal, GoalRemove],
+		"replace":  variant[Goal, GoalReplace],
+		"members":  variant[Goal, GoalMembers],
+		"version":  variant[Goal, GoalVersion],
+		"declared": variant[Goal, GoalDeclared],
+		"update":   variant[Goal, GoalUpdate],
+		"restart":  variant[Goal, GoalRestart],
+		"defrag":   variant[Goal, GoalDefrag],
+		"leader":   variant[Goal, GoalLeader],
+		"start":    variant[Goal, GoalStart],
+		"recover":  variant[Goal, GoalRecover],
 	})
 }
 
@@ -1657,6 +1730,143 @@ func (v GoalVersion) MarshalJSON() ([]byte, error) {
 
 func (GoalVersion) isGoal() {}
 
+// GoalDeclared: The declared members are the voters, there is no other member, and all are up on the declared
+// version.
+type GoalDeclared struct {
+	// The declared cluster.
+	Cluster DeclaredCluster `json:"cluster"`
+	// How far the work has come.
+	Marks string `json:"marks,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalDeclared) MarshalJSON() ([]byte, error) {
+	type plain GoalDeclared
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"declared", plain(v)})
+}
+
+func (GoalDeclared) isGoal() {}
+
+// GoalUpdate: The member has been restarted on these peer URLs, and is listed with them.
+type GoalUpdate struct {
+	// The member.
+	Member string `json:"member"`
+	// All of its peer URLs.
+	PeerURLs []string `json:"peer_urls"`
+	// How far the work has come.
+	Marks string `json:"marks,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalUpdate) MarshalJSON() ([]byte, error) {
+	type plain GoalUpdate
+	if v.PeerURLs == nil {
+		v.PeerURLs = []string{}
+	}
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"update", plain(v)})
+}
+
+func (GoalUpdate) isGoal() {}
+
+// GoalRestart: Each of these members has been restarted, and has caught up.
+type GoalRestart struct {
+	// The members. If there are none, all are meant.
+	Members []string `json:"members,omitzero"`
+	// How far the work has come.
+	Marks string `json:"marks,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalRestart) MarshalJSON() ([]byte, error) {
+	type plain GoalRestart
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"restart", plain(v)})
+}
+
+func (GoalRestart) isGoal() {}
+
+// GoalDefrag: Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is
+// raised.
+type GoalDefrag struct {
+	// The members. If there are none, all are meant.
+	Members []string `json:"members,omitzero"`
+	// How far the work has come.
+	Marks string `json:"marks,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalDefrag) MarshalJSON() ([]byte, error) {
+	type plain GoalDefrag
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"defrag", plain(v)})
+}
+
+func (GoalDefrag) isGoal() {}
+
+// GoalLeader: The member leads.
+type GoalLeader struct {
+	// The member.
+	Member string `json:"member"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalLeader) MarshalJSON() ([]byte, error) {
+	type plain GoalLeader
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"leader", plain(v)})
+}
+
+func (GoalLeader) isGoal() {}
+
+// GoalStart: The member is in touch with the leader. It is started on its own data if need be, and never stopped.
+type GoalStart struct {
+	// The member.
+	Member string `json:"member"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalStart) MarshalJSON() ([]byte, error) {
+	type plain GoalStart
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"start", plain(v)})
+}
+
+func (GoalStart) isGoal() {}
+
+// GoalRecover: The cluster has a quorum again, if need be by forcing a new cluster on one survivor, and has grown
+// back.
+type GoalRecover struct {
+	// What to grow back to. By default it is the voters that are listed now.
+	Cluster *DeclaredCluster `json:"cluster,omitzero"`
+	// How far the work has come.
+	Marks string `json:"marks,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v GoalRecover) MarshalJSON() ([]byte, error) {
+	type plain GoalRecover
+	return json.Marshal(struct {
+		Kind string `json:"kind"`
+		plain
+	}{"recover", plain(v)})
+}
+
+func (GoalRecover) isGoal() {}
+
 // Step: One step of a plan.
 type Step struct {
 	// What it does.
@@ -1679,7 +1889,7 @@ type Step struct {
 	Via MemberID `json:"via,omitzero"`
 	// The client URLs to send it to, the best first, as far as they are known.
 	Endpoints []string `json:"endpoints"`
-	// The flags about membership that a joiner starts with, or that a swapped binary needs besides its own.
+	// The flags about membership that a joiner starts with, or that a member needs over its own.
 	Flags map[string]string `json:"flags"`
 	// The votes afterwards.
 	Votes Votes `json:"votes"`
@@ -1691,9 +1901,9 @@ type Step struct {
 	EndsRollback bool `json:"ends_rollback"`
 	// What shows that the step is done, as a code.
 	Awaits Condition `json:"awaits,omitzero"`
-	// For a start or a swap, whether the member's data directory is to be empty or kept.
+	// For a step that starts a process, whether the member's data directory is to be empty or kept.
 	Data StartData `json:"data,omitzero"`
-	// For a swap, the votes while the member is down.
+	// For a swap, a restart or a defragmentation, the votes while the member is down.
 	During *Votes `json:"during,omitzero"`
 	// The host of the member's first peer URL.
 	Host *string `json:"host,omitzero"`
@@ -1801,6 +2011,18 @@ const (
 	ConditionJoint Condition = "joint"
 	// The configuration is not joint.
 	ConditionNotJoint Condition = "not-joint"
+	// The member's process is another than before, follows the leader, and has caught up.
+	ConditionRestarted Condition = "restarted"
+	// The member is listed with its new peer URLs.
+	ConditionListedWithURLs Condition = "listed-with-urls"
+	// The member's database has shrunk.
+	ConditionDefragmented Condition = "defragmented"
+	// The alarm is no longer raised.
+	ConditionAlarmDisarmed Condition = "alarm-disarmed"
+	// The cluster has a leader again. Steps that await this are taken together, since none may show by itself.
+	ConditionQuorumRestored Condition = "quorum-restored"
+	// The member leads, and lists no other.
+	ConditionSoleMember Condition = "sole-member"
 )
 
 // StartData: What a member's data directory must hold when it starts.
@@ -1828,6 +2050,8 @@ type Recovery struct {
 	Unseen []MemberID `json:"unseen,omitzero"`
 	// The voters that must not be the survivor, since their data is corrupt or has diverged, or may have.
 	Unfit []MemberID `json:"unfit,omitzero"`
+	// What each member has left, the best log first.
+	Members []Remnant `json:"members,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -1841,6 +2065,52 @@ func (v Recovery) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(plain(v))
 }
+
+// Remnant: What one member has left after a loss of the quorum.
+type Remnant struct {
+	// Its ID.
+	ID MemberID `json:"id"`
+	// Its name, which is empty if it has never started.
+	Name string `json:"name"`
+	// Whether it is a learner, which cannot be forced into a new cluster.
+	IsLearner bool `json:"is_learner"`
+	// How its log was seen.
+	Seen Sighting `json:"seen"`
+	// The term in its status, or that of the last entry in its WAL.
+	Term *uint64 `json:"term,omitzero"`
+	// The last entry that it knows to be committed. A forced new cluster keeps no later one.
+	CommitIndex *uint64 `json:"commit_index,omitzero"`
+	// The last entry in its WAL.
+	LastIndex *uint64 `json:"last_index,omitzero"`
+	// The alarms that name it.
+	Alarms []AlarmKind `json:"alarms"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Remnant) MarshalJSON() ([]byte, error) {
+	type plain Remnant
+	if v.Alarms == nil {
+		v.Alarms = []AlarmKind{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// Sighting: How a member's log was seen.
+type Sighting string
+
+// The values of [Sighting].
+const (
+	// It gave its status.
+	SightingLive Sighting = "live"
+	// Its data directory was read.
+	SightingDataDirectory Sighting = "data-directory"
+	// The options say that its data is gone.
+	SightingLost Sighting = "lost"
+	// It has never started, and has no log.
+	SightingNeverStarted Sighting = "never-started"
+	// It was not, and may hold more than any other.
+	SightingUnseen Sighting = "unseen"
+)
 
 // Encodings: What one member writes, reads and serves. Versions are any text, and have no order.
 type Encodings struct {
@@ -1974,6 +2244,35 @@ const (
 	// Writes version.txt.
 	MigrationActionWriteVersionFile MigrationAction = "write-version-file"
 )
+
+// Restore: How to found a cluster on a snapshot.
+type Restore struct {
+	// Blocked while a member has a leader, and otherwise fine.
+	Answer Answer `json:"answer"`
+	// The answer in a sentence or two.
+	Summary string `json:"summary"`
+	// What to do, in order.
+	Steps []string `json:"steps"`
+	// Each member's name, and the command for a POSIX shell on its machine.
+	Commands map[string]string `json:"commands"`
+	// What doing so loses.
+	MayLose []string `json:"may_lose"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Restore) MarshalJSON() ([]byte, error) {
+	type plain Restore
+	if v.Steps == nil {
+		v.Steps = []string{}
+	}
+	if v.Commands == nil {
+		v.Commands = map[string]string{}
+	}
+	if v.MayLose == nil {
+		v.MayLose = []string{}
+	}
+	return json.Marshal(plain(v))
+}
 
 // Reply: One request to one endpoint, and how it ended.
 type Reply struct {
@@ -2292,6 +2591,9 @@ type ObserverOptions struct {
 	// Whether to read /metrics for what no status says: the quota before 3.6, and whether the leader hears from a
 	// learner or from a member that does not answer us. Repair needs that.
 	ReadMetrics bool `json:"read_metrics,omitzero"`
+	// Whether to read every member's /metrics, for the time at which it started and for its quota. An applier does so
+	// by itself if its goal needs that.
+	ReadStartTimes bool `json:"read_start_times,omitzero"`
 }
 
 // ObserverTurn: What an observer wants of its host now.

@@ -1880,6 +1880,24 @@ func NextClusterStep(cluster *Cluster, observations Observations, goal Goal, opt
 	return out, f.err
 }
 
+// PlanRestore: Gives each member's snapshot restore command for the snapshot at this path.
+//
+// The members are those that the options declare, or else the voters that the evidence lists. The snapshot should
+// be among the evidence. It fails if there are no members, or one cannot be declared.
+func (e Evidence) PlanRestore(snapshot string, options AdviceOptions) (Restore, error) {
+	f := begin()
+	defer f.end()
+	putJSON(f, f.point(slot(0), sizeofJSON), e)
+	putText[string](f, f.point(slot(1), sizeofStr), snapshot)
+	putJSON(f, f.point(slot(2), sizeofJSON), options)
+	out0 := f.point(slot(3), 8)
+	var out Restore
+	if f.call(fnInspectPlanRestore) {
+		out = follow(f, f.owned(out0), getJSON[Restore])
+	}
+	return out, f.err
+}
+
 // ShouldWaitOut: Whether to pause, look at the cluster again and take the next step, after a step failed with this
 // error of etcd or gRPC.
 //
@@ -1929,6 +1947,35 @@ func CheckEncodings(reports []Encodings, storedVersions []string) (EncodingAgree
 	var out EncodingAgreement
 	if f.call(fnInspectCheckEncodings) {
 		out = follow(f, f.owned(out0), getJSON[EncodingAgreement])
+	}
+	return out, f.err
+}
+
+// ToYaml: The file that read_declared reads as this cluster.
+func (d DeclaredCluster) ToYaml() (string, error) {
+	f := begin()
+	defer f.end()
+	putJSON(f, f.point(slot(0), sizeofJSON), d)
+	out0 := f.point(slot(1), 8)
+	var out string
+	if f.call(fnDeclaredClusterToYaml) {
+		out = follow(f, f.owned(out0), getText[string])
+	}
+	return out, f.err
+}
+
+// Declared: The voters as a declared cluster, with a version if those that gave a release agree on it or on its
+// line.
+//
+// It fails if no source lists the members, or if a voter has no name or shares one.
+func (r StatusReport) Declared() (DeclaredCluster, error) {
+	f := begin()
+	defer f.end()
+	putJSON(f, f.point(slot(0), sizeofJSON), r)
+	out0 := f.point(slot(1), 8)
+	var out DeclaredCluster
+	if f.call(fnStatusReportDeclared) {
+		out = follow(f, f.owned(out0), getJSON[DeclaredCluster])
 	}
 	return out, f.err
 }

@@ -1726,6 +1726,18 @@ struct roster_error *roster_inspect_next_cluster_step_typed(const struct roster_
                                                             struct roster_json options,
                                                             struct roster_json **out);
 
+// Gives each member's `snapshot restore` command for the snapshot at this path.
+//
+// The members are those that the options declare, or else the voters that the evidence lists. The snapshot should
+// be among the evidence. It fails if there are no members, or one cannot be declared.
+//
+// `evidence` is the JSON form of `Evidence`. `options` is the JSON form of `AdviceOptions`, and may be absent.
+// `out` gets the JSON form of `Restore`.
+struct roster_error *roster_inspect_plan_restore(struct roster_json evidence,
+                                                 struct roster_str snapshot,
+                                                 struct roster_json options,
+                                                 struct roster_json **out);
+
 // Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
 // or gRPC.
 //
@@ -1750,6 +1762,18 @@ struct roster_error *roster_inspect_plan_migration(struct roster_json migration,
 struct roster_error *roster_inspect_check_encodings(struct roster_json reports,
                                                     struct roster_str_list stored_versions,
                                                     struct roster_json **out);
+
+// The file that `read_declared` reads as this cluster.
+//
+// `declared` is the JSON form of `DeclaredCluster`.
+struct roster_error *roster_declared_cluster_to_yaml(struct roster_json declared, struct roster_str **out);
+
+// The voters as a declared cluster, with a version if those that gave a release agree on it or on its line.
+//
+// It fails if no source lists the members, or if a voter has no name or shares one.
+//
+// `report` is the JSON form of `StatusReport`. `out` gets the JSON form of `DeclaredCluster`.
+struct roster_error *roster_status_report_declared(struct roster_json report, struct roster_json **out);
 
 // Adds what other sources said.
 //

@@ -2303,6 +2303,29 @@ pub extern "C" fn roster_inspect_next_cluster_step_typed(
     })
 }
 
+/// Gives each member's `snapshot restore` command for the snapshot at this path.
+///
+/// The members are those that the options declare, or else the voters that the evidence lists. The snapshot should
+/// be among the evidence. It fails if there are no members, or one cannot be declared.
+///
+/// `evidence` is the JSON form of `Evidence`. `options` is the JSON form of `AdviceOptions`, and may be absent.
+/// `out` gets the JSON form of `Restore`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_inspect_plan_restore(
+    evidence: roster_json,
+    snapshot: roster_str,
+    options: roster_json,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        let evidence: Evidence = evidence.read("evidence")?;
+        let snapshot = snapshot.get("snapshot")?;
+        let options: AdviceOptions = options.read_or_default("options")?;
+        let result = inspect::plan_restore(&evidence, &snapshot, &options)?;
+        Ok(roster_json::of(&result)?)
+    })
+}
+
 /// Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
 /// or gRPC.
 ///
@@ -2351,6 +2374,38 @@ pub extern "C" fn roster_inspect_check_encodings(
         let reports: Vec<Encodings> = reports.read("reports")?;
         let stored_versions: Vec<String> = stored_versions.import("stored_versions")?;
         let result = inspect::check_encodings(&reports, &stored_versions)?;
+        Ok(roster_json::of(&result)?)
+    })
+}
+
+/// The file that `read_declared` reads as this cluster.
+///
+/// `declared` is the JSON form of `DeclaredCluster`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_declared_cluster_to_yaml(
+    declared: roster_json,
+    out: Out<Owned<roster_str>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        let this: DeclaredCluster = declared.read("declared")?;
+        let result = Ok::<_, Error>(this.to_yaml())?;
+        Ok(result.owned())
+    })
+}
+
+/// The voters as a declared cluster, with a version if those that gave a release agree on it or on its line.
+///
+/// It fails if no source lists the members, or if a voter has no name or shares one.
+///
+/// `report` is the JSON form of `StatusReport`. `out` gets the JSON form of `DeclaredCluster`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_status_report_declared(
+    report: roster_json,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        let this: StatusReport = report.read("report")?;
+        let result = this.declared()?;
         Ok(roster_json::of(&result)?)
     })
 }

@@ -309,6 +309,7 @@ pub static ENDPOINT_REPORT: Class = Class::new(
             ("db_size", Form::Plain),
             ("db_size_in_use", Form::Plain),
             ("db_quota", Form::Plain),
+            ("started_at_ms", Form::Plain),
             ("heard_peers", Form::Id),
             ("silent_peers", Form::Id),
         ],
@@ -516,7 +517,7 @@ pub static EXPECTATIONS: Class = Class::new(
 pub static SEVERITY: Class =
     Class::new("raft_roster.inspect", "Severity", Shape::Enum(&["info", "warning", "blocking"]));
 
-static QUESTION_VARIANTS: [Class; 7] = [
+static QUESTION_VARIANTS: [Class; 8] = [
     Class::new(
         "raft_roster.inspect",
         "QuestionAdd",
@@ -552,8 +553,29 @@ static QUESTION_VARIANTS: [Class; 7] = [
         "QuestionPropose",
         Shape::Struct { kind: Some("propose"), fields: &[("change", Form::Value(&CHANGE))] },
     ),
+    Class::new(
+        "raft_roster.inspect",
+        "QuestionDrain",
+        Shape::Struct { kind: Some("drain"), fields: &[("drain", Form::Value(&DRAIN))] },
+    ),
 ];
 pub static QUESTION: Class = Class::new("raft_roster.inspect", "Question", Shape::Union(&QUESTION_VARIANTS));
+
+pub static DRAIN: Class = Class::new(
+    "raft_roster.inspect",
+    "Drain",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("members", Form::Plain),
+            ("hosts", Form::Plain),
+            ("zones", Form::Plain),
+            ("keep", Form::Plain),
+            ("allow_non_member", Form::Plain),
+            ("addresses", Form::Plain),
+        ],
+    },
+);
 
 pub static VERDICT: Class = Class::new(
     "raft_roster.inspect",
@@ -696,6 +718,7 @@ pub static CAUSE_CODE: Class = Class::new(
         "readings-differ",
         "separate-clusters",
         "locked",
+        "quorum-in-one-place",
         "database-near-quota",
         "certificate-expiring",
         "would-lose-quorum",
@@ -714,6 +737,9 @@ pub static CAUSE_CODE: Class = Class::new(
         "cluster-version-unknown",
         "plan-stuck",
         "migration-refused",
+        "too-few-to-spare",
+        "zone-unknown",
+        "lock-unavailable",
         "tolerance-below-expected",
         "voters-not-as-expected",
     ]),
@@ -791,6 +817,10 @@ pub static ASSUMPTION_CODE: Class = Class::new(
         "same-resolver",
         "loader",
         "data-is-kept",
+        "addresses-complete",
+        "restart-unproven",
+        "listens-at-new-urls",
+        "not-defragmented",
     ]),
 );
 
@@ -995,6 +1025,7 @@ pub static FINDING_CODE: Class = Class::new(
         "readings-differ",
         "separate-clusters",
         "locked",
+        "quorum-in-one-place",
         "database-near-quota",
         "certificate-expiring",
     ]),
@@ -1044,7 +1075,7 @@ pub static PLAN: Class = Class::new(
     },
 );
 
-static GOAL_VARIANTS: [Class; 5] = [
+static GOAL_VARIANTS: [Class; 12] = [
     Class::new(
         "raft_roster.inspect",
         "GoalAdd",
@@ -1069,6 +1100,50 @@ static GOAL_VARIANTS: [Class; 5] = [
         "raft_roster.inspect",
         "GoalVersion",
         Shape::Struct { kind: Some("version"), fields: &[("version", Form::Plain)] },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "GoalDeclared",
+        Shape::Struct {
+            kind: Some("declared"),
+            fields: &[("cluster", Form::Value(&DECLARED_CLUSTER)), ("marks", Form::Plain)],
+        },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "GoalUpdate",
+        Shape::Struct {
+            kind: Some("update"),
+            fields: &[("member", Form::Plain), ("peer_urls", Form::Plain), ("marks", Form::Plain)],
+        },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "GoalRestart",
+        Shape::Struct { kind: Some("restart"), fields: &[("members", Form::Plain), ("marks", Form::Plain)] },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "GoalDefrag",
+        Shape::Struct { kind: Some("defrag"), fields: &[("members", Form::Plain), ("marks", Form::Plain)] },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "GoalLeader",
+        Shape::Struct { kind: Some("leader"), fields: &[("member", Form::Plain)] },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "GoalStart",
+        Shape::Struct { kind: Some("start"), fields: &[("member", Form::Plain)] },
+    ),
+    Class::new(
+        "raft_roster.inspect",
+        "GoalRecover",
+        Shape::Struct {
+            kind: Some("recover"),
+            fields: &[("cluster", Form::Value(&DECLARED_CLUSTER)), ("marks", Form::Plain)],
+        },
     ),
 ];
 pub static GOAL: Class = Class::new("raft_roster.inspect", "Goal", Shape::Union(&GOAL_VARIANTS));
@@ -1146,6 +1221,12 @@ pub static CONDITION: Class = Class::new(
         "change-applied",
         "joint",
         "not-joint",
+        "restarted",
+        "listed-with-urls",
+        "defragmented",
+        "alarm-disarmed",
+        "quorum-restored",
+        "sole-member",
     ]),
 );
 
@@ -1163,8 +1244,33 @@ pub static RECOVERY: Class = Class::new(
             ("may_lose", Form::Plain),
             ("unseen", Form::Id),
             ("unfit", Form::Id),
+            ("members", Form::Value(&REMNANT)),
         ],
     },
+);
+
+pub static REMNANT: Class = Class::new(
+    "raft_roster.inspect",
+    "Remnant",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("id", Form::Id),
+            ("name", Form::Plain),
+            ("is_learner", Form::Plain),
+            ("seen", Form::Value(&SIGHTING)),
+            ("term", Form::Plain),
+            ("commit_index", Form::Plain),
+            ("last_index", Form::Plain),
+            ("alarms", Form::Value(&ALARM_KIND)),
+        ],
+    },
+);
+
+pub static SIGHTING: Class = Class::new(
+    "raft_roster.inspect",
+    "Sighting",
+    Shape::Enum(&["live", "data-directory", "lost", "never-started", "unseen"]),
 );
 
 pub static ENCODINGS: Class = Class::new(
@@ -1253,6 +1359,21 @@ pub static MIGRATION_ACTION: Class = Class::new(
     "raft_roster.inspect",
     "MigrationAction",
     Shape::Enum(&["start", "probe", "stop", "snapshot", "backup", "restore", "write-version-file"]),
+);
+
+pub static RESTORE: Class = Class::new(
+    "raft_roster.inspect",
+    "Restore",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("answer", Form::Value(&ANSWER)),
+            ("summary", Form::Plain),
+            ("steps", Form::Plain),
+            ("commands", Form::Plain),
+            ("may_lose", Form::Plain),
+        ],
+    },
 );
 
 pub static REPLY: Class = Class::new(
@@ -1408,6 +1529,7 @@ pub static OBSERVER_OPTIONS: Class = Class::new(
             ("timeout_ms", Form::Plain),
             ("no_discovery", Form::Plain),
             ("read_metrics", Form::Plain),
+            ("read_start_times", Form::Plain),
         ],
     },
 );

@@ -143,9 +143,12 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(self::next_step, module)?)?;
     module.add_function(wrap_pyfunction!(self::plan_cluster, module)?)?;
     module.add_function(wrap_pyfunction!(self::next_cluster_step, module)?)?;
+    module.add_function(wrap_pyfunction!(self::plan_restore, module)?)?;
     module.add_function(wrap_pyfunction!(self::should_wait_out, module)?)?;
     module.add_function(wrap_pyfunction!(self::plan_migration, module)?)?;
     module.add_function(wrap_pyfunction!(self::check_encodings, module)?)?;
+    module.add_function(wrap_pyfunction!(self::declared_cluster_to_yaml, module)?)?;
+    module.add_function(wrap_pyfunction!(self::status_report_declared, module)?)?;
     module.add_function(wrap_pyfunction!(self::evidence_merge, module)?)?;
     module.add_function(wrap_pyfunction!(self::join_settings_from_args, module)?)?;
     module.add_function(wrap_pyfunction!(self::join_settings_merge, module)?)?;
@@ -1674,6 +1677,23 @@ fn next_cluster_step<'py>(
 }
 
 #[pyfunction]
+fn plan_restore<'py>(
+    py: Python<'py>,
+    evidence: Object<'py>,
+    snapshot: Object<'py>,
+    options: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let evidence: Evidence = convert::read(&evidence, Form::Value(&forms::EVIDENCE))?;
+        let snapshot: String = convert::read(&snapshot, Form::Plain)?;
+        let options: Option<AdviceOptions> = convert::read(&options, Form::Value(&forms::ADVICE_OPTIONS))?;
+        let options = options.unwrap_or_default();
+        let result = inspect::plan_restore(&evidence, &snapshot, &options)?;
+        convert::write(py, &result, Form::Value(&forms::RESTORE))
+    })
+}
+
+#[pyfunction]
 fn should_wait_out<'py>(py: Python<'py>, etcd_error: Object<'py>) -> PyResult<Object<'py>> {
     guarded(|| {
         let etcd_error: String = convert::read(&etcd_error, Form::Plain)?;
@@ -1698,6 +1718,24 @@ fn check_encodings<'py>(py: Python<'py>, reports: Object<'py>, stored_versions: 
         let stored_versions: Vec<String> = convert::read(&stored_versions, Form::Plain)?;
         let result = inspect::check_encodings(&reports, &stored_versions)?;
         convert::write(py, &result, Form::Value(&forms::ENCODING_AGREEMENT))
+    })
+}
+
+#[pyfunction]
+fn declared_cluster_to_yaml<'py>(py: Python<'py>, this: Object<'py>) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let this: DeclaredCluster = convert::read(&this, Form::Value(&forms::DECLARED_CLUSTER))?;
+        let result = Ok::<_, Error>(this.to_yaml())?;
+        convert::write(py, &result, Form::Plain)
+    })
+}
+
+#[pyfunction]
+fn status_report_declared<'py>(py: Python<'py>, this: Object<'py>) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let this: StatusReport = convert::read(&this, Form::Value(&forms::STATUS_REPORT))?;
+        let result = this.declared()?;
+        convert::write(py, &result, Form::Value(&forms::DECLARED_CLUSTER))
     })
 }
 

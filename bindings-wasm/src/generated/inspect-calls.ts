@@ -15,6 +15,7 @@ import type {
   ApplierTurn,
   CallReplyInput,
   DeclaredCluster,
+  DeclaredClusterInput,
   EncodingAgreement,
   EncodingsInput,
   Evidence,
@@ -38,6 +39,7 @@ import type {
   QuestionInput,
   ReplyInput,
   Request,
+  Restore,
   Severity,
   StatusReport,
   Verdict,
@@ -255,6 +257,18 @@ export function nextClusterStep(
   );
 }
 
+export function planRestore(evidence: EvidenceInput, snapshot: string, options: AdviceOptionsInput): Restore {
+  return wasm.read(
+    codecs.Restore,
+    wasm.call(
+      (written) => wasm.plan_restore(written),
+      ["evidence", codecs.Evidence, evidence],
+      ["snapshot", c.string, snapshot],
+      ["options", codecs.AdviceOptions, options],
+    ),
+  );
+}
+
 export function shouldWaitOut(etcdError: string): boolean {
   return wasm.call((written) => wasm.should_wait_out(written), ["etcdError", c.string, etcdError]);
 }
@@ -277,6 +291,23 @@ export function checkEncodings(
       ["reports", c.list(codecs.Encodings), reports],
       ["storedVersions", c.list(c.string), storedVersions],
     ),
+  );
+}
+
+export function declaredClusterToYaml(declaredCluster: DeclaredClusterInput): string {
+  return wasm.read(
+    c.string,
+    wasm.call(
+      (written) => wasm.declared_cluster_to_yaml(written),
+      ["declaredCluster", codecs.DeclaredCluster, declaredCluster],
+    ),
+  );
+}
+
+export function statusReportDeclared(statusReport: StatusReport): DeclaredCluster {
+  return wasm.read(
+    codecs.DeclaredCluster,
+    wasm.call((written) => wasm.status_report_declared(written), ["statusReport", codecs.StatusReport, statusReport]),
   );
 }
 

@@ -102,6 +102,10 @@ export const AssumptionCode: c.Codec<types.AssumptionCode> = c.oneOf([
   "same-resolver",
   "loader",
   "data-is-kept",
+  "addresses-complete",
+  "restart-unproven",
+  "listens-at-new-urls",
+  "not-defragmented",
 ]);
 
 export const Basis: c.Codec<types.Basis> = c.oneOf([
@@ -244,6 +248,7 @@ export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
   "readings-differ",
   "separate-clusters",
   "locked",
+  "quorum-in-one-place",
   "database-near-quota",
   "certificate-expiring",
   "would-lose-quorum",
@@ -262,6 +267,9 @@ export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
   "cluster-version-unknown",
   "plan-stuck",
   "migration-refused",
+  "too-few-to-spare",
+  "zone-unknown",
+  "lock-unavailable",
   "tolerance-below-expected",
   "voters-not-as-expected",
 ]);
@@ -300,6 +308,12 @@ export const Condition: c.Codec<types.Condition> = c.oneOf([
   "change-applied",
   "joint",
   "not-joint",
+  "restarted",
+  "listed-with-urls",
+  "defragmented",
+  "alarm-disarmed",
+  "quorum-restored",
+  "sole-member",
 ]);
 
 export const DeclaredCluster: c.Codec<types.DeclaredCluster> = c.struct({
@@ -334,6 +348,15 @@ export const Disk: c.Codec<types.Disk> = c.struct({
 });
 
 export const Doubt: c.Codec<types.Doubt> = c.oneOf(["patch_level", "learner_limit"]);
+
+export const Drain: c.Codec<types.Drain> = c.struct({
+  members: ["members", c.list(c.string), true],
+  hosts: ["hosts", c.list(c.string), true],
+  zones: ["zones", c.list(c.string), true],
+  keep: ["keep", c.u32, true],
+  allowNonMember: ["allow_non_member", c.boolean, true],
+  addresses: ["addresses", c.list(c.string), true],
+});
 
 export const EncodingAgreement: c.Codec<types.EncodingAgreement> = c.struct({
   answer: ["answer", c.lazy(() => Answer)],
@@ -402,6 +425,7 @@ export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
   dbSize: ["db_size", c.nullable(c.u64), true],
   dbSizeInUse: ["db_size_in_use", c.nullable(c.u64), true],
   dbQuota: ["db_quota", c.nullable(c.u64), true],
+  startedAtMs: ["started_at_ms", c.nullable(c.u64), true],
   heardPeers: ["heard_peers", c.list(c.id), true],
   silentPeers: ["silent_peers", c.list(c.id), true],
 });
@@ -542,6 +566,7 @@ export const FindingCode: c.Codec<types.FindingCode> = c.oneOf([
   "readings-differ",
   "separate-clusters",
   "locked",
+  "quorum-in-one-place",
   "database-near-quota",
   "certificate-expiring",
 ]);
@@ -554,6 +579,13 @@ export const Goal: c.Codec<types.Goal> = c.union({
   replace: { member: ["member", c.string], newcomer: ["newcomer", c.string] },
   members: { members: ["members", c.string] },
   version: { version: ["version", c.string] },
+  declared: { cluster: ["cluster", c.lazy(() => DeclaredCluster)], marks: ["marks", c.string, true] },
+  update: { member: ["member", c.string], peerUrls: ["peer_urls", c.list(c.string)], marks: ["marks", c.string, true] },
+  restart: { members: ["members", c.list(c.string), true], marks: ["marks", c.string, true] },
+  defrag: { members: ["members", c.list(c.string), true], marks: ["marks", c.string, true] },
+  leader: { member: ["member", c.string] },
+  start: { member: ["member", c.string] },
+  recover: { cluster: ["cluster", c.nullable(c.lazy(() => DeclaredCluster)), true], marks: ["marks", c.string, true] },
 });
 
 export const History: c.Codec<types.History> = c.struct({
@@ -730,6 +762,7 @@ export const ObserverOptions: c.Codec<types.ObserverOptions> = c.struct({
   timeoutMs: ["timeout_ms", c.nullable(c.u64), true],
   noDiscovery: ["no_discovery", c.boolean, true],
   readMetrics: ["read_metrics", c.boolean, true],
+  readStartTimes: ["read_start_times", c.boolean, true],
 });
 
 export const ObserverTurn: c.Codec<types.ObserverTurn> = c.struct({
@@ -791,6 +824,7 @@ export const Question: c.Codec<types.Question> = c.union({
   stop: { members: ["members", c.list(c.string)] },
   downgrade: { version: ["version", c.string] },
   propose: { change: ["change", core.Change] },
+  drain: { drain: ["drain", c.lazy(() => Drain)] },
 });
 
 export const Recovery: c.Codec<types.Recovery> = c.struct({
@@ -800,6 +834,7 @@ export const Recovery: c.Codec<types.Recovery> = c.struct({
   mayLose: ["may_lose", c.list(c.string)],
   unseen: ["unseen", c.list(c.id), true],
   unfit: ["unfit", c.list(c.id), true],
+  members: ["members", c.list(c.lazy(() => Remnant)), true],
 });
 
 export const Remedy: c.Codec<types.Remedy> = c.struct({
@@ -825,6 +860,17 @@ export const RemedyCode: c.Codec<types.RemedyCode> = c.oneOf([
   "prepare-cluster",
   "recover",
 ]);
+
+export const Remnant: c.Codec<types.Remnant> = c.struct({
+  id: ["id", c.id],
+  name: ["name", c.string],
+  isLearner: ["is_learner", c.boolean],
+  seen: ["seen", c.lazy(() => Sighting)],
+  term: ["term", c.nullable(c.u64), true],
+  commitIndex: ["commit_index", c.nullable(c.u64), true],
+  lastIndex: ["last_index", c.nullable(c.u64), true],
+  alarms: ["alarms", c.list(c.lazy(() => AlarmKind))],
+});
 
 export const Reply: c.Codec<types.Reply> = c.struct({
   endpoint: ["endpoint", c.string],
@@ -852,7 +898,17 @@ export const Response: c.Codec<types.Response> = c.union({
   failed: { error: ["error", c.string] },
 });
 
+export const Restore: c.Codec<types.Restore> = c.struct({
+  answer: ["answer", c.lazy(() => Answer)],
+  summary: ["summary", c.string],
+  steps: ["steps", c.list(c.string)],
+  commands: ["commands", c.map(c.string)],
+  mayLose: ["may_lose", c.list(c.string)],
+});
+
 export const Severity: c.Codec<types.Severity> = c.oneOf(["info", "warning", "blocking"]);
+
+export const Sighting: c.Codec<types.Sighting> = c.oneOf(["live", "data-directory", "lost", "never-started", "unseen"]);
 
 export const Stage: c.Codec<types.Stage> = c.oneOf(["due", "yours", "withdrawn", "accepted", "waiting", "unlocked"]);
 

@@ -156,6 +156,20 @@ export function nextClusterStep(
 }
 
 /**
+ * Gives each member's `snapshot restore` command for the snapshot at this path.
+ *
+ * The members are those that the options declare, or else the voters that the evidence lists. The snapshot should
+ * be among the evidence. It fails if there are no members, or one cannot be declared.
+ */
+export function planRestore(
+  evidence: types.EvidenceInput,
+  snapshot: string,
+  options: types.AdviceOptionsInput = {},
+): types.Restore {
+  return calls.planRestore(evidence, snapshot, options);
+}
+
+/**
  * Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
  * or gRPC.
  *
@@ -187,6 +201,15 @@ export function checkEncodings(
 ): types.EncodingAgreement {
   return calls.checkEncodings(reports, storedVersions);
 }
+
+/** The members that a cluster is to have, and the release that they are to run. */
+export type DeclaredCluster = types.DeclaredCluster;
+export const DeclaredCluster = {
+  /** The file that `readDeclared` reads as this cluster. */
+  toYaml(declaredCluster: types.DeclaredClusterInput): string {
+    return calls.declaredClusterToYaml(declaredCluster);
+  },
+};
 
 /** All that was read about a cluster. */
 export type Evidence = types.Evidence;
@@ -240,5 +263,18 @@ export const Request = {
   /** The body to POST, or `null` for a GET. */
   body(request: types.Request): string | null {
     return calls.requestBody(request);
+  },
+};
+
+/** A cluster as the evidence shows it. What no source says is `null`. */
+export type StatusReport = types.StatusReport;
+export const StatusReport = {
+  /**
+   * The voters as a declared cluster, with a version if those that gave a release agree on it or on its line.
+   *
+   * It fails if no source lists the members, or if a voter has no name or shares one.
+   */
+  declared(statusReport: types.StatusReport): types.DeclaredCluster {
+    return calls.statusReportDeclared(statusReport);
   },
 };

@@ -246,13 +246,13 @@ export type AssumptionCode =
   | "already-removed"
   /** etcd runs with `--strict-reconfig-check`. */
   | "strict-reconfig-check"
-  /** The learner limit is the default, or is not passed. */
+  /** The learner limit is etcd's default of 1, or the learners are within it. */
   | "learner-limit"
   /** The cluster version is the one that the members' releases lead to. */
   | "cluster-version"
   /** No downgrade is enabled. */
   | "no-downgrade"
-  /** These members, or the joiner, run a release that no source gives. */
+  /** These members, or the joiner, run the release that the message names, though no source shows it. */
   | "release"
   /** A release that is newer than any known here follows the newest known rules. */
   | "newer-release"
@@ -275,7 +275,20 @@ export type AssumptionCode =
   /** A file of variables is not loaded by a program that would read it differently. */
   | "loader"
   /** These members start on the data that they have. */
-  | "data-is-kept";
+  | "data-is-kept"
+  /** No member runs on a host under an address that the host is not known to have. */
+  | "addresses-complete"
+  /**
+   * No source gives the time at which these members started, so a later look cannot show that they were restarted.
+   */
+  | "restart-unproven"
+  /**
+   * These members listen at their new peer URLs once they have been restarted, and their peers can reach them
+   * there.
+   */
+  | "listens-at-new-urls"
+  /** These members are not defragmented, since they are learners or have little to gain. */
+  | "not-defragmented";
 
 /** What an answer about a member rests on. */
 export type Basis =
@@ -447,17 +460,17 @@ export type CauseCode =
   | "quorum-lost"
   /** The members that answered have no leader. */
   | "no-leader"
-  /** A CORRUPT alarm is raised. */
+  /** A CORRUPT alarm is raised, so the cluster serves no keys. */
   | "corrupt-alarm"
-  /** A NOSPACE alarm is raised. */
+  /** A NOSPACE alarm is raised, so the cluster takes no new data. */
   | "nospace-alarm"
-  /** The cluster cannot spare another reliable voter. */
+  /** The cluster would lose its quorum if one more voter failed. */
   | "fragile-quorum"
-  /** The last voter raises the quorum and adds no tolerance. */
+  /** The number of voters is even, so the cluster survives no more failures than it would with one fewer. */
   | "even-voter-count"
   /** A voter is down or cut off. */
   | "member-down"
-  /** A member reported an error that no other finding tells of, or failed a health check. */
+  /** A member failed a health check, or reported an error that no other finding covers. */
   | "member-errors"
   /** A member was added and has never started. */
   | "unstarted-member"
@@ -467,27 +480,27 @@ export type CauseCode =
   | "lagging-learner"
   /** A voter is too far behind to help commit. */
   | "lagging-voter"
-  /** A member has too many committed entries left to apply. */
+  /** A member has over 5,000 committed entries left to apply. */
   | "apply-backlog"
   /** A learner has caught up and still has no vote. */
   | "promotable-learner"
-  /** Several members have one name. */
+  /** Several members have the same name, so no member can join. */
   | "duplicate-name"
   /** The sources belong to different clusters. */
   | "cluster-id-mismatch"
-  /** Running members list different members. */
+  /** Running members disagree about who the members are, their roles or their peer URLs. */
   | "member-list-mismatch"
   /** A process or a data directory has an ID that the cluster does not list. */
   | "not-a-member"
   /** A data directory lists other members than the cluster now has. */
   | "outdated-disk"
-  /** A former member lives on in a backend, which etcd trusts from 3.6 on. */
+  /** A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL. */
   | "zombie-member"
-  /** A voter is still a learner in a backend, which etcd trusts from 3.6 on. */
+  /** A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on. */
   | "stale-learner"
-  /** A member's two stores differ in some other way. */
+  /** A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner. */
   | "stores-disagree"
-  /** The sources cannot show zombies or stale learners. */
+  /** Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies. */
   | "stores-unchecked"
   /** Members run different releases. */
   | "mixed-versions"
@@ -523,17 +536,17 @@ export type CauseCode =
   | "incompatible-version"
   /** The cluster has more learners than a joiner's `--max-learners`. */
   | "learner-limit"
-  /** A member that has run would start again with an empty disk. */
+  /** A member that has run before would start again with an empty disk, which Raft does not allow. */
   | "data-lost"
-  /** A joiner would take an ID that is retired. */
+  /** A member runs, or would start, under an ID that was removed from the cluster. */
   | "member-removed"
   /** A data directory of another cluster or a former member would override a joiner's flags. */
   | "old-data"
-  /** etcd does not heed one of a joiner's settings. */
+  /** etcd ignores one of a joiner's settings. */
   | "setting-ignored"
-  /** A joiner has `--force-new-cluster`. */
+  /** A joiner has `--force-new-cluster`, which would split it off from the cluster at its next start. */
   | "force-new-cluster"
-  /** Two spellings of a peer URL match only through the resolver. */
+  /** Two spellings of a peer URL match only after their host names are resolved. */
   | "peer-url-spelling"
   /** A joiner's settings depend on a variable, a file or discovery that was not given. */
   | "settings-unknown"
@@ -547,7 +560,7 @@ export type CauseCode =
   | "two-leaders"
   /** Members that have applied the same log hold different keys. */
   | "data-diverged"
-  /** A running member already listens on the host and port of a new peer URL. */
+  /** Something already listens on the host and port of a new peer URL. */
   | "address-in-use"
   /** Members may hold different keys, and the sources cannot prove it. */
   | "data-may-differ"
@@ -563,9 +576,9 @@ export type CauseCode =
   | "no-answer"
   /** The statuses do not agree on one leader. */
   | "leader-changing"
-  /** etcd's health check counts too few connected voters. */
+  /** etcd refuses a change because too few voters have been connected for the last 5 seconds. */
   | "unhealthy-cluster"
-  /** Too few of the resulting voters have ever started. */
+  /** etcd refuses a change because too few of the voters that it would leave have ever started. */
   | "not-enough-started"
   /** Every learner slot is taken. */
   | "too-many-learners"
@@ -579,7 +592,7 @@ export type CauseCode =
   | "v2-content-refused"
   /** A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason. */
   | "join-refused"
-  /** A log shows that a member is not in touch with a quorum. */
+  /** A log shows that a member is not in touch with a quorum. That does not prove the quorum lost. */
   | "quorum-unreached"
   /** A log shows that a member cannot reach a peer. */
   | "peer-unreachable"
@@ -593,7 +606,7 @@ export type CauseCode =
   | "request-refused"
   /** A log shows trouble that has since ended. */
   | "logged-earlier"
-  /** A learner, whose progress no source shows, holds a learner slot. */
+  /** A learner holds a learner slot, and no source shows whether it has caught up. */
   | "learner-waiting"
   /** A source lists the members without their IDs. */
   | "ids-unknown"
@@ -605,15 +618,17 @@ export type CauseCode =
   | "shared-name"
   /** A joiner's `--proxy` makes it a proxy instead of a member. */
   | "runs-as-proxy"
-  /** What loads a file of variables reads it, or may read it, otherwise than a shell does. */
+  /** The program that loads a file of variables may read it differently from a shell. */
   | "readings-differ"
-  /** The members in a Compose file or a manifest found more than one cluster. */
+  /** The members in a Compose file or a manifest would start more than one cluster. */
   | "separate-clusters"
-  /** A run or a drain holds the lock. */
+  /** A run of `roster` or a drain holds the lock, and may stop a member at any moment. */
   | "locked"
+  /** The cluster would lose its quorum if one host or one zone failed. */
+  | "quorum-in-one-place"
   /** A member's database takes 80% of its quota or more. */
   | "database-near-quota"
-  /** A certificate has expired, or soon will. */
+  /** A certificate has expired, or has less than 30 days and less than a fifth of its lifetime left. */
   | "certificate-expiring"
   /** Too few voters would be up afterwards. */
   | "would-lose-quorum"
@@ -625,21 +640,21 @@ export type CauseCode =
   | "list-in-doubt"
   /** Too many roles and releases are unknown to try every case. */
   | "too-many-cases"
-  /** The request would get no answer. */
+  /** The request would get no answer, because there is no quorum or the member asked is down. */
   | "no-reply"
-  /** The reply depends on something that no source gives. */
+  /** etcd's reply depends on a member's health, role or release, or on which member is asked. */
   | "reply-unknown"
   /** A peer URL is malformed. */
   | "invalid-url"
-  /** The request is refused for another reason, or the change cannot be made. */
+  /** The change cannot be made, for a reason that has no code of its own. */
   | "invalid-change"
-  /** The release would list an updated learner as a voter. */
+  /** This release would list a learner as a voter once its peer URLs are updated. */
   | "learner-flag-lost"
   /** The cluster would be left without a voter that holds good data. */
   | "last-voter"
   /** The cluster cannot go to this version from where it is. */
   | "unsupported-version"
-  /** Authentication is on, and etcd does not support that between 3.4 and 3.5. */
+  /** Authentication is on, and etcd does not support moving between 3.4 and 3.5 with it. */
   | "unsupported-auth"
   /** No source gives the cluster version. */
   | "cluster-version-unknown"
@@ -647,6 +662,12 @@ export type CauseCode =
   | "plan-stuck"
   /** Kubernetes' migrate tool would give up. */
   | "migration-refused"
+  /** After the stop, the cluster would survive fewer failures than `--keep` asks for. */
+  | "too-few-to-spare"
+  /** The declared cluster does not say in which zone a member is. */
+  | "zone-unknown"
+  /** etcd did not take the write that would have reserved the stop. */
+  | "lock-unavailable"
   /** The cluster can survive fewer failures than are expected of it, or is not known to survive as many. */
   | "tolerance-below-expected"
   /** The cluster has more or fewer voters than are expected of it, or is not known to have as many. */
@@ -746,7 +767,19 @@ export type Condition =
   /** The configuration is joint. */
   | "joint"
   /** The configuration is not joint. */
-  | "not-joint";
+  | "not-joint"
+  /** The member's process is another than before, follows the leader, and has caught up. */
+  | "restarted"
+  /** The member is listed with its new peer URLs. */
+  | "listed-with-urls"
+  /** The member's database has shrunk. */
+  | "defragmented"
+  /** The alarm is no longer raised. */
+  | "alarm-disarmed"
+  /** The cluster has a leader again. Steps that await this are taken together, since none may show by itself. */
+  | "quorum-restored"
+  /** The member leads, and lists no other. */
+  | "sole-member";
 
 /** The members that a cluster is to have, and the release that they are to run. */
 export interface DeclaredCluster {
@@ -872,6 +905,38 @@ export type Doubt =
   | "patch_level"
   /** Its `--max-learners`. */
   | "learner_limit";
+
+/** What is to be taken down at the same time, as a tool that drains or reboots machines has it. */
+export interface Drain {
+  /** Members, each by name, hex or decimal ID, URL or host. */
+  members: string[];
+  /** Hosts, each with every member that has a URL there or bears its name. A short name matches its FQDN. */
+  hosts: string[];
+  /** Zones of the declared cluster, each with all of its members. */
+  zones: string[];
+  /** How many failures the cluster must still survive afterwards. */
+  keep: number;
+  /** Whether a host may have no member. Otherwise that is an error, since its name may be misspelt. */
+  allowNonMember: boolean;
+  /** What names resolve to, as `NAME=IP`, with a name repeated for each of its addresses. */
+  addresses: string[];
+}
+
+/** {@link Drain} as an argument, where defaults may be left out. */
+export interface DrainInput {
+  /** Members, each by name, hex or decimal ID, URL or host. */
+  members?: readonly string[] | undefined;
+  /** Hosts, each with every member that has a URL there or bears its name. A short name matches its FQDN. */
+  hosts?: readonly string[] | undefined;
+  /** Zones of the declared cluster, each with all of its members. */
+  zones?: readonly string[] | undefined;
+  /** How many failures the cluster must still survive afterwards. */
+  keep?: number | undefined;
+  /** Whether a host may have no member. Otherwise that is an error, since its name may be misspelt. */
+  allowNonMember?: boolean | undefined;
+  /** What names resolve to, as `NAME=IP`, with a name repeated for each of its addresses. */
+  addresses?: readonly string[] | undefined;
+}
 
 /** How well the members' encodings fit together. */
 export interface EncodingAgreement {
@@ -1012,6 +1077,8 @@ export interface EndpointReport {
   dbSizeInUse: number | null;
   /** The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say. */
   dbQuota: number | null;
+  /** When its process started, in milliseconds since 1970 by its own clock. Only its metrics say. */
+  startedAtMs: number | null;
   /** If it leads, the members from which it has received Raft messages since the look before. */
   heardPeers: core.MemberId[];
   /** If it leads, the members from which it has received none for seconds. */
@@ -1072,6 +1139,8 @@ export interface EndpointReportInput {
   dbSizeInUse?: number | null | undefined;
   /** The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say. */
   dbQuota?: number | null | undefined;
+  /** When its process started, in milliseconds since 1970 by its own clock. Only its metrics say. */
+  startedAtMs?: number | null | undefined;
   /** If it leads, the members from which it has received Raft messages since the look before. */
   heardPeers?: readonly core.MemberId[] | undefined;
   /** If it leads, the members from which it has received none for seconds. */
@@ -1217,17 +1286,17 @@ export type FindingCode =
   | "quorum-lost"
   /** The members that answered have no leader. */
   | "no-leader"
-  /** A CORRUPT alarm is raised. */
+  /** A CORRUPT alarm is raised, so the cluster serves no keys. */
   | "corrupt-alarm"
-  /** A NOSPACE alarm is raised. */
+  /** A NOSPACE alarm is raised, so the cluster takes no new data. */
   | "nospace-alarm"
-  /** The cluster cannot spare another reliable voter. */
+  /** The cluster would lose its quorum if one more voter failed. */
   | "fragile-quorum"
-  /** The last voter raises the quorum and adds no tolerance. */
+  /** The number of voters is even, so the cluster survives no more failures than it would with one fewer. */
   | "even-voter-count"
   /** A voter is down or cut off. */
   | "member-down"
-  /** A member reported an error that no other finding tells of, or failed a health check. */
+  /** A member failed a health check, or reported an error that no other finding covers. */
   | "member-errors"
   /** A member was added and has never started. */
   | "unstarted-member"
@@ -1237,27 +1306,27 @@ export type FindingCode =
   | "lagging-learner"
   /** A voter is too far behind to help commit. */
   | "lagging-voter"
-  /** A member has too many committed entries left to apply. */
+  /** A member has over 5,000 committed entries left to apply. */
   | "apply-backlog"
   /** A learner has caught up and still has no vote. */
   | "promotable-learner"
-  /** Several members have one name. */
+  /** Several members have the same name, so no member can join. */
   | "duplicate-name"
   /** The sources belong to different clusters. */
   | "cluster-id-mismatch"
-  /** Running members list different members. */
+  /** Running members disagree about who the members are, their roles or their peer URLs. */
   | "member-list-mismatch"
   /** A process or a data directory has an ID that the cluster does not list. */
   | "not-a-member"
   /** A data directory lists other members than the cluster now has. */
   | "outdated-disk"
-  /** A former member lives on in a backend, which etcd trusts from 3.6 on. */
+  /** A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL. */
   | "zombie-member"
-  /** A voter is still a learner in a backend, which etcd trusts from 3.6 on. */
+  /** A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on. */
   | "stale-learner"
-  /** A member's two stores differ in some other way. */
+  /** A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner. */
   | "stores-disagree"
-  /** The sources cannot show zombies or stale learners. */
+  /** Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies. */
   | "stores-unchecked"
   /** Members run different releases. */
   | "mixed-versions"
@@ -1293,17 +1362,17 @@ export type FindingCode =
   | "incompatible-version"
   /** The cluster has more learners than a joiner's `--max-learners`. */
   | "learner-limit"
-  /** A member that has run would start again with an empty disk. */
+  /** A member that has run before would start again with an empty disk, which Raft does not allow. */
   | "data-lost"
-  /** A joiner would take an ID that is retired. */
+  /** A member runs, or would start, under an ID that was removed from the cluster. */
   | "member-removed"
   /** A data directory of another cluster or a former member would override a joiner's flags. */
   | "old-data"
-  /** etcd does not heed one of a joiner's settings. */
+  /** etcd ignores one of a joiner's settings. */
   | "setting-ignored"
-  /** A joiner has `--force-new-cluster`. */
+  /** A joiner has `--force-new-cluster`, which would split it off from the cluster at its next start. */
   | "force-new-cluster"
-  /** Two spellings of a peer URL match only through the resolver. */
+  /** Two spellings of a peer URL match only after their host names are resolved. */
   | "peer-url-spelling"
   /** A joiner's settings depend on a variable, a file or discovery that was not given. */
   | "settings-unknown"
@@ -1317,7 +1386,7 @@ export type FindingCode =
   | "two-leaders"
   /** Members that have applied the same log hold different keys. */
   | "data-diverged"
-  /** A running member already listens on the host and port of a new peer URL. */
+  /** Something already listens on the host and port of a new peer URL. */
   | "address-in-use"
   /** Members may hold different keys, and the sources cannot prove it. */
   | "data-may-differ"
@@ -1333,9 +1402,9 @@ export type FindingCode =
   | "no-answer"
   /** The statuses do not agree on one leader. */
   | "leader-changing"
-  /** etcd's health check counts too few connected voters. */
+  /** etcd refuses a change because too few voters have been connected for the last 5 seconds. */
   | "unhealthy-cluster"
-  /** Too few of the resulting voters have ever started. */
+  /** etcd refuses a change because too few of the voters that it would leave have ever started. */
   | "not-enough-started"
   /** Every learner slot is taken. */
   | "too-many-learners"
@@ -1349,7 +1418,7 @@ export type FindingCode =
   | "v2-content-refused"
   /** A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason. */
   | "join-refused"
-  /** A log shows that a member is not in touch with a quorum. */
+  /** A log shows that a member is not in touch with a quorum. That does not prove the quorum lost. */
   | "quorum-unreached"
   /** A log shows that a member cannot reach a peer. */
   | "peer-unreachable"
@@ -1363,7 +1432,7 @@ export type FindingCode =
   | "request-refused"
   /** A log shows trouble that has since ended. */
   | "logged-earlier"
-  /** A learner, whose progress no source shows, holds a learner slot. */
+  /** A learner holds a learner slot, and no source shows whether it has caught up. */
   | "learner-waiting"
   /** A source lists the members without their IDs. */
   | "ids-unknown"
@@ -1375,15 +1444,17 @@ export type FindingCode =
   | "shared-name"
   /** A joiner's `--proxy` makes it a proxy instead of a member. */
   | "runs-as-proxy"
-  /** What loads a file of variables reads it, or may read it, otherwise than a shell does. */
+  /** The program that loads a file of variables may read it differently from a shell. */
   | "readings-differ"
-  /** The members in a Compose file or a manifest found more than one cluster. */
+  /** The members in a Compose file or a manifest would start more than one cluster. */
   | "separate-clusters"
-  /** A run or a drain holds the lock. */
+  /** A run of `roster` or a drain holds the lock, and may stop a member at any moment. */
   | "locked"
+  /** The cluster would lose its quorum if one host or one zone failed. */
+  | "quorum-in-one-place"
   /** A member's database takes 80% of its quota or more. */
   | "database-near-quota"
-  /** A certificate has expired, or soon will. */
+  /** A certificate has expired, or has less than 30 days and less than a fifth of its lifetime left. */
   | "certificate-expiring";
 
 /** A way to hand settings to etcd. */
@@ -1400,6 +1471,9 @@ export type FlagFormat =
  *
  * An existing member is given by name, hex or decimal ID, URL or host. New ones are written as in
  * `--initial-cluster`: `NAME=URL` pairs joined by commas, with a name repeated for each of its URLs.
+ *
+ * Some work leaves no trace in the member list. Its goal has `marks`, which are empty to begin with, and in which
+ * each plan's `goal` records how far the work has come.
  */
 export type Goal =
   | {
@@ -1433,6 +1507,60 @@ export type Goal =
       kind: "version";
       /** Such as `3.5.21`, `v3.5.12`, `3.5.14-0` or `3.5.12/etcd3`. `3.6` is met by any patch. */
       version: string;
+    }
+  | {
+      /** The declared members are the voters, there is no other member, and all are up on the declared version. */
+      kind: "declared";
+      /** The declared cluster. */
+      cluster: DeclaredCluster;
+      /** How far the work has come. */
+      marks: string;
+    }
+  | {
+      /** The member has been restarted on these peer URLs, and is listed with them. */
+      kind: "update";
+      /** The member. */
+      member: string;
+      /** All of its peer URLs. */
+      peerUrls: string[];
+      /** How far the work has come. */
+      marks: string;
+    }
+  | {
+      /** Each of these members has been restarted, and has caught up. */
+      kind: "restart";
+      /** The members. If there are none, all are meant. */
+      members: string[];
+      /** How far the work has come. */
+      marks: string;
+    }
+  | {
+      /** Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is raised. */
+      kind: "defrag";
+      /** The members. If there are none, all are meant. */
+      members: string[];
+      /** How far the work has come. */
+      marks: string;
+    }
+  | {
+      /** The member leads. */
+      kind: "leader";
+      /** The member. */
+      member: string;
+    }
+  | {
+      /** The member is in touch with the leader. It is started on its own data if need be, and never stopped. */
+      kind: "start";
+      /** The member. */
+      member: string;
+    }
+  | {
+      /** The cluster has a quorum again, if need be by forcing a new cluster on one survivor, and has grown back. */
+      kind: "recover";
+      /** What to grow back to. By default it is the voters that are listed now. */
+      cluster: DeclaredCluster | null;
+      /** How far the work has come. */
+      marks: string;
     };
 
 /** {@link Goal} as an argument, where defaults may be left out. */
@@ -1468,6 +1596,60 @@ export type GoalInput =
       kind: "version";
       /** Such as `3.5.21`, `v3.5.12`, `3.5.14-0` or `3.5.12/etcd3`. `3.6` is met by any patch. */
       version: string;
+    }
+  | {
+      /** The declared members are the voters, there is no other member, and all are up on the declared version. */
+      kind: "declared";
+      /** The declared cluster. */
+      cluster: DeclaredClusterInput;
+      /** How far the work has come. */
+      marks?: string | undefined;
+    }
+  | {
+      /** The member has been restarted on these peer URLs, and is listed with them. */
+      kind: "update";
+      /** The member. */
+      member: string;
+      /** All of its peer URLs. */
+      peerUrls: readonly string[];
+      /** How far the work has come. */
+      marks?: string | undefined;
+    }
+  | {
+      /** Each of these members has been restarted, and has caught up. */
+      kind: "restart";
+      /** The members. If there are none, all are meant. */
+      members?: readonly string[] | undefined;
+      /** How far the work has come. */
+      marks?: string | undefined;
+    }
+  | {
+      /** Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is raised. */
+      kind: "defrag";
+      /** The members. If there are none, all are meant. */
+      members?: readonly string[] | undefined;
+      /** How far the work has come. */
+      marks?: string | undefined;
+    }
+  | {
+      /** The member leads. */
+      kind: "leader";
+      /** The member. */
+      member: string;
+    }
+  | {
+      /** The member is in touch with the leader. It is started on its own data if need be, and never stopped. */
+      kind: "start";
+      /** The member. */
+      member: string;
+    }
+  | {
+      /** The cluster has a quorum again, if need be by forcing a new cluster on one survivor, and has grown back. */
+      kind: "recover";
+      /** What to grow back to. By default it is the voters that are listed now. */
+      cluster?: DeclaredClusterInput | null | undefined;
+      /** How far the work has come. */
+      marks?: string | undefined;
     };
 
 /** Every membership and version change in one member's write-ahead log. */
@@ -1943,6 +2125,11 @@ export interface ObserverOptions {
    * learner or from a member that does not answer us. Repair needs that.
    */
   readMetrics: boolean;
+  /**
+   * Whether to read every member's `/metrics`, for the time at which it started and for its quota. An applier does
+   * so by itself if its goal needs that.
+   */
+  readStartTimes: boolean;
 }
 
 /** {@link ObserverOptions} as an argument, where defaults may be left out. */
@@ -1964,6 +2151,11 @@ export interface ObserverOptionsInput {
    * learner or from a member that does not answer us. Repair needs that.
    */
   readMetrics?: boolean | undefined;
+  /**
+   * Whether to read every member's `/metrics`, for the time at which it started and for its quota. An applier does
+   * so by itself if its goal needs that.
+   */
+  readStartTimes?: boolean | undefined;
 }
 
 /** What an observer wants of its host now. */
@@ -1993,7 +2185,10 @@ export interface Plan {
   answer: Answer;
   /** The answer in a sentence. */
   summary: string;
-  /** The goal with its outgoing member held by ID. Use it from now on, or a newcomer may be replaced in turn. */
+  /**
+   * The goal with its members held by ID, and its marks brought up to date. Use it from now on, or a newcomer may
+   * be replaced in turn, and a member restarted again.
+   */
   goal: Goal;
   /** The `roster` command that carries on with that goal from any point, under etcd's rules. */
   resume: string | null;
@@ -2025,7 +2220,7 @@ export interface Plan {
 
 /** How to plan, and how to write the commands. */
 export interface PlanOptions {
-  /** What to suppose beyond the evidence. It plays no part in a plan for a `Cluster`. */
+  /** What to suppose beyond the evidence. Only `lost` plays a part in a plan for a `Cluster`. */
   advice: AdviceOptions;
   /** The oldest release of a line from which to upgrade. Each replaces its line's default; `3.5.0` lifts one. */
   upgradeFloors: string[];
@@ -2048,7 +2243,7 @@ export interface PlanOptions {
 
 /** {@link PlanOptions} as an argument, where defaults may be left out. */
 export interface PlanOptionsInput {
-  /** What to suppose beyond the evidence. It plays no part in a plan for a `Cluster`. */
+  /** What to suppose beyond the evidence. Only `lost` plays a part in a plan for a `Cluster`. */
   advice?: AdviceOptionsInput | undefined;
   /** The oldest release of a line from which to upgrade. Each replaces its line's default; `3.5.0` lifts one. */
   upgradeFloors?: readonly string[] | undefined;
@@ -2138,6 +2333,12 @@ export type Question =
       kind: "propose";
       /** The change. */
       change: core.Change;
+    }
+  | {
+      /** Stop members, hosts and zones at the same time. */
+      kind: "drain";
+      /** What is to be stopped, and what must be left. */
+      drain: Drain;
     };
 
 /** {@link Question} as an argument, where defaults may be left out. */
@@ -2187,6 +2388,12 @@ export type QuestionInput =
       kind: "propose";
       /** The change. */
       change: core.ChangeInput;
+    }
+  | {
+      /** Stop members, hosts and zones at the same time. */
+      kind: "drain";
+      /** What is to be stopped, and what must be left. */
+      drain: DrainInput;
     };
 
 /** The way back from a lost quorum. */
@@ -2203,6 +2410,8 @@ export interface Recovery {
   unseen: core.MemberId[];
   /** The voters that must not be the survivor, since their data is corrupt or has diverged, or may have. */
   unfit: core.MemberId[];
+  /** What each member has left, the best log first. */
+  members: Remnant[];
 }
 
 /** Something to do instead, or first. */
@@ -2247,6 +2456,26 @@ export type RemedyCode =
   | "prepare-cluster"
   /** Recover from the best data directory, or from a backup. */
   | "recover";
+
+/** What one member has left after a loss of the quorum. */
+export interface Remnant {
+  /** Its ID. */
+  id: core.MemberId;
+  /** Its name, which is empty if it has never started. */
+  name: string;
+  /** Whether it is a learner, which cannot be forced into a new cluster. */
+  isLearner: boolean;
+  /** How its log was seen. */
+  seen: Sighting;
+  /** The term in its status, or that of the last entry in its WAL. */
+  term: number | null;
+  /** The last entry that it knows to be committed. A forced new cluster keeps no later one. */
+  commitIndex: number | null;
+  /** The last entry in its WAL. */
+  lastIndex: number | null;
+  /** The alarms that name it. */
+  alarms: AlarmKind[];
+}
 
 /** One request to one endpoint, and how it ended. */
 export interface Reply {
@@ -2330,6 +2559,20 @@ export type ResponseInput =
       error: string;
     };
 
+/** How to found a cluster on a snapshot. */
+export interface Restore {
+  /** Blocked while a member has a leader, and otherwise fine. */
+  answer: Answer;
+  /** The answer in a sentence or two. */
+  summary: string;
+  /** What to do, in order. */
+  steps: string[];
+  /** Each member's name, and the command for a POSIX shell on its machine. */
+  commands: { [key: string]: string };
+  /** What doing so loses. */
+  mayLose: string[];
+}
+
 /** How much a finding matters. */
 export type Severity =
   /** Worth knowing. */
@@ -2338,6 +2581,19 @@ export type Severity =
   | "warning"
   /** Must be put right before anything else. */
   | "blocking";
+
+/** How a member's log was seen. */
+export type Sighting =
+  /** It gave its status. */
+  | "live"
+  /** Its data directory was read. */
+  | "data-directory"
+  /** The options say that its data is gone. */
+  | "lost"
+  /** It has never started, and has no log. */
+  | "never-started"
+  /** It was not, and may hold more than any other. */
+  | "unseen";
 
 /** What a piece of news is about. */
 export type Stage =
@@ -2429,7 +2685,7 @@ export interface Step {
   via: core.MemberId | null;
   /** The client URLs to send it to, the best first, as far as they are known. */
   endpoints: string[];
-  /** The flags about membership that a joiner starts with, or that a swapped binary needs besides its own. */
+  /** The flags about membership that a joiner starts with, or that a member needs over its own. */
   flags: { [key: string]: string };
   /** The votes afterwards. */
   votes: Votes;
@@ -2441,9 +2697,9 @@ export interface Step {
   endsRollback: boolean;
   /** What shows that the step is done, as a code. */
   awaits: Condition | null;
-  /** For a start or a swap, whether the member's data directory is to be empty or kept. */
+  /** For a step that starts a process, whether the member's data directory is to be empty or kept. */
   data: StartData | null;
-  /** For a swap, the votes while the member is down. */
+  /** For a swap, a restart or a defragmentation, the votes while the member is down. */
   during: Votes | null;
   /** The host of the member's first peer URL. */
   host: string | null;

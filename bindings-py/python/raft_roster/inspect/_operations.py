@@ -40,6 +40,7 @@ from raft_roster.inspect._types import (
     Progress,
     Question,
     Reply,
+    Restore,
     StatusReport,
     Verdict,
 )
@@ -58,6 +59,7 @@ __all__ = [
     "plan",
     "plan_cluster",
     "plan_migration",
+    "plan_restore",
     "read_declared",
     "read_files",
     "read_history",
@@ -264,6 +266,19 @@ def next_cluster_step(
         _check_observations(observations, "observations"),
         _check_goal(goal, "goal"),
         _check_plan_options_or_none(options, "options"),
+    )
+
+
+def plan_restore(evidence: Evidence, snapshot: str, options: AdviceOptions | None = None) -> Restore:
+    """Gives each member's `snapshot restore` command for the snapshot at this path.
+
+    The members are those that the options declare, or else the voters that the evidence lists. The snapshot
+    should be among the evidence. It fails if there are no members, or one cannot be declared.
+    """
+    return _native.plan_restore(
+        _check_evidence(evidence, "evidence"),
+        _check_str(snapshot, "snapshot"),
+        _check_advice_options_or_none(options, "options"),
     )
 
 

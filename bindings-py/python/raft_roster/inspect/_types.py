@@ -46,6 +46,7 @@ __all__ = [
     "DeclaredMember",
     "Disk",
     "Doubt",
+    "Drain",
     "EncodingAgreement",
     "Encodings",
     "Ending",
@@ -61,9 +62,16 @@ __all__ = [
     "FlagFormat",
     "Goal",
     "GoalAdd",
+    "GoalDeclared",
+    "GoalDefrag",
+    "GoalLeader",
     "GoalMembers",
+    "GoalRecover",
     "GoalRemove",
     "GoalReplace",
+    "GoalRestart",
+    "GoalStart",
+    "GoalUpdate",
     "GoalVersion",
     "History",
     "JoinOptions",
@@ -93,6 +101,7 @@ __all__ = [
     "Question",
     "QuestionAdd",
     "QuestionDowngrade",
+    "QuestionDrain",
     "QuestionPromote",
     "QuestionPropose",
     "QuestionRemove",
@@ -101,12 +110,15 @@ __all__ = [
     "Recovery",
     "Remedy",
     "RemedyCode",
+    "Remnant",
     "Reply",
     "Request",
     "Response",
     "ResponseFailed",
     "ResponseHttp",
+    "Restore",
     "Severity",
+    "Sighting",
     "Stage",
     "StartData",
     "StatusReport",
@@ -346,13 +358,13 @@ class AssumptionCode(StrEnum):
     STRICT_RECONFIG_CHECK = "strict-reconfig-check"
     """etcd runs with `--strict-reconfig-check`."""
     LEARNER_LIMIT = "learner-limit"
-    """The learner limit is the default, or is not passed."""
+    """The learner limit is etcd's default of 1, or the learners are within it."""
     CLUSTER_VERSION = "cluster-version"
     """The cluster version is the one that the members' releases lead to."""
     NO_DOWNGRADE = "no-downgrade"
     """No downgrade is enabled."""
     RELEASE = "release"
-    """These members, or the joiner, run a release that no source gives."""
+    """These members, or the joiner, run the release that the message names, though no source shows it."""
     NEWER_RELEASE = "newer-release"
     """A release that is newer than any known here follows the newest known rules."""
     NEWCOMER_RELEASE = "newcomer-release"
@@ -375,6 +387,18 @@ class AssumptionCode(StrEnum):
     """A file of variables is not loaded by a program that would read it differently."""
     DATA_IS_KEPT = "data-is-kept"
     """These members start on the data that they have."""
+    ADDRESSES_COMPLETE = "addresses-complete"
+    """No member runs on a host under an address that the host is not known to have."""
+    RESTART_UNPROVEN = "restart-unproven"
+    """No source gives the time at which these members started, so a later look cannot show that they were
+    restarted.
+    """
+    LISTENS_AT_NEW_URLS = "listens-at-new-urls"
+    """These members listen at their new peer URLs once they have been restarted, and their peers can reach
+    them there.
+    """
+    NOT_DEFRAGMENTED = "not-defragmented"
+    """These members are not defragmented, since they are learners or have little to gain."""
 
 
 class Basis(StrEnum):
@@ -534,17 +558,17 @@ class CauseCode(StrEnum):
     NO_LEADER = "no-leader"
     """The members that answered have no leader."""
     CORRUPT_ALARM = "corrupt-alarm"
-    """A CORRUPT alarm is raised."""
+    """A CORRUPT alarm is raised, so the cluster serves no keys."""
     NOSPACE_ALARM = "nospace-alarm"
-    """A NOSPACE alarm is raised."""
+    """A NOSPACE alarm is raised, so the cluster takes no new data."""
     FRAGILE_QUORUM = "fragile-quorum"
-    """The cluster cannot spare another reliable voter."""
+    """The cluster would lose its quorum if one more voter failed."""
     EVEN_VOTER_COUNT = "even-voter-count"
-    """The last voter raises the quorum and adds no tolerance."""
+    """The number of voters is even, so the cluster survives no more failures than it would with one fewer."""
     MEMBER_DOWN = "member-down"
     """A voter is down or cut off."""
     MEMBER_ERRORS = "member-errors"
-    """A member reported an error that no other finding tells of, or failed a health check."""
+    """A member failed a health check, or reported an error that no other finding covers."""
     UNSTARTED_MEMBER = "unstarted-member"
     """A member was added and has never started."""
     ORPHANED_LEARNER = "orphaned-learner"
@@ -554,27 +578,27 @@ class CauseCode(StrEnum):
     LAGGING_VOTER = "lagging-voter"
     """A voter is too far behind to help commit."""
     APPLY_BACKLOG = "apply-backlog"
-    """A member has too many committed entries left to apply."""
+    """A member has over 5,000 committed entries left to apply."""
     PROMOTABLE_LEARNER = "promotable-learner"
     """A learner has caught up and still has no vote."""
     DUPLICATE_NAME = "duplicate-name"
-    """Several members have one name."""
+    """Several members have the same name, so no member can join."""
     CLUSTER_ID_MISMATCH = "cluster-id-mismatch"
     """The sources belong to different clusters."""
     MEMBER_LIST_MISMATCH = "member-list-mismatch"
-    """Running members list different members."""
+    """Running members disagree about who the members are, their roles or their peer URLs."""
     NOT_A_MEMBER = "not-a-member"
     """A process or a data directory has an ID that the cluster does not list."""
     OUTDATED_DISK = "outdated-disk"
     """A data directory lists other members than the cluster now has."""
     ZOMBIE_MEMBER = "zombie-member"
-    """A former member lives on in a backend, which etcd trusts from 3.6 on."""
+    """A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL."""
     STALE_LEARNER = "stale-learner"
-    """A voter is still a learner in a backend, which etcd trusts from 3.6 on."""
+    """A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on."""
     STORES_DISAGREE = "stores-disagree"
-    """A member's two stores differ in some other way."""
+    """A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner."""
     STORES_UNCHECKED = "stores-unchecked"
-    """The sources cannot show zombies or stale learners."""
+    """Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies."""
     MIXED_VERSIONS = "mixed-versions"
     """Members run different releases."""
     STALLED_DOWNGRADE = "stalled-downgrade"
@@ -610,17 +634,17 @@ class CauseCode(StrEnum):
     LEARNER_LIMIT = "learner-limit"
     """The cluster has more learners than a joiner's `--max-learners`."""
     DATA_LOST = "data-lost"
-    """A member that has run would start again with an empty disk."""
+    """A member that has run before would start again with an empty disk, which Raft does not allow."""
     MEMBER_REMOVED = "member-removed"
-    """A joiner would take an ID that is retired."""
+    """A member runs, or would start, under an ID that was removed from the cluster."""
     OLD_DATA = "old-data"
     """A data directory of another cluster or a former member would override a joiner's flags."""
     SETTING_IGNORED = "setting-ignored"
-    """etcd does not heed one of a joiner's settings."""
+    """etcd ignores one of a joiner's settings."""
     FORCE_NEW_CLUSTER = "force-new-cluster"
-    """A joiner has `--force-new-cluster`."""
+    """A joiner has `--force-new-cluster`, which would split it off from the cluster at its next start."""
     PEER_URL_SPELLING = "peer-url-spelling"
-    """Two spellings of a peer URL match only through the resolver."""
+    """Two spellings of a peer URL match only after their host names are resolved."""
     SETTINGS_UNKNOWN = "settings-unknown"
     """A joiner's settings depend on a variable, a file or discovery that was not given."""
     HOSTS_UNRESOLVED = "hosts-unresolved"
@@ -634,7 +658,7 @@ class CauseCode(StrEnum):
     DATA_DIVERGED = "data-diverged"
     """Members that have applied the same log hold different keys."""
     ADDRESS_IN_USE = "address-in-use"
-    """A running member already listens on the host and port of a new peer URL."""
+    """Something already listens on the host and port of a new peer URL."""
     DATA_MAY_DIFFER = "data-may-differ"
     """Members may hold different keys, and the sources cannot prove it."""
     V2_CONTENT = "v2-content"
@@ -650,9 +674,9 @@ class CauseCode(StrEnum):
     LEADER_CHANGING = "leader-changing"
     """The statuses do not agree on one leader."""
     UNHEALTHY_CLUSTER = "unhealthy-cluster"
-    """etcd's health check counts too few connected voters."""
+    """etcd refuses a change because too few voters have been connected for the last 5 seconds."""
     NOT_ENOUGH_STARTED = "not-enough-started"
-    """Too few of the resulting voters have ever started."""
+    """etcd refuses a change because too few of the voters that it would leave have ever started."""
     TOO_MANY_LEARNERS = "too-many-learners"
     """Every learner slot is taken."""
     PEER_URL_TAKEN = "peer-url-taken"
@@ -666,7 +690,7 @@ class CauseCode(StrEnum):
     JOIN_REFUSED = "join-refused"
     """A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason."""
     QUORUM_UNREACHED = "quorum-unreached"
-    """A log shows that a member is not in touch with a quorum."""
+    """A log shows that a member is not in touch with a quorum. That does not prove the quorum lost."""
     PEER_UNREACHABLE = "peer-unreachable"
     """A log shows that a member cannot reach a peer."""
     PEER_TLS_FAILED = "peer-tls-failed"
@@ -680,7 +704,7 @@ class CauseCode(StrEnum):
     LOGGED_EARLIER = "logged-earlier"
     """A log shows trouble that has since ended."""
     LEARNER_WAITING = "learner-waiting"
-    """A learner, whose progress no source shows, holds a learner slot."""
+    """A learner holds a learner slot, and no source shows whether it has caught up."""
     IDS_UNKNOWN = "ids-unknown"
     """A source lists the members without their IDs."""
     SHARED_CLIENT_URL = "shared-client-url"
@@ -692,15 +716,17 @@ class CauseCode(StrEnum):
     RUNS_AS_PROXY = "runs-as-proxy"
     """A joiner's `--proxy` makes it a proxy instead of a member."""
     READINGS_DIFFER = "readings-differ"
-    """What loads a file of variables reads it, or may read it, otherwise than a shell does."""
+    """The program that loads a file of variables may read it differently from a shell."""
     SEPARATE_CLUSTERS = "separate-clusters"
-    """The members in a Compose file or a manifest found more than one cluster."""
+    """The members in a Compose file or a manifest would start more than one cluster."""
     LOCKED = "locked"
-    """A run or a drain holds the lock."""
+    """A run of `roster` or a drain holds the lock, and may stop a member at any moment."""
+    QUORUM_IN_ONE_PLACE = "quorum-in-one-place"
+    """The cluster would lose its quorum if one host or one zone failed."""
     DATABASE_NEAR_QUOTA = "database-near-quota"
     """A member's database takes 80% of its quota or more."""
     CERTIFICATE_EXPIRING = "certificate-expiring"
-    """A certificate has expired, or soon will."""
+    """A certificate has expired, or has less than 30 days and less than a fifth of its lifetime left."""
     WOULD_LOSE_QUORUM = "would-lose-quorum"
     """Too few voters would be up afterwards."""
     PEERS_DISCONNECTED = "peers-disconnected"
@@ -712,27 +738,33 @@ class CauseCode(StrEnum):
     TOO_MANY_CASES = "too-many-cases"
     """Too many roles and releases are unknown to try every case."""
     NO_REPLY = "no-reply"
-    """The request would get no answer."""
+    """The request would get no answer, because there is no quorum or the member asked is down."""
     REPLY_UNKNOWN = "reply-unknown"
-    """The reply depends on something that no source gives."""
+    """etcd's reply depends on a member's health, role or release, or on which member is asked."""
     INVALID_URL = "invalid-url"
     """A peer URL is malformed."""
     INVALID_CHANGE = "invalid-change"
-    """The request is refused for another reason, or the change cannot be made."""
+    """The change cannot be made, for a reason that has no code of its own."""
     LEARNER_FLAG_LOST = "learner-flag-lost"
-    """The release would list an updated learner as a voter."""
+    """This release would list a learner as a voter once its peer URLs are updated."""
     LAST_VOTER = "last-voter"
     """The cluster would be left without a voter that holds good data."""
     UNSUPPORTED_VERSION = "unsupported-version"
     """The cluster cannot go to this version from where it is."""
     UNSUPPORTED_AUTH = "unsupported-auth"
-    """Authentication is on, and etcd does not support that between 3.4 and 3.5."""
+    """Authentication is on, and etcd does not support moving between 3.4 and 3.5 with it."""
     CLUSTER_VERSION_UNKNOWN = "cluster-version-unknown"
     """No source gives the cluster version."""
     PLAN_STUCK = "plan-stuck"
     """A step of the plan would fail, or would wait for ever."""
     MIGRATION_REFUSED = "migration-refused"
     """Kubernetes' migrate tool would give up."""
+    TOO_FEW_TO_SPARE = "too-few-to-spare"
+    """After the stop, the cluster would survive fewer failures than `--keep` asks for."""
+    ZONE_UNKNOWN = "zone-unknown"
+    """The declared cluster does not say in which zone a member is."""
+    LOCK_UNAVAILABLE = "lock-unavailable"
+    """etcd did not take the write that would have reserved the stop."""
     TOLERANCE_BELOW_EXPECTED = "tolerance-below-expected"
     """The cluster can survive fewer failures than are expected of it, or is not known to survive as many."""
     VOTERS_NOT_AS_EXPECTED = "voters-not-as-expected"
@@ -816,6 +848,18 @@ class Condition(StrEnum):
     """The configuration is joint."""
     NOT_JOINT = "not-joint"
     """The configuration is not joint."""
+    RESTARTED = "restarted"
+    """The member's process is another than before, follows the leader, and has caught up."""
+    LISTED_WITH_URLS = "listed-with-urls"
+    """The member is listed with its new peer URLs."""
+    DEFRAGMENTED = "defragmented"
+    """The member's database has shrunk."""
+    ALARM_DISARMED = "alarm-disarmed"
+    """The alarm is no longer raised."""
+    QUORUM_RESTORED = "quorum-restored"
+    """The cluster has a leader again. Steps that await this are taken together, since none may show by itself."""
+    SOLE_MEMBER = "sole-member"
+    """The member leads, and lists no other."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -831,6 +875,10 @@ class DeclaredCluster(Value):
     """The voters."""
     spares: Sequence[DeclaredMember] = ()
     """Machines that are no members, and may take the place of one that has died."""
+
+    def to_yaml(self) -> str:
+        """The file that `read_declared` reads as this cluster."""
+        return _native.declared_cluster_to_yaml(self)
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -894,6 +942,25 @@ class Doubt(StrEnum):
     """Its patch level: older releases record a learner as a voter once its peer URLs are updated."""
     LEARNER_LIMIT = "learner_limit"
     """Its `--max-learners`."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Drain(Value):
+    """What is to be taken down at the same time, as a tool that drains or reboots machines has it."""
+
+    _: dataclasses.KW_ONLY
+    members: Sequence[str] = ()
+    """Members, each by name, hex or decimal ID, URL or host."""
+    hosts: Sequence[str] = ()
+    """Hosts, each with every member that has a URL there or bears its name. A short name matches its FQDN."""
+    zones: Sequence[str] = ()
+    """Zones of the declared cluster, each with all of its members."""
+    keep: U32 = 0
+    """How many failures the cluster must still survive afterwards."""
+    allow_non_member: bool = False
+    """Whether a host may have no member. Otherwise that is an error, since its name may be misspelt."""
+    addresses: Sequence[str] = ()
+    """What names resolve to, as `NAME=IP`, with a name repeated for each of its addresses."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1037,6 +1104,8 @@ class EndpointReport(Value):
     """How many of them would be left after defragmenting."""
     db_quota: U64 | None = None
     """The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say."""
+    started_at_ms: U64 | None = None
+    """When its process started, in milliseconds since 1970 by its own clock. Only its metrics say."""
     heard_peers: Sequence[Id] = ()
     """If it leads, the members from which it has received Raft messages since the look before."""
     silent_peers: Sequence[Id] = ()
@@ -1161,17 +1230,17 @@ class FindingCode(StrEnum):
     NO_LEADER = "no-leader"
     """The members that answered have no leader."""
     CORRUPT_ALARM = "corrupt-alarm"
-    """A CORRUPT alarm is raised."""
+    """A CORRUPT alarm is raised, so the cluster serves no keys."""
     NOSPACE_ALARM = "nospace-alarm"
-    """A NOSPACE alarm is raised."""
+    """A NOSPACE alarm is raised, so the cluster takes no new data."""
     FRAGILE_QUORUM = "fragile-quorum"
-    """The cluster cannot spare another reliable voter."""
+    """The cluster would lose its quorum if one more voter failed."""
     EVEN_VOTER_COUNT = "even-voter-count"
-    """The last voter raises the quorum and adds no tolerance."""
+    """The number of voters is even, so the cluster survives no more failures than it would with one fewer."""
     MEMBER_DOWN = "member-down"
     """A voter is down or cut off."""
     MEMBER_ERRORS = "member-errors"
-    """A member reported an error that no other finding tells of, or failed a health check."""
+    """A member failed a health check, or reported an error that no other finding covers."""
     UNSTARTED_MEMBER = "unstarted-member"
     """A member was added and has never started."""
     ORPHANED_LEARNER = "orphaned-learner"
@@ -1181,27 +1250,27 @@ class FindingCode(StrEnum):
     LAGGING_VOTER = "lagging-voter"
     """A voter is too far behind to help commit."""
     APPLY_BACKLOG = "apply-backlog"
-    """A member has too many committed entries left to apply."""
+    """A member has over 5,000 committed entries left to apply."""
     PROMOTABLE_LEARNER = "promotable-learner"
     """A learner has caught up and still has no vote."""
     DUPLICATE_NAME = "duplicate-name"
-    """Several members have one name."""
+    """Several members have the same name, so no member can join."""
     CLUSTER_ID_MISMATCH = "cluster-id-mismatch"
     """The sources belong to different clusters."""
     MEMBER_LIST_MISMATCH = "member-list-mismatch"
-    """Running members list different members."""
+    """Running members disagree about who the members are, their roles or their peer URLs."""
     NOT_A_MEMBER = "not-a-member"
     """A process or a data directory has an ID that the cluster does not list."""
     OUTDATED_DISK = "outdated-disk"
     """A data directory lists other members than the cluster now has."""
     ZOMBIE_MEMBER = "zombie-member"
-    """A former member lives on in a backend, which etcd trusts from 3.6 on."""
+    """A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL."""
     STALE_LEARNER = "stale-learner"
-    """A voter is still a learner in a backend, which etcd trusts from 3.6 on."""
+    """A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on."""
     STORES_DISAGREE = "stores-disagree"
-    """A member's two stores differ in some other way."""
+    """A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner."""
     STORES_UNCHECKED = "stores-unchecked"
-    """The sources cannot show zombies or stale learners."""
+    """Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies."""
     MIXED_VERSIONS = "mixed-versions"
     """Members run different releases."""
     STALLED_DOWNGRADE = "stalled-downgrade"
@@ -1237,17 +1306,17 @@ class FindingCode(StrEnum):
     LEARNER_LIMIT = "learner-limit"
     """The cluster has more learners than a joiner's `--max-learners`."""
     DATA_LOST = "data-lost"
-    """A member that has run would start again with an empty disk."""
+    """A member that has run before would start again with an empty disk, which Raft does not allow."""
     MEMBER_REMOVED = "member-removed"
-    """A joiner would take an ID that is retired."""
+    """A member runs, or would start, under an ID that was removed from the cluster."""
     OLD_DATA = "old-data"
     """A data directory of another cluster or a former member would override a joiner's flags."""
     SETTING_IGNORED = "setting-ignored"
-    """etcd does not heed one of a joiner's settings."""
+    """etcd ignores one of a joiner's settings."""
     FORCE_NEW_CLUSTER = "force-new-cluster"
-    """A joiner has `--force-new-cluster`."""
+    """A joiner has `--force-new-cluster`, which would split it off from the cluster at its next start."""
     PEER_URL_SPELLING = "peer-url-spelling"
-    """Two spellings of a peer URL match only through the resolver."""
+    """Two spellings of a peer URL match only after their host names are resolved."""
     SETTINGS_UNKNOWN = "settings-unknown"
     """A joiner's settings depend on a variable, a file or discovery that was not given."""
     HOSTS_UNRESOLVED = "hosts-unresolved"
@@ -1261,7 +1330,7 @@ class FindingCode(StrEnum):
     DATA_DIVERGED = "data-diverged"
     """Members that have applied the same log hold different keys."""
     ADDRESS_IN_USE = "address-in-use"
-    """A running member already listens on the host and port of a new peer URL."""
+    """Something already listens on the host and port of a new peer URL."""
     DATA_MAY_DIFFER = "data-may-differ"
     """Members may hold different keys, and the sources cannot prove it."""
     V2_CONTENT = "v2-content"
@@ -1277,9 +1346,9 @@ class FindingCode(StrEnum):
     LEADER_CHANGING = "leader-changing"
     """The statuses do not agree on one leader."""
     UNHEALTHY_CLUSTER = "unhealthy-cluster"
-    """etcd's health check counts too few connected voters."""
+    """etcd refuses a change because too few voters have been connected for the last 5 seconds."""
     NOT_ENOUGH_STARTED = "not-enough-started"
-    """Too few of the resulting voters have ever started."""
+    """etcd refuses a change because too few of the voters that it would leave have ever started."""
     TOO_MANY_LEARNERS = "too-many-learners"
     """Every learner slot is taken."""
     PEER_URL_TAKEN = "peer-url-taken"
@@ -1293,7 +1362,7 @@ class FindingCode(StrEnum):
     JOIN_REFUSED = "join-refused"
     """A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason."""
     QUORUM_UNREACHED = "quorum-unreached"
-    """A log shows that a member is not in touch with a quorum."""
+    """A log shows that a member is not in touch with a quorum. That does not prove the quorum lost."""
     PEER_UNREACHABLE = "peer-unreachable"
     """A log shows that a member cannot reach a peer."""
     PEER_TLS_FAILED = "peer-tls-failed"
@@ -1307,7 +1376,7 @@ class FindingCode(StrEnum):
     LOGGED_EARLIER = "logged-earlier"
     """A log shows trouble that has since ended."""
     LEARNER_WAITING = "learner-waiting"
-    """A learner, whose progress no source shows, holds a learner slot."""
+    """A learner holds a learner slot, and no source shows whether it has caught up."""
     IDS_UNKNOWN = "ids-unknown"
     """A source lists the members without their IDs."""
     SHARED_CLIENT_URL = "shared-client-url"
@@ -1319,15 +1388,17 @@ class FindingCode(StrEnum):
     RUNS_AS_PROXY = "runs-as-proxy"
     """A joiner's `--proxy` makes it a proxy instead of a member."""
     READINGS_DIFFER = "readings-differ"
-    """What loads a file of variables reads it, or may read it, otherwise than a shell does."""
+    """The program that loads a file of variables may read it differently from a shell."""
     SEPARATE_CLUSTERS = "separate-clusters"
-    """The members in a Compose file or a manifest found more than one cluster."""
+    """The members in a Compose file or a manifest would start more than one cluster."""
     LOCKED = "locked"
-    """A run or a drain holds the lock."""
+    """A run of `roster` or a drain holds the lock, and may stop a member at any moment."""
+    QUORUM_IN_ONE_PLACE = "quorum-in-one-place"
+    """The cluster would lose its quorum if one host or one zone failed."""
     DATABASE_NEAR_QUOTA = "database-near-quota"
     """A member's database takes 80% of its quota or more."""
     CERTIFICATE_EXPIRING = "certificate-expiring"
-    """A certificate has expired, or soon will."""
+    """A certificate has expired, or has less than 30 days and less than a fifth of its lifetime left."""
 
     @property
     def severity(self) -> Severity:
@@ -1352,6 +1423,9 @@ class Goal(Tagged):
 
     An existing member is given by name, hex or decimal ID, URL or host. New ones are written as in
     `--initial-cluster`: `NAME=URL` pairs joined by commas, with a name repeated for each of its URLs.
+
+    Some work leaves no trace in the member list. Its goal has `marks`, which are empty to begin with, and
+    in which each plan's `goal` records how far the work has come.
     """
 
 
@@ -1400,6 +1474,86 @@ class GoalVersion(Goal):
     kind: ClassVar[str] = "version"
     version: str
     """Such as `3.5.21`, `v3.5.12`, `3.5.14-0` or `3.5.12/etcd3`. `3.6` is met by any patch."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalDeclared(Goal):
+    """The declared members are the voters, there is no other member, and all are up on the declared version."""
+
+    kind: ClassVar[str] = "declared"
+    cluster: DeclaredCluster
+    """The declared cluster."""
+    _: dataclasses.KW_ONLY
+    marks: str = ""
+    """How far the work has come."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalUpdate(Goal):
+    """The member has been restarted on these peer URLs, and is listed with them."""
+
+    kind: ClassVar[str] = "update"
+    member: str
+    """The member."""
+    peer_urls: Sequence[str]
+    """All of its peer URLs."""
+    _: dataclasses.KW_ONLY
+    marks: str = ""
+    """How far the work has come."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalRestart(Goal):
+    """Each of these members has been restarted, and has caught up."""
+
+    kind: ClassVar[str] = "restart"
+    _: dataclasses.KW_ONLY
+    members: Sequence[str] = ()
+    """The members. If there are none, all are meant."""
+    marks: str = ""
+    """How far the work has come."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalDefrag(Goal):
+    """Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is raised."""
+
+    kind: ClassVar[str] = "defrag"
+    _: dataclasses.KW_ONLY
+    members: Sequence[str] = ()
+    """The members. If there are none, all are meant."""
+    marks: str = ""
+    """How far the work has come."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalLeader(Goal):
+    """The member leads."""
+
+    kind: ClassVar[str] = "leader"
+    member: str
+    """The member."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalStart(Goal):
+    """The member is in touch with the leader. It is started on its own data if need be, and never stopped."""
+
+    kind: ClassVar[str] = "start"
+    member: str
+    """The member."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GoalRecover(Goal):
+    """The cluster has a quorum again, if need be by forcing a new cluster on one survivor, and has grown back."""
+
+    kind: ClassVar[str] = "recover"
+    _: dataclasses.KW_ONLY
+    cluster: DeclaredCluster | None = None
+    """What to grow back to. By default it is the voters that are listed now."""
+    marks: str = ""
+    """How far the work has come."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1805,6 +1959,10 @@ class ObserverOptions(Value):
     """Whether to read `/metrics` for what no status says: the quota before 3.6, and whether the leader hears
     from a learner or from a member that does not answer us. Repair needs that.
     """
+    read_start_times: bool = False
+    """Whether to read every member's `/metrics`, for the time at which it started and for its quota. An
+    applier does so by itself if its goal needs that.
+    """
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -1842,7 +2000,9 @@ class Plan(Value):
     summary: str
     """The answer in a sentence."""
     goal: Goal
-    """The goal with its outgoing member held by ID. Use it from now on, or a newcomer may be replaced in turn."""
+    """The goal with its members held by ID, and its marks brought up to date. Use it from now on, or a
+    newcomer may be replaced in turn, and a member restarted again.
+    """
     steps: Sequence[Step]
     """The steps, in order. Only the first is known to be due."""
     outage: bool
@@ -1890,7 +2050,7 @@ class PlanOptions(Value):
             '"declared":null}'
         )
     )
-    """What to suppose beyond the evidence. It plays no part in a plan for a `Cluster`."""
+    """What to suppose beyond the evidence. Only `lost` plays a part in a plan for a `Cluster`."""
     upgrade_floors: Sequence[str] = ()
     """The oldest release of a line from which to upgrade. Each replaces its line's default; `3.5.0` lifts one."""
     downgrade_floors: Sequence[str] = ()
@@ -2010,6 +2170,15 @@ class QuestionPropose(Question):
     """The change."""
 
 
+@dataclasses.dataclass(frozen=True, repr=False)
+class QuestionDrain(Question):
+    """Stop members, hosts and zones at the same time."""
+
+    kind: ClassVar[str] = "drain"
+    drain: Drain
+    """What is to be stopped, and what must be left."""
+
+
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Recovery(Value):
     """The way back from a lost quorum."""
@@ -2027,6 +2196,8 @@ class Recovery(Value):
     """The voters whose logs were not seen. Any of them may hold more than the survivor's."""
     unfit: Sequence[Id] = ()
     """The voters that must not be the survivor, since their data is corrupt or has diverged, or may have."""
+    members: Sequence[Remnant] = ()
+    """What each member has left, the best log first."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -2074,6 +2245,29 @@ class RemedyCode(StrEnum):
     """Change the cluster's data or settings first, as by disarming an alarm or turning authentication off."""
     RECOVER = "recover"
     """Recover from the best data directory, or from a backup."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Remnant(Value):
+    """What one member has left after a loss of the quorum."""
+
+    id: Id
+    """Its ID."""
+    name: str
+    """Its name, which is empty if it has never started."""
+    is_learner: bool
+    """Whether it is a learner, which cannot be forced into a new cluster."""
+    seen: Sighting
+    """How its log was seen."""
+    alarms: Sequence[AlarmKind]
+    """The alarms that name it."""
+    _: dataclasses.KW_ONLY
+    term: U64 | None = None
+    """The term in its status, or that of the last entry in its WAL."""
+    commit_index: U64 | None = None
+    """The last entry that it knows to be committed. A forced new cluster keeps no later one."""
+    last_index: U64 | None = None
+    """The last entry in its WAL."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -2149,6 +2343,22 @@ class ResponseFailed(Response):
     """The HTTP client's own words."""
 
 
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Restore(Value):
+    """How to found a cluster on a snapshot."""
+
+    answer: Answer
+    """Blocked while a member has a leader, and otherwise fine."""
+    summary: str
+    """The answer in a sentence or two."""
+    steps: Sequence[str]
+    """What to do, in order."""
+    commands: Mapping[str, str]
+    """Each member's name, and the command for a POSIX shell on its machine."""
+    may_lose: Sequence[str]
+    """What doing so loses."""
+
+
 class Severity(StrEnum):
     """How much a finding matters."""
 
@@ -2158,6 +2368,21 @@ class Severity(StrEnum):
     """Needs attention."""
     BLOCKING = "blocking"
     """Must be put right before anything else."""
+
+
+class Sighting(StrEnum):
+    """How a member's log was seen."""
+
+    LIVE = "live"
+    """It gave its status."""
+    DATA_DIRECTORY = "data-directory"
+    """Its data directory was read."""
+    LOST = "lost"
+    """The options say that its data is gone."""
+    NEVER_STARTED = "never-started"
+    """It has never started, and has no log."""
+    UNSEEN = "unseen"
+    """It was not, and may hold more than any other."""
 
 
 class Stage(StrEnum):
@@ -2234,6 +2459,14 @@ class StatusReport(Value):
     lock: Lock | None = None
     """The lock, if a look at the running cluster found it held."""
 
+    def declared(self) -> DeclaredCluster:
+        """The voters as a declared cluster, with a version if those that gave a release agree on it or on its
+        line.
+
+        It fails if no source lists the members, or if a voter has no name or shares one.
+        """
+        return _native.status_report_declared(self)
+
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Step(Value):
@@ -2248,7 +2481,7 @@ class Step(Value):
     endpoints: Sequence[str]
     """The client URLs to send it to, the best first, as far as they are known."""
     flags: Mapping[str, str]
-    """The flags about membership that a joiner starts with, or that a swapped binary needs besides its own."""
+    """The flags about membership that a joiner starts with, or that a member needs over its own."""
     votes: Votes
     """The votes afterwards."""
     outage: bool
@@ -2273,9 +2506,9 @@ class Step(Value):
     awaits: Condition | None = None
     """What shows that the step is done, as a code."""
     data: StartData | None = None
-    """For a start or a swap, whether the member's data directory is to be empty or kept."""
+    """For a step that starts a process, whether the member's data directory is to be empty or kept."""
     during: Votes | None = None
-    """For a swap, the votes while the member is down."""
+    """For a swap, a restart or a defragmentation, the votes while the member is down."""
     host: str | None = None
     """The host of the member's first peer URL."""
 

@@ -188,6 +188,16 @@ pub fn next_cluster_step(written: &[u8]) -> Result {
 }
 
 #[wasm_bindgen]
+pub fn plan_restore(written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let evidence: Evidence = arguments.read()?;
+    let snapshot: String = arguments.read()?;
+    let options: AdviceOptions = arguments.read()?;
+    let result = inspect::plan_restore(&evidence, &snapshot, &options)?;
+    give(&result)
+}
+
+#[wasm_bindgen]
 pub fn should_wait_out(written: &[u8]) -> Result<bool> {
     let mut arguments = Arguments::new(written);
     let etcd_error: String = arguments.read()?;
@@ -209,6 +219,22 @@ pub fn check_encodings(written: &[u8]) -> Result {
     let reports: Vec<Encodings> = arguments.read()?;
     let stored_versions: Vec<String> = arguments.read()?;
     let result = inspect::check_encodings(&reports, &stored_versions)?;
+    give(&result)
+}
+
+#[wasm_bindgen]
+pub fn declared_cluster_to_yaml(written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: DeclaredCluster = arguments.read()?;
+    let result = Ok::<_, Error>(this.to_yaml())?;
+    give(&result)
+}
+
+#[wasm_bindgen]
+pub fn status_report_declared(written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: StatusReport = arguments.read()?;
+    let result = this.declared()?;
     give(&result)
 }
 
