@@ -20,8 +20,8 @@ type Options struct {
 	Observer roster.ObserverOptions
 	// Applier has the options of the plan, and whether a step may interrupt the quorum. OneStep is always set.
 	Applier roster.ApplierOptions
-	// HTTP fetches each member's /version page, since the client speaks only gRPC and does not give out its TLS
-	// settings. Without it the cluster version is asked of the leader over gRPC, which etcd 3.4 cannot answer.
+	// HTTP fetches /version and /metrics, since the client speaks only gRPC and does not give out its TLS settings.
+	// Without it, no restart can be seen, nor the cluster version of etcd 3.4.
 	HTTP http.RoundTripper
 }
 

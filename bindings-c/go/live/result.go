@@ -15,8 +15,8 @@ const longestMessage = 32768
 type Result struct {
 	// Done says that the goal is met.
 	Done bool
-	// Step is the start, stop or swap that the caller must carry out, if one is due. Finish it before the next call,
-	// which may order another member stopped. The same step comes again until the cluster shows it to be done.
+	// Step is the work on a process, such as a start or a swap, that the caller must carry out, if any is due. Finish
+	// it before the next call, which may order another member stopped. It comes again until a look shows it to be done.
 	Step *roster.Step
 	// RequeueAfter is when to call again. It is zero only if the goal is met.
 	RequeueAfter time.Duration
@@ -28,7 +28,7 @@ type Result struct {
 	// Message fits a Kubernetes condition, and says the same in sentences.
 	Message string
 	// Plan is the way from the cluster as it was seen, with every cause and remedy. Its Goal holds an outgoing member by
-	// ID. Store and use that from then on, or a newcomer of the same name would be replaced in turn.
+	// ID, and how far a restart has come. Store it before you carry out the step, and pass it to the next call.
 	Plan roster.Plan
 	// Status is the cluster as it was seen, before the step.
 	Status roster.StatusReport

@@ -56,7 +56,16 @@ func (h host) supervise(spec spec) error {
 		return os.WriteFile(marker, nil, 0o600)
 	}
 	for _, m := range spec.Members {
-		if err := h.start(m.Name); err != nil && !isMissing(h.path(m.Name, ".etcd/unit.json")) {
+		u, err := h.load(m.Name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		case err != nil:
+			return err
+		case u.Flags["listen-peer-urls"] != m.PeerURL || u.Flags["listen-client-urls"] != m.ClientURL:
+			return fmt.Errorf("this operator does not change the URLs of %s; declare a member of another name", m.Name)
+		}
+		if err := h.start(m.Name); err != nil {
 			return err
 		}
 	}

@@ -58,9 +58,13 @@ func reconcile(ctx context.Context, path string, host host) (live.Result, error)
 	if err != nil {
 		return live.Result{}, err
 	}
+	var options live.Options
+	options.Applier.Plan.Advice.Lost = lost(status, host)
+
+	// The goals follow from the spec alone, so there is no progress to store.
 	var result live.Result
-	for _, goal := range goals(spec, status, host) {
-		if result, err = live.Reconcile(ctx, client, goal, live.Options{}); err != nil {
+	for _, goal := range []roster.Goal{roster.GoalMembers{Members: spec.voters()}, roster.GoalVersion{Version: spec.Version}} {
+		if result, err = live.Reconcile(ctx, client, goal, options); err != nil {
 			return result, err
 		}
 		if !result.Done {
@@ -71,16 +75,14 @@ func reconcile(ctx context.Context, path string, host host) (live.Result, error)
 	return result, host.retireAllBut(spec)
 }
 
-// goals are pursued in order. They follow from the spec and the disks alone, so there is no progress to store.
-func goals(spec spec, status roster.StatusReport, host host) []roster.Goal {
-	var goals []roster.Goal
+// lost gives the members whose data is gone, which no look can show. It gives IDs, since newcomers take their names.
+func lost(status roster.StatusReport, host host) (ids []string) {
 	for _, member := range status.Members {
-		// A member that has run and lost its data can never rejoin. Once its ID is gone, the next goal adds it anew.
-		if member.Name != nil && *member.Name != "" && host.hasLost(*member.Name) {
-			goals = append(goals, roster.GoalRemove{Member: "0x" + member.ID.String()})
+		if member.Name != nil && host.hasLost(*member.Name) {
+			ids = append(ids, "0x"+member.ID.String())
 		}
 	}
-	return append(goals, roster.GoalMembers{Members: spec.voters()}, roster.GoalVersion{Version: spec.Version})
+	return ids
 }
 
 func carryOut(result live.Result, spec spec, host host) error {
