@@ -34,6 +34,12 @@ func (n *node) kill() {
 	n.process.Wait()
 }
 
+func (n *node) start(t *testing.T, command ...string) {
+	n.process = exec.Command(command[0], command[1:]...)
+	n.process.Env = []string{}
+	check(t, n.process.Start())
+}
+
 // found starts a cluster, whose client URLs have this scheme. It does not wait for an election.
 func found(t *testing.T, line string, size int, scheme string, flags ...string) []*node {
 	var nodes []*node
@@ -43,12 +49,10 @@ func found(t *testing.T, line string, size int, scheme string, flags ...string) 
 		pairs = append(pairs, fmt.Sprintf("m%d=%s", i+1, nodes[i].peerURL))
 	}
 	for i, n := range nodes {
-		n.process = exec.Command(filepath.Join(loopback.Binaries(t), line, "etcd"), append(flags,
+		n.start(t, append(append([]string{filepath.Join(loopback.Binaries(t), line, "etcd")}, flags...),
 			fmt.Sprintf("--name=m%d", i+1), "--data-dir="+t.TempDir(), "--initial-cluster="+strings.Join(pairs, ","),
 			"--listen-peer-urls="+n.peerURL, "--initial-advertise-peer-urls="+n.peerURL, "--election-timeout=2500",
 			"--listen-client-urls="+n.clientURL, "--advertise-client-urls="+n.clientURL)...)
-		n.process.Env = []string{}
-		check(t, n.process.Start())
 		t.Cleanup(n.kill)
 	}
 	return nodes

@@ -115,6 +115,24 @@ func TestOnEtcd34TheClusterVersionTakesHTTP(t *testing.T) {
 	until(t, "ClusterVersionUnknown", client, roster.GoalVersion{Version: "3.4"}, live.Options{})
 }
 
+func TestThePlansGoalRemembersARestart(t *testing.T) {
+	t.Parallel()
+	m1 := found(t, "3.6", 1, "http")[0]
+	client := connect(t, clientv3.Config{Endpoints: []string{m1.clientURL}})
+	options := live.Options{Applier: roster.ApplierOptions{AllowDowntime: true}, HTTP: &http.Transport{DisableKeepAlives: true}}
+
+	ordered := until(t, "Restart", client, roster.GoalRestart{}, options)
+	// Until the member has restarted, the same goal gives the same step.
+	if again := until(t, "Restart", client, ordered.Plan.Goal, options); again.Step == nil || *again.Step.Member != "m1" {
+		t.Fatalf("a restart that is due gave %+v", again)
+	}
+	// Two start times that are close together count as the same.
+	time.Sleep(3 * time.Second)
+	m1.kill()
+	m1.start(t, m1.process.Args...)
+	until(t, "GoalMet", client, ordered.Plan.Goal, options)
+}
+
 func TestACallEndsWithItsContextOrItsClient(t *testing.T) {
 	t.Parallel()
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
