@@ -239,6 +239,8 @@ fn every_form_of_one_cluster_agrees() {
         let mut carried = status.clone();
         carried.endpoints[1].cluster_id.take_if(|_| name != "fields");
         carried.endpoints[1].revision.take_if(|_| name != "fields");
+        carried.endpoints[1].db_size.take_if(|_| name != "fields");
+        carried.endpoints[1].db_size_in_use.take_if(|_| name != "fields");
         assert_eq!(form(format!("endpoint-status.{name}.txt")), carried);
     }
 }

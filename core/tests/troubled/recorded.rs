@@ -49,7 +49,8 @@ fn auth_status_says_whether_authentication_is_on() {
 fn only_the_warning_before_a_failure_has_its_cause() {
     for release in RELEASES {
         for name in ["wrong-ca.status", "wrong-ca.health", "no-certificate.status", "no-certificate.health"] {
-            let plan = plan_to_add(&read(release, &["member-list", name]));
+            let goal = json!({ "kind": "add", "newcomer": "z=http://127.0.0.1:2380" });
+            let plan = plan_for(&read(release, &["member-list", name]), goal);
             assert_eq!((plan.answer, &plan.recovery), (Answer::Unknown, &None), "{release} {name}");
             let cause = match (release, name) {
                 ("3.4.23", "wrong-ca.health" | "no-certificate.health") => continue,
