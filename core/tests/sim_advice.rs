@@ -132,7 +132,7 @@ fn a_binary_two_minors_from_another_member_is_unsafe() -> Result<()> {
 
 #[test]
 fn a_binary_that_cannot_start_is_unsafe_on_a_stopped_node() -> Result<()> {
-    for (mut sim, too_old) in [(etcd(3)?, "3.4.45"), (service(3)?, "0.9.0")] {
+    for (mut sim, too_old) in [(etcd(3)?, "3.4.30"), (service(3)?, "0.9.0")] {
         assert_eq!(sim.judge(&swap(N3, too_old)?).outlook, Outlook::Refused);
         sim.act(Action::Crash { id: N3 })?;
         assert_eq!(sim.judge(&swap(N3, too_old)?).outlook, Outlook::Unsafe);

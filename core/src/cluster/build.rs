@@ -20,6 +20,8 @@ impl Cluster {
             configuration: Configuration::default(),
             version: None,
             downgrade: Downgrade::Never,
+            #[cfg(feature = "inspect")]
+            expected_names: Vec::new(),
         }
     }
 

@@ -46,6 +46,10 @@ pub struct Cluster {
     pub(crate) configuration: Configuration,
     pub(crate) version: Option<Version>,
     pub(crate) downgrade: Downgrade,
+    /// What advice calls members that have yet to publish a name. Only a simulation knows that, and it is not stored.
+    #[cfg(feature = "inspect")]
+    #[cfg_attr(roster_guest, serde(skip))]
+    pub(crate) expected_names: Vec<(MemberId, String)>,
 }
 
 /// etcd stores a cancelled downgrade, so it differs from none.

@@ -71,6 +71,9 @@ pub(crate) trait Names {
 
 impl Names for Cluster {
     fn names(&self) -> impl Iterator<Item = (MemberId, &str)> {
-        self.members().iter().map(|member| (member.id, member.name.as_str()))
+        self.members().iter().map(|member| {
+            let expected = self.expected_names.iter().find(|(id, _)| *id == member.id && !member.is_started());
+            (member.id, expected.map_or(&member.name, |(_, name)| name).as_str())
+        })
     }
 }

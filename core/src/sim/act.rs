@@ -64,7 +64,9 @@ impl Simulation {
             Err(Error::NotLeader {}) => {
                 self.tell_all(EventKind::Refused, format!("Cannot {words}: no leader takes it"))
             }
-            Err(error) => self.tell_all(EventKind::Refused, format!("Cannot {words}: {error}")),
+            Err(error) => {
+                self.tell_all(EventKind::Refused, format!("Cannot {words}: {}", self.timeline.explain(error)))
+            }
         }
         answer
     }
@@ -126,7 +128,8 @@ impl Simulation {
     fn check_start(&self, node: &Node, rules: &Rules) -> Result<()> {
         self.latest.0.require_not_removed(node.id())?;
         if node.is_amnesic && node.log().is_empty() {
-            let reason = "it has lost its log and its votes; remove it, and add a new member".into();
+            let who = self.timeline.label(node.id());
+            let reason = format!("{who} has lost its log and its votes; remove it, and add a new member");
             return Err(Error::InvalidChange { reason });
         }
         self.check_process(node, rules)
@@ -157,8 +160,11 @@ impl Simulation {
         node.driver().ok_or(Error::NotLeader {})?.machine.admit(change, &self.observed_by(node))
     }
 
+    /// Whoever swaps in an older binary also gives it the flag with which etcd 3.4 accepts a cluster of 3.5.
     pub(super) fn rules_with(&self, id: MemberId, version: &crate::Version) -> Result<Rules> {
-        self.nodes[self.position(id)?].rules.clone().with_binary_version(version.clone())
+        let rules = &self.nodes[self.position(id)?].rules;
+        let has_flag = rules.next_cluster_version_compatible() || version.line() < rules.binary_version().line();
+        rules.clone().with_next_cluster_version_compatible(has_flag).with_binary_version(version.clone())
     }
 
     fn perform(&mut self, action: Action, force: bool) -> Result<()> {

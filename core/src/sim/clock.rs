@@ -162,7 +162,7 @@ impl Simulation {
     /// Follows up a change in who runs, who reaches whom, or who votes.
     pub(super) fn refresh(&mut self) {
         self.reconnect();
-        self.timeline.note_quorum(self.now_ms, self.failure_tolerance().is_some());
+        self.timeline.note_quorum(self.now_ms, self.most_spare_votes().is_some());
     }
 
     fn reconnect(&mut self) {

@@ -8,15 +8,18 @@ use super::run::invalid;
 use super::timeline::Timeline;
 use super::{EventKind, GivenMember, Run, Setup, Simulation};
 use crate::cluster::Downgrade;
+use crate::codec::envelope::Stamp;
 use crate::codec::snapshot;
 use crate::codec::stored::{Progress, Stored};
 use crate::driver::log::Log;
 use crate::driver::raft_refused;
 use crate::driver::snapshot::join;
-use crate::{Cluster, ClusterId, Dialect, Error, MemberId, MemoryStorage, Result};
+use crate::{Change, Cluster, ClusterId, Dialect, Entry, Error, MemberId, MemoryStorage, Result, Version};
 
 /// Time enough to elect a leader, publish attributes and decide the version.
 const WARM_UP_MS: u32 = 2500;
+/// Where a given cluster's log ends: far enough along that a learner with no log has clearly not caught up.
+const RESTORED_INDEX: u64 = 100;
 
 impl Simulation {
     pub(super) fn found(run: Run) -> Result<Self> {
@@ -42,7 +45,11 @@ impl Simulation {
             }
             sim.timeline.meet(&member);
             let has_run = up || member.is_started();
-            let disk = if has_run { disk.clone() } else { Disk::default() };
+            let disk = match sim.latest.0.clone().with_rules(rules.clone()).check_binary() {
+                Err(Error::BinaryNotDowngradeTarget { target, .. }) if up => before_downgrade(&sim.latest.0, target)?,
+                _ if has_run => disk.clone(),
+                _ => Disk::default(),
+            };
             sim.nodes.push(Node::new(member, rules, disk, has_run.then_some(Stop::Crashed)));
             if up {
                 sim.start(sim.nodes.len() - 1);
@@ -99,12 +106,25 @@ fn bootstrapped(founders: &Cluster) -> Result<Disk> {
 
 /// A given cluster may be in a state that no valid changes lead to, so it comes as a snapshot.
 fn restored(cluster: &Cluster) -> Result<Disk> {
-    // Far enough along that a learner with no log has clearly not caught up.
-    let (index, term) = (100, 1);
+    let (records, log) = stored(cluster, RESTORED_INDEX)?;
+    Disk::new(records, log)
+}
+
+fn stored(cluster: &Cluster, index: u64) -> Result<(MemoryStorage, Log)> {
+    let term = 1;
     let progress = Progress { index, term, ..Progress::default() };
     let state = Stored { cluster: cluster.clone(), progress, storage_version: None, dialect: Dialect::RaftRs };
     let mut log = Log::default();
     log.install(join(&snapshot::encode(&state.replicated_records()), &[0; 8], cluster.configuration(), (index, term)))?;
     (log.hard_state.term, log.hard_state.commit) = (term, index);
-    Disk::new(state.records().into_iter().collect(), log)
+    Ok((state.records().into_iter().collect(), log))
+}
+
+/// etcd 3.5 cannot start while a downgrade is enabled, so one that runs has started before it applied that entry.
+fn before_downgrade(cluster: &Cluster, target: Version) -> Result<Disk> {
+    let earlier = Cluster { downgrade: Downgrade::Never, ..cluster.clone() };
+    let (kind, data) = earlier.encode(&Change::EnableDowngrade { target }, None, Stamp::default(), Dialect::RaftRs)?;
+    let (records, mut log) = stored(&earlier, RESTORED_INDEX - 1)?;
+    log.append_committed(vec![Entry { kind, term: 1, index: RESTORED_INDEX, data }])?;
+    Disk::new(records, log)
 }

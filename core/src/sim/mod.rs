@@ -33,12 +33,13 @@ mod process;
 mod randomness;
 mod run;
 mod timeline;
+mod tolerance;
 mod view;
 
 use std::fmt;
 
 #[cfg(feature = "inspect")]
-pub use advice::{Judgement, Outlook, Rehearsal, due_action, rehearse};
+pub use advice::{Judgement, Outlook, Rehearsal, due_action, rehearse, with_node_names};
 pub use run::{Action, Faults, GivenMember, Run, Setup, TimedAction};
 pub use timeline::{Event, EventKind, Request};
 pub use view::{Link, LogEntry, MessageKind, MessageView, NodeDetail, NodeState, NodeView, RecordView, Role, View};
@@ -164,14 +165,6 @@ impl Simulation {
         seen.leader = node.driver().and_then(Driver::leader);
         seen.pending_index = raft.filter(|raft| raft.has_pending_conf()).map(|raft| raft.pending_conf_index);
         seen
-    }
-
-    /// As seen from the running voter that is best placed.
-    fn failure_tolerance(&self) -> Option<usize> {
-        let configuration = self.latest.0.configuration();
-        let from =
-            |id| configuration.failure_tolerance(|peer| self.network.connected_ms(id, peer, self.now_ms).is_some());
-        self.nodes.iter().map(Node::id).filter(|&id| configuration.is_voter(id)).filter_map(from).max()
     }
 }
 

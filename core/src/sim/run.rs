@@ -153,7 +153,8 @@ pub enum Action {
         /// The node.
         id: MemberId,
     },
-    /// Gives a node another binary, and restarts it if it runs.
+    /// Gives a node another binary, and restarts it if it runs. Going back to etcd 3.4, it gets
+    /// `--next-cluster-version-compatible`.
     SwapBinary {
         /// The node.
         id: MemberId,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Action, Faults, Simulation, node};
-use crate::{Change, Fate, Machine, Member, MemberId, Outcome, RequestId};
+use crate::{Change, Error, Fate, Machine, Member, MemberId, Outcome, RequestId};
 
 /// Something that happened.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -122,8 +122,26 @@ impl Timeline {
         self.names.get(&id).cloned().unwrap_or_else(|| node::numbered(id).name)
     }
 
+    /// A node's name, with its ID if another node has had that name too.
     pub(super) fn label(&self, id: MemberId) -> String {
-        self.name(id).escape_debug().to_string()
+        let name = self.name(id);
+        let is_shared = self.names.iter().any(|(other, theirs)| *other != id && *theirs == name);
+        if is_shared { format!("{} ({id})", name.escape_debug()) } else { name.escape_debug().to_string() }
+    }
+
+    /// An error as a clause, with nodes called by name and without the words that only sort it for a program.
+    pub(super) fn explain(&self, error: &Error) -> String {
+        if let Error::InvalidArgument { reason } | Error::InvalidChange { reason } = error {
+            return reason.clone();
+        }
+        let text = error.to_string();
+        let with_name = |id: &MemberId| {
+            let mut subjects = ["member ", "learner ", ""].into_iter();
+            let rest = subjects.find_map(|noun| text.strip_prefix(&format!("{noun}{id} ")))?;
+            let is_predicate = ["is ", "was ", "has "].iter().any(|verb| rest.starts_with(verb));
+            is_predicate.then(|| format!("{} {rest}", self.label(*id)))
+        };
+        self.names.keys().find_map(with_name).unwrap_or(text)
     }
 
     fn tell(&mut self, at_ms: u32, kind: EventKind, id: MemberId, predicate: &str) {
@@ -155,7 +173,9 @@ impl Timeline {
         let (index, words) = (outcome.index, self.describe(change));
         let (kind, text) = match &outcome.rejection {
             None => (EventKind::Applied, format!("Committed at index {index}: {words}")),
-            Some(error) => (EventKind::Rejected, format!("Rejected at index {index}: {words}, as {error}")),
+            Some(error) => {
+                (EventKind::Rejected, format!("Rejected at index {index}: {words}, as {}", self.explain(error)))
+            }
         };
         self.events.push(Event { at_ms, kind, node: change.member_id(), text });
         self.history.push(outcome.clone());

@@ -20,6 +20,8 @@ pub struct View {
     pub now_ms: u32,
     /// The leader of the highest term.
     pub leader: Option<MemberId>,
+    /// Whether that leader reaches no quorum, and has yet to find out.
+    pub is_leader_cut_off: bool,
     /// Who votes, in both halves if it is joint.
     pub configuration: Configuration,
     /// The votes needed among the voters.
@@ -30,7 +32,7 @@ pub struct View {
     pub votes: u32,
     /// How many of the outgoing voters it reaches.
     pub votes_outgoing: u32,
-    /// How many more voters may fail. It is absent if no voter reaches a quorum.
+    /// How many more voters may fail, whichever they are. It is absent if no voter reaches a quorum.
     pub failure_tolerance: Option<u32>,
     /// The cluster version.
     pub cluster_version: Option<Version>,
@@ -237,23 +239,22 @@ impl Simulation {
         let configuration = cluster.configuration().clone();
         let ids = || self.nodes.iter().map(Node::id);
         let links = ids().flat_map(|from| ids().map(move |to| Link { from, to }));
-        let reaches = |id, peer| self.network.connected_ms(id, peer, self.now_ms).is_some();
         let standing = |id| {
-            let votes = |half: &[MemberId]| half.iter().filter(|&&peer| reaches(id, peer)).count() as u32;
-            let spare = configuration.failure_tolerance(|peer| reaches(id, peer));
-            (spare, votes(&configuration.voters), votes(&configuration.voters_outgoing))
+            let votes = |half: &[MemberId]| half.iter().filter(|&&peer| self.reaches(id, peer)).count() as u32;
+            (self.spare_votes(id), votes(&configuration.voters), votes(&configuration.voters_outgoing))
         };
         let best = ids().filter(|&id| configuration.is_voter(id)).map(standing).max();
-        let (spare, votes, votes_outgoing) = best.unwrap_or_default();
+        let (_, votes, votes_outgoing) = best.unwrap_or_default();
         View {
             now_ms: self.now_ms,
             leader: self.leader().map(Node::id),
+            is_leader_cut_off: self.is_leader_cut_off(),
             quorum: quorum(configuration.voters.len()) as u32,
             quorum_outgoing: configuration.is_joint().then(|| quorum(configuration.voters_outgoing.len()) as u32),
             configuration,
             votes,
             votes_outgoing,
-            failure_tolerance: spare.map(|spare| spare as u32),
+            failure_tolerance: self.failure_tolerance().map(|spare| spare as u32),
             cluster_version: cluster.version().cloned(),
             downgrade_target: cluster.downgrade_target().cloned(),
             writes_acknowledged: self.timeline.writes_acknowledged,

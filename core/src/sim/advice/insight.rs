@@ -10,14 +10,12 @@ use crate::sim::node::Node;
 use crate::{Configuration, Dialect, Entry, MemberId, Observations};
 
 impl Simulation {
-    /// What the leader sees or, if it is cut off, what the voter sees that is best placed to follow it.
-    pub(super) fn vantage(&self) -> Observations {
-        let configuration = self.cluster().configuration();
-        let spare =
-            |node: &Node| configuration.failure_tolerance(|id| self.peers_of(node.id()).any(|peer| peer.id() == id));
-        let voters = self.nodes.iter().filter(|node| node.process().is_some() && configuration.is_voter(node.id()));
-        match voters.filter(|node| spare(node).is_some()).max_by_key(|node| spare(node)) {
-            Some(best) if self.leader().is_none_or(|leader| spare(leader).is_none()) => {
+    /// What the leader sees or, if it is cut off, what the voter sees that is best placed to follow it. Verdicts go by
+    /// this, and so should plans.
+    pub fn vantage(&self) -> Observations {
+        let spare = |node: &&Node| self.spare_votes(node.id());
+        match self.nodes.iter().filter(|node| spare(node).is_some()).max_by_key(spare) {
+            Some(best) if self.leader().is_none() || self.is_leader_cut_off() => {
                 Observations { leader: None, ..self.observed_by(best) }
             }
             _ => self.observations(),

@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
+use super::with_node_names;
 use crate::inspect::advise::check::check_with_insight;
 use crate::inspect::assess::situation::Insight;
-use crate::inspect::words::sentence;
+use crate::inspect::words::{line, sentence};
 use crate::inspect::{Question, Verdict};
 use crate::sim::{Action, Simulation};
-use crate::{Configuration, Error, MemberId, Result, Version};
+use crate::value::release::Behaviour;
+use crate::{Change, Configuration, Error, MemberId, Result, Version};
 
 /// What an action would come to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -46,49 +48,84 @@ impl Simulation {
     /// What [`act`](Self::act) would answer now, and whether that is safe. Nothing changes.
     pub fn judge(&self, action: &Action) -> Judgement {
         if let Err(error) = self.check_possible(action) {
-            return Judgement::new(Outlook::Impossible, plainly(&error));
+            return Judgement::new(Outlook::Impossible, self.plainly(&error));
         }
         let insight = self.insight(&self.network);
-        let ask = |question| check_with_insight(self.cluster(), &self.vantage(), Some(&insight), &question).ok();
+        let names = self.nodes.iter().map(|node| (node.id(), node.identity.name.clone()));
+        let cluster = with_node_names(self.cluster().clone(), names);
+        let ask = |question| check_with_insight(&cluster, &self.vantage(), Some(&insight), &question).ok();
         let verdict = self.question(action).and_then(ask);
         let is_explained = verdict.as_ref().is_some_and(|verdict| verdict.etcd_accepts == Some(false));
         let mut judgement = verdict.map_or_else(|| self.judge_unasked(action), Judgement::of_verdict);
 
-        if let Action::WipeDisk { id } = *action
-            && self.cluster().member(id).is_some_and(|member| member.is_started())
+        if let Some(harm) = self.harm(action) {
+            judgement.add_harm(harm);
+        } else if let Action::SwapBinary { id, ref version } = *action
+            && self.rules_with(id, version).is_ok_and(|rules| rules.accepts_next_version())
         {
-            judgement.outlook = Outlook::Unsafe;
-            let who = self.timeline.label(id);
-            judgement.reasons.insert(0, format!("{who} forgets its log and its votes, so it can never rejoin."));
-            judgement.instead.insert(0, format!("Remove {who} first."));
-        }
-        if let Action::SwapBinary { id, ref version } = *action
-            && let Some(harm) = self.harm_of_binary(id, version)
-        {
-            // A verdict on the restart alone counts on the node coming back.
-            if judgement.outlook == Outlook::Safe {
-                judgement = Judgement::new(Outlook::Unsafe, harm);
-            } else {
-                judgement.outlook = Outlook::Unsafe;
-                judgement.reasons.insert(0, harm);
-            }
+            judgement.reasons.push(format!("{version} is run with `--next-cluster-version-compatible`."));
         }
         match self.check(action) {
             Ok(()) => judgement.etcd_error = None,
             Err(error) => {
                 judgement.outlook = Outlook::Refused;
-                if !is_explained && !judgement.reasons.contains(&plainly(&error)) {
-                    judgement.reasons.insert(0, plainly(&error));
+                if !is_explained && !judgement.reasons.contains(&self.plainly(&error)) {
+                    judgement.reasons.insert(0, self.plainly(&error));
                 }
             }
         }
         judgement
     }
 
+    /// The harm that a count of votes does not show.
+    fn harm(&self, action: &Action) -> Option<Judgement> {
+        let harm = |reason: String, instead: Option<String>| {
+            Some(Judgement { instead: Vec::from_iter(instead), ..Judgement::new(Outlook::Unsafe, reason) })
+        };
+        match *action {
+            Action::WipeDisk { id } if self.cluster().member(id).is_some() && self.has_log(id) => {
+                let who = self.timeline.label(id);
+                let reason = format!("{who} forgets its log and its votes, so it can never rejoin.");
+                harm(reason, Some(format!("Remove {who} first.")))
+            }
+            Action::SwapBinary { id, ref version } => harm(self.harm_of_binary(id, version)?, None),
+            Action::Request { via, .. } if self.is_leader_cut_off() => {
+                let leader = self.leader()?.id();
+                via.is_none_or(|via| self.reaches(via, leader)).then_some(())?;
+                let who = self.timeline.label(leader);
+                let reason = format!("{who} still acts as the leader but reaches no quorum, so it can commit nothing.");
+                harm(reason, Some("Wait until a leader has a quorum.".into()))
+            }
+            Action::Request { change: Change::EnableDowngrade { ref target }, .. }
+                if !self.cluster().rules().has(Behaviour::LowersVersionFirst) && self.check(action).is_ok() =>
+            {
+                let reason = "While a downgrade is enabled, no member can start again on etcd 3.5, and the entry that \
+                    ends the downgrade crashes etcd 3.4.";
+                let instead = format!("Just swap each binary to {}. The cluster version then follows.", line(target));
+                harm(reason.into(), Some(instead))
+            }
+            _ => None,
+        }
+    }
+
+    fn has_log(&self, id: MemberId) -> bool {
+        self.position(id).is_ok_and(|at| !self.nodes[at].log().is_empty())
+    }
+
+    fn plainly(&self, error: &Error) -> String {
+        let clause = self.timeline.explain(error);
+        match error {
+            Error::NotLeader {} => "There is no leader to take it.".into(),
+            // A clause of our own may begin with a name, which must keep its case.
+            _ if clause != error.to_string() => format!("As it stands, {clause}."),
+            _ => sentence(error),
+        }
+    }
+
     /// Why a node should not have this binary, whatever its restart does to the quorum.
     fn harm_of_binary(&self, id: MemberId, version: &Version) -> Option<String> {
         if let Err(error) = self.check_binary_on(id, version) {
-            return Some(plainly(&error));
+            return Some(self.plainly(&error));
         }
         let cluster = Some(self.cluster()).filter(|cluster| cluster.rules().is_etcd())?;
         let others = self.nodes.iter().filter(|node| node.id() != id && cluster.member(node.id()).is_some());
@@ -190,16 +227,17 @@ impl Judgement {
         Self { outlook, reasons: vec![reason.into()], instead: Vec::new(), etcd_error: None }
     }
 
+    /// What made the action seem safe is then no longer worth saying.
+    fn add_harm(&mut self, mut harm: Self) {
+        if self.outlook != Outlook::Safe {
+            harm.reasons.append(&mut self.reasons);
+            harm.instead.append(&mut self.instead);
+        }
+        *self = Self { etcd_error: self.etcd_error.take(), ..harm };
+    }
+
     fn of_verdict(Verdict { safe, reasons, instead, etcd_error, .. }: Verdict) -> Self {
         let outlook = safe.map_or(Outlook::Unknown, |safe| if safe { Outlook::Safe } else { Outlook::Unsafe });
         Self { outlook, reasons, instead, etcd_error }
-    }
-}
-
-fn plainly(error: &Error) -> String {
-    match error {
-        Error::NotLeader {} => "There is no leader to take it.".into(),
-        Error::InvalidArgument { reason } => format!("As it stands, {reason}."),
-        _ => sentence(error),
     }
 }

@@ -4,8 +4,10 @@
 mod follow;
 mod insight;
 mod judge;
+mod names;
 mod rehearse;
 
 pub use follow::due_action;
 pub use judge::{Judgement, Outlook};
+pub use names::with_node_names;
 pub use rehearse::{Rehearsal, rehearse};

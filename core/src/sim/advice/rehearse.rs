@@ -7,7 +7,7 @@ use crate::inspect::words::Names;
 use crate::inspect::{AdviceOptions, Evidence, MemberStatus};
 use crate::sim::run::{MEMBERS, invalid};
 use crate::sim::{GivenMember, Setup};
-use crate::{MemberId, Result};
+use crate::{Error, MemberId, Result, Version};
 
 /// A real cluster as a simulation can start from it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -22,7 +22,8 @@ pub struct Rehearsal {
 
 /// The etcd cluster that the evidence shows, as a [`Setup`].
 ///
-/// It fails if no source lists the members and their roles, or if there are more than 9.
+/// It fails if no source lists the members and their roles, if there are more than 9, or if a release is too old
+/// for the cluster version.
 pub fn rehearse(evidence: &Evidence, options: &AdviceOptions) -> Result<Rehearsal> {
     let assessment = assess(evidence, options)?;
     let (statuses, cluster_version) = (&assessment.members, assessment.versions.cluster.as_ref());
@@ -44,13 +45,30 @@ pub fn rehearse(evidence: &Evidence, options: &AdviceOptions) -> Result<Rehearsa
     });
     let learners = cluster.learners().count() as u32;
     let rules = cluster.rules().clone().with_max_learners(learners.max(cluster.rules().max_learners()));
-    let can_lead = |id: &MemberId| cluster.configuration().is_voter(*id) && statuses.get(*id).is_some_and(is_up);
+    // etcd 3.4 runs in a cluster of 3.5 only with this flag.
+    let is_behind = |binary: &Version| cluster.version().is_some_and(|version| binary.line() < *version);
+    let rules = rules.with_next_cluster_version_compatible(statuses.releases().chain([&release]).any(is_behind));
+    for status in statuses.all.iter().filter(|status| is_up(status)) {
+        let binary = status.binary_version.clone().unwrap_or_else(|| release.clone());
+        match cluster.clone().with_rules(rules.clone().with_binary_version(binary)?).check_binary() {
+            // It was running before the downgrade was enabled.
+            Ok(()) | Err(Error::BinaryNotDowngradeTarget { .. }) => {}
+            Err(error) => return Err(error),
+        }
+    }
+
+    let can_lead = |id: MemberId| cluster.configuration().is_voter(id) && statuses.get(id).is_some_and(is_up);
+    let known_leader = assessment.leadership.leader().filter(|&id| can_lead(id));
+    // A member that gave its status would have said so if it led.
+    let likeliest = statuses.all.iter().filter(|status| can_lead(status.id)).min_by_key(|it| it.raft_term.is_some());
+    let has_quorum = cluster.configuration().failure_tolerance(can_lead).is_some();
+    let assumed_leader = likeliest.map(|status| status.id).filter(|_| known_leader.is_none() && has_quorum);
     let setup = Setup {
         cluster_id: cluster.id(),
         cluster_version: cluster.version().cloned(),
         downgrade_target: cluster.downgrade_target().cloned(),
         removed_ids: cluster.removed_ids().collect(),
-        leader: assessment.leadership.leader().filter(can_lead),
+        leader: known_leader.or(assumed_leader),
         ..Setup::of_members(rules, given)
     };
 
@@ -62,5 +80,7 @@ pub fn rehearse(evidence: &Evidence, options: &AdviceOptions) -> Result<Rehearsa
     let assume = |(ids, what, taken): (Vec<MemberId>, &str, String)| {
         (!ids.is_empty()).then(|| format!("No source gives the {what} of {}: taken as {taken}.", statuses.labels(&ids)))
     };
-    Ok(Rehearsal { setup, assumptions: gaps.into_iter().filter_map(assume).collect() })
+    let leads =
+        assumed_leader.map(|id| format!("No source shows who leads: {} is taken as the leader.", statuses.label(id)));
+    Ok(Rehearsal { setup, assumptions: gaps.into_iter().filter_map(assume).chain(leads).collect() })
 }
