@@ -11,8 +11,8 @@ import { Transport } from "./stage/transport.js";
 
 const KEYS: Record<string, (session: Session) => void> = {
   " ": (session) => session.show({ isPlaying: !session.isPlaying }),
-  ArrowLeft: (session) => session.move((player) => player.stepBack()),
-  ArrowRight: (session) => session.move((player) => player.stepForward()),
+  ArrowLeft: (session) => session.stepBack(),
+  ArrowRight: (session) => session.stepForward(),
   Escape: (session) => session.show({ selected: null, notice: null }),
 };
 
@@ -40,14 +40,7 @@ export function App({ isEmbedded }: { isEmbedded: boolean }) {
       <main>
         <section class="theatre" aria-label="The cluster">
           <Status />
-          {session.isAwaitingRehearsal && (
-            <p class="caveat">
-              <Icon name="warning" />
-              <span>
-                <b>This is not the cluster that you loaded.</b> It is the run from before, until you press Rehearse.
-              </span>
-            </p>
-          )}
+          <Caveat />
           <Stage />
           <Transport />
         </section>
@@ -66,5 +59,25 @@ export function App({ isEmbedded }: { isEmbedded: boolean }) {
         </div>
       </main>
     </div>
+  );
+}
+
+/** Keeps a real cluster that has been read from being mistaken for the one on the stage. */
+function Caveat() {
+  const session = useSession();
+  if (!session.unrehearsed) return null;
+  const { setup } = session.unrehearsed;
+  return (
+    <p class="caveat">
+      <Icon name="warning" />
+      <span>
+        <b>This is not the cluster that you loaded.</b> It is the run from before.
+      </span>
+      {setup && (
+        <button type="button" onClick={() => session.start(setup)}>
+          Rehearse
+        </button>
+      )}
+    </p>
   );
 }

@@ -4,11 +4,18 @@ import logo from "./icon.svg?inline";
 import { Icon } from "./icons.js";
 import { toFragment } from "./model/link.js";
 import { complaint } from "./model/session.js";
+import { storedTheme, storeTheme } from "./model/storage.js";
 
 function switchTheme(): void {
   const { dataset } = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";
+  storeTheme(dataset.theme);
+}
+
+export function restoreTheme(): void {
+  const theme = storedTheme();
+  if (theme) document.documentElement.dataset.theme = theme;
 }
 
 export function Header() {

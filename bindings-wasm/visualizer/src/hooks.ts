@@ -1,5 +1,5 @@
-import { createContext } from "preact";
-import { useContext, useLayoutEffect, useReducer } from "preact/hooks";
+import { createContext, type RefObject } from "preact";
+import { useContext, useEffect, useLayoutEffect, useReducer } from "preact/hooks";
 import type { Session, Topic } from "./model/session.js";
 
 export const SessionContext = createContext<Session | null>(null);
@@ -13,6 +13,26 @@ export function useSession(topic: Topic = "change"): Session {
     return () => session.removeEventListener(topic, redraw);
   }, [session, topic]);
   return session;
+}
+
+/** When the control that has the keyboard's focus goes away, the focus moves to this element, and not to the page. */
+export function useFallbackFocus(fallback: RefObject<HTMLElement | null>): void {
+  useEffect(() => {
+    let focused: Element | null = null;
+    const remember = () => {
+      focused = document.activeElement;
+    };
+    const observer = new MutationObserver(() => {
+      const isAdrift = document.activeElement === document.body || document.activeElement === focused;
+      if (isAdrift && focused?.checkVisibility() === false) fallback.current?.focus({ preventScroll: true });
+    });
+    addEventListener("focusin", remember);
+    observer.observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden"] });
+    return () => {
+      removeEventListener("focusin", remember);
+      observer.disconnect();
+    };
+  }, [fallback]);
 }
 
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");

@@ -1,5 +1,6 @@
 import { render } from "preact";
 import { App } from "./app.js";
+import { restoreTheme } from "./header.js";
 import { SessionContext } from "./hooks.js";
 import { complaint, Session } from "./model/session.js";
 import { loadSimulator, messageOf } from "./model/simulation.js";
@@ -10,27 +11,33 @@ import "./styles/panels.css";
 
 const root = document.getElementById("app") as HTMLElement;
 
+/** An embed is its link and nothing else. It shares the tab's storage with the person's own work, and so keeps out of it. */
+const isEmbedded = new URLSearchParams(location.search).has("embed");
+
 async function main(): Promise<void> {
+  restoreTheme();
   await loadSimulator();
   const session = new Session();
-  session.restore();
+  if (!isEmbedded) {
+    session.restore();
+    addEventListener("pagehide", () => session.store());
+    document.addEventListener("visibilitychange", () => session.store());
+  }
 
   const followLink = async () => {
     const fragment = location.hash.slice(1);
     if (!fragment) return;
     // Left in the address, it would replace later work on a reload.
-    history.replaceState(null, "", location.pathname + location.search);
+    if (!isEmbedded) history.replaceState(null, "", location.pathname + location.search);
     await session.open(fragment);
   };
   await followLink();
   addEventListener("hashchange", followLink);
-  addEventListener("pagehide", () => session.store());
-  document.addEventListener("visibilitychange", () => session.store());
 
   root.replaceChildren();
   render(
     <SessionContext.Provider value={session}>
-      <App isEmbedded={new URLSearchParams(location.search).has("embed")} />
+      <App isEmbedded={isEmbedded} />
     </SessionContext.Provider>,
     root,
   );

@@ -28,3 +28,24 @@ export function standingOf(node: NodeView): Standing {
 }
 
 export const standingInWords = (node: NodeView): string => STANDINGS[standingOf(node)];
+
+const LONGEST_SHORT_NAME = 4;
+
+/** The pieces of a name, the likeliest to tell hosts apart first: those before any domain, from their end. */
+function piecesOf(name: string): string[] {
+  if ([...name].length <= LONGEST_SHORT_NAME) return [name];
+  const [host = "", ...domain] = /^[\d.]+$/.test(name) ? [name] : name.split(".");
+  const words = (text: string) => text.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const ends = (word: string) => {
+    const letters = [...word];
+    const [head, tail] = [letters.slice(0, LONGEST_SHORT_NAME).join(""), letters.slice(-LONGEST_SHORT_NAME).join("")];
+    return /\d$/.test(word) ? [tail, head] : [head, tail];
+  };
+  return [...words(host).reverse(), ...domain.flatMap(words)].flatMap(ends);
+}
+
+/** What fits in a node's disc: a piece of its name that no other node has, or else the start of its ID. */
+export function shortName(node: NodeView, nodes: readonly NodeView[]): string {
+  const taken = nodes.filter(({ id }) => id !== node.id).flatMap(({ name }) => piecesOf(name));
+  return piecesOf(node.name).find((piece) => !taken.includes(piece)) ?? node.id.slice(0, LONGEST_SHORT_NAME);
+}

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { deflateSync, gzipSync } from "node:zlib";
-import { built, serve } from "./visitor.mjs";
+import { gzipSync } from "node:zlib";
+import { built, fragmentOf, recorded, serve } from "./visitor.mjs";
 
 const FIRST_LOAD_BYTES = 450_000;
+const LATER_LOAD_BYTES = 550_000;
 
 /** For each step: its button, the verdict beforehand, and what the run then shows. */
 const LESSONS = {
@@ -59,16 +60,8 @@ const LESSONS = {
   ],
 };
 
-const recorded = (path) => readFileSync(built(`fixtures/${path}`));
-const fragmentOf = (saved) => `v1.${deflateSync(JSON.stringify(saved)).toString("base64url")}`;
 const service = { kind: "service", binary_version: "1.0.0" };
 const saved = (run, endMs = 0) => ({ run: JSON.stringify(run), atMs: 0, endMs });
-
-async function paste(visitor, text) {
-  await visitor.tab("Your cluster");
-  await visitor.page.getByLabel("etcdctl output").fill(text);
-  await visitor.click("Read the paste");
-}
 
 /** Crashes the leader, and pauses once there is another. */
 async function loseTheLeader(visitor) {
@@ -90,11 +83,16 @@ test("the visualizer", async (t) => {
     const visitor = await visit(t);
     await visitor.sees("Survives 2 failures");
     await visitor.page.locator(".scene .message").first().waitFor({ state: "attached" });
-    const files = [...new Set(visitor.requested)].map((url) => built(`visualizer${new URL(url).pathname}`));
-    assert.equal(files.filter((file) => file.endsWith(".wasm")).length, 1);
-    const bytes = files.reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
-    t.diagnostic(`the first load is ${bytes} bytes gzipped`);
-    assert.ok(bytes <= FIRST_LOAD_BYTES, `${bytes} bytes`);
+    const files = () => [...new Set(visitor.requested)].map((url) => built(`visualizer${new URL(url).pathname}`));
+    const weigh = (files) => files.reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
+    const first = files();
+    assert.equal(first.filter((file) => file.endsWith(".wasm")).length, 1);
+    await visitor.tab("Plan");
+    await visitor.click("Make a plan");
+    await visitor.sees("Carry it out");
+    const [bytes, later] = [weigh(first), weigh(files().slice(first.length))];
+    t.diagnostic(`the first load is ${bytes} bytes gzipped, and what loads later ${later}`);
+    assert.ok(bytes <= FIRST_LOAD_BYTES && later <= LATER_LOAD_BYTES, `${bytes} and ${later} bytes`);
   });
 
   await t.test("has lessons whose runs show what their words say", async (t) => {
@@ -113,6 +111,7 @@ test("the visualizer", async (t) => {
       await visitor.page.locator(".guide .onward").click();
     }
     await visitor.sees("Change the cluster");
+    assert.ok(await visitor.page.evaluate(() => document.activeElement.closest(".panel") !== null));
   });
 
   await t.test("gives a verdict first, and forces what is refused", async (t) => {
@@ -149,12 +148,8 @@ test("the visualizer", async (t) => {
     assert.deepEqual(await visitor.moment(), end);
 
     await visitor.page.getByRole("button", { name: "Asked: crash n1" }).click();
-    await visitor.click("Previous event");
     await visitor.act("Restart", "Safe", "Do it");
-    assert.deepEqual(await visitor.page.locator(".events li span").allTextContents(), [
-      "n1 leads the cluster",
-      "Asked: restart n1",
-    ]);
+    assert.deepEqual(await visitor.texts(".events .own span"), ["Asked: restart n1"], "acting at an event undoes it");
   });
 
   await t.test("drops even the first action when it branches at the start", async (t) => {
@@ -163,8 +158,7 @@ test("the visualizer", async (t) => {
     for (const title of ["Crash", "Restart"]) {
       await visitor.click("Back to the start");
       await visitor.act(title, "Safe", "Do it");
-      const events = await visitor.page.locator(".events li span").allTextContents();
-      assert.deepEqual(events, ["n1 leads the cluster", `Asked: ${title.toLowerCase()} n1`]);
+      assert.deepEqual(await visitor.texts(".events .own span"), [`Asked: ${title.toLowerCase()} n1`]);
     }
   });
 
@@ -188,7 +182,8 @@ test("the visualizer", async (t) => {
     const reader = await visit(t, { url });
     assert.deepEqual(await reader.moment(), shared);
     await reader.act("Add a learner", "Safe", "Do it");
-    await reader.click("Next event");
+    await reader.sees("n6", ".node");
+    await reader.click("Pause");
     const changed = await reader.moment();
     assert.notDeepEqual(changed, shared);
     await reader.page.reload();
@@ -214,7 +209,6 @@ test("the visualizer", async (t) => {
     await visitor.node("n1").click();
     await visitor.act("Crash", "Safe", "Do it");
     await visitor.tab("Plan");
-    await visitor.click("Play");
     await visitor.hurry();
     await visitor.sees("The goal is met");
     assert.match((await visitor.moment()).join(" "), /^(?!.*quorum is lost)Survives 2.*n1 Removed.*new Follower/);
@@ -225,7 +219,7 @@ test("the visualizer", async (t) => {
     const outputs = ["member-list.table.txt", "endpoint-status.json"].map((file) =>
       recorded(`3.6.14/degraded/${file}`),
     );
-    await paste(visitor, outputs.join("\n"));
+    await visitor.paste(outputs.join("\n"));
     await visitor.sees("4 members", ".report");
     assert.ok((await visitor.page.locator(".findings li").count()) > 0);
     await visitor.sees("not the cluster that you loaded", ".theatre");
@@ -237,6 +231,8 @@ test("the visualizer", async (t) => {
     assert.equal(await visitor.page.locator(".caveat").count(), 0);
     assert.match((await visitor.moment()).join(" "), /2 of 3.*Not started learner/);
 
+    await visitor.tab("Your cluster");
+    await visitor.click("Take out the paste");
     await visitor.drop("snapshot.db", recorded("3.7.1/lifecycle/snapshot.db"));
     const { members } = JSON.parse(recorded("3.7.1/lifecycle/expected.json"));
     await visitor.sees(`${members.length} members`, ".report");
@@ -246,7 +242,7 @@ test("the visualizer", async (t) => {
     assert.deepEqual(names.sort(), members.map(({ name }) => name).sort());
   });
 
-  await t.test("returns to the run that a lesson replaced", async (t) => {
+  await t.test("returns to the run that a lesson replaced, even after a reload", async (t) => {
     const visitor = await visit(t);
     await loseTheLeader(visitor);
     const own = await visitor.moment();
@@ -254,6 +250,7 @@ test("the visualizer", async (t) => {
     await visitor.page.locator(".lessons button").first().click();
     await visitor.click("All lessons");
     await visitor.page.locator(".lessons button").last().click();
+    await visitor.page.reload();
     await visitor.click("Back to your previous run");
     await visitor.sees("n1 Down", ".node");
     assert.deepEqual(await visitor.moment(), own);
@@ -291,7 +288,7 @@ test("the visualizer", async (t) => {
   await t.test("keeps names as text", async (t) => {
     const name = "<img src=x onerror=alert(1)>";
     const visitor = await visit(t);
-    await paste(visitor, `8e9e05c52164694d, started, ${name}, http://a:2380, http://a:2379, false`);
+    await visitor.paste(`8e9e05c52164694d, started, ${name}, http://a:2380, http://a:2379, false`);
     await visitor.click("Rehearse on this cluster");
     await visitor.node(name).click();
     await visitor.sees(name, ".panel h2");
@@ -303,7 +300,7 @@ test("the visualizer", async (t) => {
     const visitor = await visit(t);
     await loseTheLeader(visitor);
     const before = await visitor.moment();
-    await paste(visitor, "hello");
+    await visitor.paste("hello");
     await visitor.sees("the paste", ".failure");
     await visitor.drop("cut.db", recorded("3.7.1/lifecycle/snapshot.db").subarray(0, 9000));
     await visitor.sees("cut.db", ".failure");
@@ -314,7 +311,7 @@ test("the visualizer", async (t) => {
       [fragmentOf(good).replace("v1", "v2"), "its format is v2"],
       [fragmentOf(good).slice(0, -9), "damaged or cut short"],
       [fragmentOf(null), "holds no run"],
-      [fragmentOf({ ...good, run: "[".repeat(9999) }), "invalid argument"],
+      [fragmentOf({ ...good, run: "[".repeat(9999) }), "expected"],
       [fragmentOf({ ...good, endMs: 1e9 }), "longer than 10 minutes"],
       [fragmentOf({ ...good, run: " ".repeat(5e6) }), "unpacks to more than"],
       [fragmentOf(saved({ setup: { rules: service, founders: 1000 } })), "more than 9 members"],

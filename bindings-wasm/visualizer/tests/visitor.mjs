@@ -1,11 +1,30 @@
 // A person at the built page, in real Chromium.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { deflateSync } from "node:zlib";
 import axe from "axe-core";
 import { openPage } from "../../tests/browser/chromium.mjs";
 
 export const built = (path) => fileURLToPath(new URL(`../../../target/${path}`, import.meta.url));
+
+export const recorded = (path) => readFileSync(built(`fixtures/${path}`));
+
+export const fragmentOf = (saved) => `v1.${deflateSync(JSON.stringify(saved)).toString("base64url")}`;
+
+/** The fragment of a link to a new cluster, after these actions a second apart, and a further wait. */
+export function linkTo(version, founders, actions = [], waitMs = 0) {
+  const rules = { kind: version.startsWith("3.") ? "etcd" : "service", binary_version: version };
+  const run = {
+    setup: { rules, founders },
+    actions: actions.map((action, at) => ({ at_ms: 1000 * (at + 1), action })),
+  };
+  const endMs = 1000 * actions.length + waitMs;
+  return fragmentOf({ run: JSON.stringify(run), atMs: endMs, endMs });
+}
+
+export const PHONE = { viewport: { width: 375, height: 667 }, reducedMotion: "reduce", hasTouch: true };
 
 /** Every wait is for something to show, so a slow machine only makes it longer. */
 const PATIENCE_MS = 120_000;
@@ -53,6 +72,28 @@ class Visitor {
     return this.page.getByRole("tab", { name }).click();
   }
 
+  /** Follows a link to a run, which is then paused. */
+  async open(fragment) {
+    await this.page.goto(`${this.address}#${fragment}`);
+    await this.sees("the moment that was shared", ".notice");
+    await this.click("Dismiss");
+  }
+
+  async paste(text) {
+    await this.tab("Your cluster");
+    await this.page.getByLabel("etcdctl output").fill(text);
+    await this.click("Read the paste");
+  }
+
+  texts(selector) {
+    return this.page.locator(selector).allTextContents();
+  }
+
+  /** The box of the first element that fits. */
+  box(selector) {
+    return this.page.locator(selector).first().boundingBox();
+  }
+
   /** Waits until the text shows within the selector. */
   sees(text, within = "body") {
     return this.page.locator(within).filter({ hasText: text }).first().waitFor();
@@ -67,8 +108,9 @@ class Visitor {
   }
 
   /** Opens an action, waits for its verdict, and takes it. */
-  async act(title, verdict, button) {
+  async act(title, verdict, button, fields = {}) {
     await this.page.locator("summary").getByText(title, { exact: true }).click();
+    for (const [label, text] of Object.entries(fields)) await this.page.getByLabel(label, { exact: true }).fill(text);
     await this.sees(verdict, "details[open] summary");
     await this.click(button);
   }

@@ -1,7 +1,7 @@
 //! The WebAssembly module that runs the visualizer. It only converts: see `roster-wasm-convert`.
 #![allow(missing_docs, reason = "each operation is the one of the same name in raft_roster::sim")]
 
-use raft_roster::sim;
+use raft_roster::{Version, sim};
 use roster_wasm_convert::json::{from_json, to_json};
 use roster_wasm_convert::{Result, ToWire, encode};
 use wasm_bindgen::prelude::*;
@@ -54,11 +54,16 @@ impl Simulation {
         encode(&self.0.cluster().wire())
     }
 
-    pub fn observations(&self) -> Result<String> {
-        to_json(&self.0.observations())
+    pub fn vantage(&self) -> Result<String> {
+        to_json(&self.0.vantage())
     }
 
     pub fn next_member(&self) -> Result<String> {
         to_json(&self.0.next_member())
     }
+}
+
+#[wasm_bindgen]
+pub fn parse_downgrade_target(text: &str) -> Result<String> {
+    Ok(Version::parse_downgrade_target(text)?.to_string())
 }

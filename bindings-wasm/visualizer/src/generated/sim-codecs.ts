@@ -182,6 +182,7 @@ export const TimedAction: c.Codec<types.TimedAction> = c.struct({
 export const View: c.Codec<types.View> = c.struct({
   nowMs: ["now_ms", c.u32],
   leader: ["leader", c.nullable(c.id), true],
+  isLeaderCutOff: ["is_leader_cut_off", c.boolean],
   configuration: ["configuration", core.Configuration],
   quorum: ["quorum", c.u32],
   quorumOutgoing: ["quorum_outgoing", c.nullable(c.u32), true],

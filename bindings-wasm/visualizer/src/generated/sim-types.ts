@@ -558,6 +558,8 @@ export interface View {
   nowMs: number;
   /** The leader of the highest term. */
   leader: core.MemberId | null;
+  /** Whether that leader reaches no quorum, and has yet to find out. */
+  isLeaderCutOff: boolean;
   /** Who votes, in both halves if it is joint. */
   configuration: core.Configuration;
   /** The votes needed among the voters. */
@@ -568,7 +570,7 @@ export interface View {
   votes: number;
   /** How many of the outgoing voters it reaches. */
   votesOutgoing: number;
-  /** How many more voters may fail. It is absent if no voter reaches a quorum. */
+  /** How many more voters may fail, whichever they are. It is absent if no voter reaches a quorum. */
   failureTolerance: number | null;
   /** The cluster version. */
   clusterVersion: core.Version | null;

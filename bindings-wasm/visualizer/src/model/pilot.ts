@@ -2,58 +2,89 @@
 
 import type * as advisor from "./advisor.js";
 import type { Player } from "./player.js";
-import type { GoalInput, Plan } from "./types.js";
+import type { ActionInput, GoalInput, Plan } from "./types.js";
 
 export type Step = Plan["steps"][number];
 
-/** Simulated time between two looks, which is enough for an action to show. */
-const LOOK_EVERY_MS = 700;
+/** Simulated time that an action gets to show, before the planner looks again. */
+const SETTLE_MS = 700;
+/** A plan that gets no shorter for this long is stuck. It leaves time for an election, and for etcd to trust a connection. */
+export const PATIENCE_MS = 20_000;
 
 export class Pilot {
+  /** The answer for the moment on the stage. */
   plan: Plan;
-  /** The steps that it has taken, and when. */
-  taken: { atMs: number; step: Step }[] = [];
-  /** Why the step that is due cannot be taken yet. */
+  /** Why the step that is due cannot be taken. */
   obstacle: string | null = null;
   isFlying = false;
   readonly #advise: typeof advisor.advise;
   readonly #player: Player;
-  #lookedMs = -LOOK_EVERY_MS;
+  #due: ActionInput | null = null;
+  /** Each step that it has taken, with what was left of the plan, unless someone else has acted since. */
+  #taken: { atMs: number; step: Step; rest: Plan | null }[] = [];
+  /** The fewest steps that have been left, and since when. */
+  #best = { steps: Number.POSITIVE_INFINITY, sinceMs: 0 };
 
   /** Throws if the goal is malformed. */
   constructor(advise: typeof advisor.advise, player: Player, goal: GoalInput) {
     this.#advise = advise;
     this.#player = player;
-    this.plan = advise(player.sim, goal).plan;
+    this.plan = advise(player.sim, player.view, goal).plan;
   }
 
-  get isDone(): boolean {
-    return !this.isFlying && this.plan.answer === "fine" && this.plan.steps.length === 0;
+  /** The steps that have been taken by now. */
+  get taken() {
+    return this.#taken.filter(({ atMs }) => atMs <= this.#player.view.nowMs);
   }
 
-  /** Looks if it is time to. After a rewind that is not before the run has caught up with its last look. */
-  fly(): void {
-    const player = this.#player;
-    const { nowMs } = player.view;
-    if (!this.isFlying || nowMs < this.#lookedMs + LOOK_EVERY_MS) return;
-    this.#lookedMs = nowMs;
-    const { plan, action } = this.#advise(player.sim, this.plan.goal);
-    this.plan = plan;
-    this.isFlying = plan.answer !== "fine" || plan.steps.length > 0;
-    const judgement = action && player.sim.judge(action);
+  get isStuck(): boolean {
+    return this.isFlying && this.plan.steps.length > 0 && this.#player.view.nowMs - this.#best.sinceMs > PATIENCE_MS;
+  }
+
+  get isOnTheWay(): boolean {
+    return this.isFlying && this.plan.answer === "fine" && !this.isStuck;
+  }
+
+  /** Brings the answer up to the moment on the stage, however the run got there. */
+  look(): void {
+    const { sim, view } = this.#player;
+    const last = this.taken.at(-1);
+    if (last?.rest && view.nowMs < last.atMs + SETTLE_MS) {
+      [this.plan, this.#due, this.obstacle] = [last.rest, null, null];
+      return;
+    }
+    const { plan, action } = this.#advise(sim, view, this.plan.goal);
+    const judgement = action && sim.judge(action);
     const isBarred = judgement?.outlook === "refused" || judgement?.outlook === "impossible";
-    this.obstacle = (isBarred && judgement.reasons[0]) || null;
-    if (!action || isBarred) return;
-    player.act(action, false);
-    const [step, ...steps] = plan.steps;
-    if (step) this.taken.push({ atMs: nowMs, step });
-    this.plan = { ...plan, steps };
+    [this.plan, this.#due, this.obstacle] = [
+      plan,
+      isBarred ? null : action,
+      (isBarred && judgement.reasons[0]) || null,
+    ];
+    if (plan.answer !== "fine" || this.#isRewound) return;
+    if (plan.steps.length < this.#best.steps) this.#best = { steps: plan.steps.length, sinceMs: view.nowMs };
+    this.isFlying &&= plan.steps.length > 0;
   }
 
-  /** Forgets what it did after now, since the run has taken another course. */
+  /** Looks, and takes the action that is due. */
+  fly(): void {
+    if (!this.isFlying) return;
+    this.look();
+    const [step, ...steps] = this.plan.steps;
+    if (!this.isOnTheWay || this.#isRewound || !this.#due || !step) return;
+    const player = this.#player;
+    player.act(this.#due, false);
+    this.#taken.push({ atMs: player.view.nowMs, step, rest: { ...this.plan, steps } });
+  }
+
+  /** The run takes another course from now, so what came later is forgotten, and patience starts afresh. */
   branch(): void {
-    const { nowMs } = this.#player.view;
-    this.taken = this.taken.filter(({ atMs }) => atMs <= nowMs);
-    this.#lookedMs = nowMs;
+    this.#taken = this.taken.map((taken) => ({ ...taken, rest: null }));
+    this.#best = { steps: Number.POSITIVE_INFINITY, sinceMs: this.#player.view.nowMs };
+  }
+
+  /** The run is being replayed, and already holds its next step. */
+  get #isRewound(): boolean {
+    return this.taken.length < this.#taken.length;
   }
 }

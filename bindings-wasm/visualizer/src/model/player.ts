@@ -1,13 +1,21 @@
 // A run with a play head. Going back is replaying from the start, so no state is ever copied.
 
 import { encodeRun, Simulation, STEP_MS } from "./simulation.js";
-import type { ActionInput, Event, MemberId, Run, View } from "./types.js";
+import type { Action, ActionInput, Event, MemberId, Run, View } from "./types.js";
 
 /** Rewinding replays the whole run, so its length bounds how long the page can be busy. */
 export const LONGEST_RUN_MS = 600_000;
 
 /** Simulated time over real time. At `auto` it follows what is happening. */
 export type Speed = "auto" | number;
+
+export const SPEEDS = [0.02, 0.1, 1, 5, 20];
+
+export interface Pace {
+  speed: Speed;
+  /** A lesson or a plan waits for time to pass, so a quiet cluster is no reason to slow down. */
+  isAwaited: boolean;
+}
 
 const AUTO = { idle: 0.05, busy: 0.12, waiting: 3 };
 /** Long enough after an action for an election, and for etcd to trust a new connection. */
@@ -71,41 +79,58 @@ export class Player {
     }
   }
 
-  /** Lets real time pass, up to `limitMs` of the run. */
-  play(realMs: number, speed: Speed, limitMs: number): void {
+  /** Lets real time pass, up to `limitMs` of the run. It returns early where the configuration becomes joint. */
+  play(realMs: number, pace: Pace, limitMs: number): void {
+    const wasJoint = this.isJoint;
     let left = realMs;
-    while (left > 0 && this.clockMs < limitMs) {
-      const rate = this.rate(speed);
-      // At `auto` each step may change the rate, and a fast one must not skip past a message.
-      const untilMs = Math.min(limitMs, speed === "auto" ? this.view.nowMs + STEP_MS : limitMs);
+    while (left > 0 && this.clockMs < limitMs && (wasJoint || !this.isJoint)) {
+      const rate = this.rate(pace);
+      // At `auto` each step may change the rate, and a fast one must not skip past a message or a joint state.
+      const recent = this.#recentAction();
+      const isCareful = pace.speed === "auto" || (recent?.kind === "request" && recent.change.kind === "enter_joint");
+      const nextActionMs = this.run.actions.find(({ atMs }) => atMs > this.clockMs)?.atMs ?? limitMs;
+      const untilMs = Math.min(limitMs, isCareful ? this.view.nowMs + STEP_MS : nextActionMs);
       const needed = (untilMs - this.clockMs) / rate;
       this.seek(needed <= left ? untilMs : this.clockMs + left * rate);
       left -= needed;
     }
   }
 
-  rate(speed: Speed): number {
+  rate({ speed, isAwaited }: Pace): number {
     if (speed !== "auto") return speed;
     const runs = (id: MemberId) => this.view.nodes.some((node) => node.id === id && node.state === "running");
     if (this.view.messages.some(({ kind, to }) => !kind.startsWith("heartbeat") && runs(to))) return AUTO.busy;
-    const last = this.run.actions.findLast(({ atMs }) => atMs <= this.view.nowMs);
-    return last && this.view.nowMs - last.atMs < AFTERMATH_MS ? AUTO.waiting : AUTO.idle;
+    return isAwaited || this.#recentAction() ? AUTO.waiting : AUTO.idle;
   }
 
-  stepBack(): void {
-    this.seek(this.events.findLast(({ atMs }) => atMs < this.view.nowMs)?.atMs ?? 0);
+  get isJoint(): boolean {
+    return this.view.configuration.votersOutgoing.length > 0;
   }
 
-  /** Goes on to the next event, or gives up waiting for one. */
-  stepForward(): void {
+  /** Goes back to the previous event, but not past `limitMs`. */
+  stepBack(limitMs = 0): void {
+    this.seek(Math.max(this.events.findLast(({ atMs }) => atMs < this.view.nowMs)?.atMs ?? 0, limitMs));
+  }
+
+  /** Goes on to the next event, or gives up waiting for one, but not past `limitMs`. */
+  stepForward(limitMs = LONGEST_RUN_MS): void {
     const past = this.past;
-    const limitMs = Math.min(this.events[past]?.atMs ?? this.view.nowMs + AFTERMATH_MS, LONGEST_RUN_MS);
-    if (past < this.events.length) this.seek(limitMs);
-    while (this.past === past && this.view.nowMs < limitMs) this.seek(this.view.nowMs + STEP_MS);
+    const untilMs = Math.min(this.events[past]?.atMs ?? this.view.nowMs + AFTERMATH_MS, limitMs);
+    if (past < this.events.length) this.seek(untilMs);
+    while (this.past === past && this.view.nowMs < untilMs) this.seek(this.view.nowMs + STEP_MS);
   }
 
+  /** A node's name, with its ID if another node has that name too. */
   name(id: MemberId): string {
-    return this.view.nodes.find((node) => node.id === id)?.name ?? id;
+    const { nodes } = this.view;
+    const name = nodes.find((node) => node.id === id)?.name ?? id;
+    return nodes.some((node) => node.id !== id && node.name === name) ? `${name} (${id})` : name;
+  }
+
+  /** The last action, if its effects may still be to come. */
+  #recentAction(): Action | undefined {
+    const last = this.run.actions.findLast(({ atMs }) => atMs <= this.view.nowMs);
+    return last && this.view.nowMs - last.atMs < AFTERMATH_MS ? last.action : undefined;
   }
 
   #look(): void {

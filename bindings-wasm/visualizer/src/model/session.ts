@@ -1,10 +1,11 @@
 // All that the page holds: the run, how it is being played, and what the person is looking at.
 
 import { LESSONS, type Lesson, runOf, stopsOf } from "./lessons.js";
-import { fromFragment, parseSaved, type Saved, sceneOf } from "./link.js";
+import { fromFragment, type Saved, sceneOf } from "./link.js";
 import { Pilot } from "./pilot.js";
-import { LONGEST_RUN_MS, Player, type Speed } from "./player.js";
+import { LONGEST_RUN_MS, type Pace, Player } from "./player.js";
 import { encodeRun, messageOf } from "./simulation.js";
+import { storedSpeed, storedWork, storeWork } from "./storage.js";
 import type { ActionInput, GoalInput, MemberId, SetupInput } from "./types.js";
 
 export type Tab = "learn" | "change" | "plan" | "load";
@@ -12,11 +13,12 @@ export type Tab = "learn" | "change" | "plan" | "load";
 export type Topic = "frame" | "change";
 
 const FIRST_CLUSTER: SetupInput = { rules: { kind: "etcd", binaryVersion: "3.6.14" }, founders: 5 };
-const STORAGE_KEY = "raft-roster.v1";
 const RUNS_SET_ASIDE = 10;
 const CHANGE_EVERY_MS = 300;
 /** After a stall the run carries on where it was, without a leap. */
 const LONGEST_FRAME_MS = 100;
+const JOINT_PAUSE =
+  "Paused in the joint configuration, where every decision needs a majority of the old voters and of the new. Play on to see the leader leave it.";
 
 export const complaint = (what: string, thrown: unknown) => ({ text: `${what}: ${messageOf(thrown)}.`, isError: true });
 
@@ -25,7 +27,7 @@ export class Session extends EventTarget {
   lesson: Lesson | null = null;
   pilot: Pilot | null = null;
   isPlaying = true;
-  speed: Speed = "auto";
+  speed = storedSpeed();
   tab: Tab = "learn";
   selected: MemberId | null = null;
   notice: { text: string; isError: boolean } | null = null;
@@ -34,7 +36,7 @@ export class Session extends EventTarget {
   /** The person's own runs that others have replaced, the latest last. */
   setAside: Saved[] = [];
   /** A real cluster has been read since this run was loaded, and could be mistaken for the one on the stage. */
-  isAwaitingRehearsal = false;
+  unrehearsed: { setup: SetupInput | null } | null = null;
   /** Whether the run is more than the first cluster or a lesson's script, which can be had again. */
   #isOwn = false;
   #sinceChangeMs = 0;
@@ -43,6 +45,7 @@ export class Session extends EventTarget {
   update(change: () => void, what = "That did not work"): void {
     try {
       change();
+      this.pilot?.look();
     } catch (thrown) {
       this.notice = complaint(what, thrown);
     }
@@ -51,26 +54,32 @@ export class Session extends EventTarget {
   }
 
   show(
-    state: Partial<
-      Pick<Session, "tab" | "selected" | "notice" | "speed" | "isPlaying" | "pilot" | "isAwaitingRehearsal">
-    >,
+    state: Partial<Pick<Session, "tab" | "selected" | "notice" | "speed" | "isPlaying" | "pilot" | "unrehearsed">>,
   ): void {
     this.update(() => Object.assign(this, state));
+  }
+
+  get pace(): Pace {
+    return { speed: this.speed, isAwaited: this.nextStop() !== undefined || this.pilot?.isOnTheWay === true };
   }
 
   tick(realMs: number): void {
     if (!this.isPlaying) return;
     const { player } = this;
-    const past = player.past;
+    const { past, isJoint: wasJoint } = player;
     const limitMs = this.nextStop() ?? LONGEST_RUN_MS;
-    player.play(Math.min(realMs, LONGEST_FRAME_MS), this.speed, limitMs);
+    const { pace } = this;
+    player.play(Math.min(realMs, LONGEST_FRAME_MS), pace, limitMs);
     this.isPlaying = player.clockMs < limitMs;
     this.#sinceChangeMs += realMs;
     if (player.clockMs >= LONGEST_RUN_MS) {
       this.show({
         notice: { text: "The run has reached its greatest length. Rewind, or start another.", isError: false },
       });
+    } else if (player.isJoint && !wasJoint && !pace.isAwaited) {
+      this.show({ isPlaying: false, notice: { text: JOINT_PAUSE, isError: false } });
     } else if (!this.isPlaying || player.past !== past || this.#sinceChangeMs >= CHANGE_EVERY_MS) {
+      if (!player.isJoint && this.notice?.text === JOINT_PAUSE) this.notice = null;
       this.update(() => this.pilot?.fly(), "The planner cannot go on");
     } else {
       this.dispatchEvent(new Event("frame"));
@@ -79,7 +88,16 @@ export class Session extends EventTarget {
 
   /** Where the lesson next waits for the reader. */
   nextStop(): number | undefined {
-    return this.lesson ? stopsOf(this.lesson).find((ms) => ms > this.player.clockMs) : undefined;
+    return this.#stops.find((ms) => ms > this.player.clockMs);
+  }
+
+  /** Goes to the next event, or to a lesson's stop if that comes first. */
+  stepForward(): void {
+    this.move((player) => player.stepForward(this.nextStop()));
+  }
+
+  stepBack(): void {
+    this.move((player) => player.stepBack(this.#stops.findLast((ms) => ms < player.clockMs)));
   }
 
   /** Moves the play head by hand, which pauses. */
@@ -92,9 +110,8 @@ export class Session extends EventTarget {
 
   act(action: ActionInput, force: boolean): void {
     this.update(() => {
-      // A lesson waits by pausing. Someone who leaves it wants to see what their action does.
-      this.isPlaying ||= this.lesson !== null;
-      [this.lesson, this.notice, this.#isOwn] = [null, null, true];
+      // Whoever acts wants to see what comes of it, even if the run was paused.
+      [this.lesson, this.notice, this.isPlaying, this.#isOwn] = [null, null, true, true];
       this.pilot?.branch();
       this.player.act(action, force);
     });
@@ -112,6 +129,7 @@ export class Session extends EventTarget {
 
   fly(): void {
     this.update(() => {
+      this.pilot?.branch();
       if (this.pilot) this.pilot.isFlying = true;
       [this.lesson, this.isPlaying, this.#isOwn] = [null, true, true];
       this.pilot?.fly();
@@ -174,26 +192,23 @@ export class Session extends EventTarget {
     }
   }
 
-  /** The tab's own storage, so that a pasted cluster is forgotten when the tab is closed. */
   store(): void {
-    try {
-      const state = { ...this.saved(), isPlaying: this.isPlaying, isOwn: this.#isOwn };
-      sessionStorage.setItem(STORAGE_KEY, JSON.stringify(state));
-    } catch {
-      // A browser may deny storage to an embedded page, which works without it.
-    }
+    storeWork({ saved: this.saved(), isPlaying: this.isPlaying, isOwn: this.#isOwn, setAside: this.setAside });
   }
 
   restore(): void {
-    try {
-      const stored = sessionStorage.getItem(STORAGE_KEY);
-      if (stored === null) return;
-      this.#load(parseSaved(stored));
-      this.#isOwn &&= JSON.parse(stored).isOwn !== false;
-      this.isPlaying = JSON.parse(stored).isPlaying === true;
-    } catch {
-      // With no storage, or none that this page can read, the first cluster stays.
-    }
+    const work = storedWork();
+    if (!work) return;
+    this.update(() => {
+      this.setAside = work.setAside;
+      this.#load(work.saved);
+      this.#isOwn &&= work.isOwn;
+      this.isPlaying = work.isPlaying;
+    }, "Your earlier run cannot be opened");
+  }
+
+  get #stops(): number[] {
+    return this.lesson ? stopsOf(this.lesson) : [];
   }
 
   #replace(saved: Saved): void {
@@ -210,7 +225,7 @@ export class Session extends EventTarget {
     this.lesson = LESSONS.find((lesson) => lesson.id === id && isRunOf(lesson, player)) ?? null;
     this.tab = this.lesson || player.run.actions.length === 0 ? "learn" : "change";
     [this.isPlaying, this.selected, this.notice, this.pilot] = [false, null, null, null];
-    [this.#isOwn, this.isAwaitingRehearsal] = [this.lesson === null, false];
+    [this.#isOwn, this.unrehearsed] = [this.lesson === null, null];
     this.generation += 1;
   }
 }

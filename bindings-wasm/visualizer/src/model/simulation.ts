@@ -16,14 +16,17 @@ export async function loadSimulator(): Promise<void> {
   await init({ module_or_path: moduleUrl });
 }
 
-/** What to tell a person about something thrown. */
+/** What to tell a person about something thrown, without the words that sort it for a program. */
 export function messageOf(thrown: unknown): string {
   const error = errorOf(thrown);
-  return error instanceof Error ? error.message : String(error);
+  return error instanceof Error ? error.message.replace(/^invalid (argument|change): /, "") : String(error);
 }
 
 /** A run as the core's JSON, which is how links and storage hold it. */
 export const encodeRun = (run: RunInput): string => json(sim.Run, run, "run");
+
+/** Reads a target as etcd does, which drops the patch. */
+export const parseDowngradeTarget = (text: string): string => wasm.parse_downgrade_target(text);
 
 export class Simulation {
   readonly #inner: wasm.Simulation;
@@ -74,7 +77,7 @@ export class Simulation {
 
   /** The cluster and what is seen of its members, for a module with another memory. */
   situation() {
-    return [this.#inner.cluster(), this.#inner.observations()] as const;
+    return [this.#inner.cluster(), this.#inner.vantage()] as const;
   }
 
   free(): void {

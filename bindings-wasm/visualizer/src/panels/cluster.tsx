@@ -2,6 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { useSession } from "../hooks.js";
+import { parseDowngradeTarget } from "../model/simulation.js";
 import type { ActionInput, ChangeInput, MemberId } from "../model/types.js";
 import { count, line, standingInWords } from "../words.js";
 import { Choice, TextField, VERSIONS } from "./fields.js";
@@ -26,7 +27,7 @@ export function ClusterActions() {
               title={standingInWords(node)}
               onClick={() => session.show({ selected: node.id })}
             >
-              {node.isRemoved ? <s>{node.name}</s> : node.name}
+              {node.isRemoved ? <s>{session.player.name(node.id)}</s> : session.player.name(node.id)}
             </button>
           </li>
         ))}
@@ -80,7 +81,8 @@ function Joint() {
 }
 
 function Partition() {
-  const nodes = useSession().player.view.nodes.filter((node) => !node.isRemoved || node.state === "running");
+  const { player } = useSession();
+  const nodes = player.view.nodes.filter((node) => !node.isRemoved || node.state === "running");
   const [chosen, setChosen] = useState<Record<MemberId, string>>({});
   const sides = [..."ABCDEFGHI"].slice(0, Math.max(nodes.length, 2));
   const sideOf = (id: MemberId) => chosen[id] ?? (id === nodes[0]?.id ? "B" : "A");
@@ -90,10 +92,10 @@ function Partition() {
   return (
     <ActionRow title="Split the network" action={{ kind: "partition", groups: groups.filter((ids) => ids.length) }}>
       <div class="fields">
-        {nodes.map(({ id, name }) => (
+        {nodes.map(({ id }) => (
           <Choice
             key={id}
-            label={name}
+            label={player.name(id)}
             value={sideOf(id)}
             options={sides.map((side) => [side, `Side ${side}`])}
             onChange={(side) => setChosen({ ...chosen, [id]: side })}
@@ -105,10 +107,11 @@ function Partition() {
 }
 
 function Cut() {
-  const { nodes } = useSession().player.view;
+  const { player } = useSession();
+  const { nodes } = player.view;
   const [from, setFrom] = useState(nodes[0]?.id ?? "");
   const [to, setTo] = useState(nodes.at(-1)?.id ?? "");
-  const options = nodes.map(({ id, name }) => [id, name] as const);
+  const options = nodes.map(({ id }) => [id, player.name(id)] as const);
   return (
     <ActionRow title="Cut one direction" action={{ kind: "cut", from, to }}>
       <div class="fields">
@@ -145,10 +148,13 @@ function Write() {
 
 function Downgrade() {
   const { run, view } = useSession().player;
-  const offers = VERSIONS[run.setup.rules.kind].map((version) => `${line(version)}.0`);
-  const [target, setTarget] = useState(offers[Math.max(offers.indexOf(view.clusterVersion ?? "") - 1, 0)] ?? "");
+  const offers = VERSIONS[run.setup.rules.kind].map(line);
+  const [target, setTarget] = useState(offers[Math.max(offers.indexOf(line(view.clusterVersion ?? "")) - 1, 0)] ?? "");
   return (
-    <ActionRow title="Enable a downgrade" action={request({ kind: "enable_downgrade", target })}>
+    <ActionRow
+      title="Enable a downgrade"
+      action={() => request({ kind: "enable_downgrade", target: parseDowngradeTarget(target.trim()) })}
+    >
       <TextField label="Target" value={target} offers={offers} onChange={setTarget} />
     </ActionRow>
   );

@@ -67,7 +67,7 @@ function Guide({ lesson }: { lesson: Lesson }) {
         <span>{step ? `Step ${at + 1} of ${lesson.steps.length}` : "The lesson"}</span>
       </p>
       <p class="story" aria-live="polite">
-        {step?.text ?? lesson.moral}
+        {isUnderWay ? `${step.button}: watch what follows.` : (step?.text ?? lesson.moral)}
       </p>
       <button ref={button} type="button" class={isUnderWay ? "onward" : "onward primary"} onClick={press}>
         {words} <Icon name={isUnderWay ? "forward" : "arrow"} />

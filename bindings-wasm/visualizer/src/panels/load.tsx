@@ -1,46 +1,54 @@
-// Starting from another cluster: a real one, or a new one.
+// Reading a real cluster, from sources that add up.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSession } from "../hooks.js";
 import { Icon } from "../icons.js";
-import type { Reading } from "../model/advisor.js";
+import type * as Advisor from "../model/advisor.js";
 import { messageOf } from "../model/simulation.js";
-import type { Finding, RulesKind } from "../model/types.js";
+import type { Finding } from "../model/types.js";
 import { count } from "../words.js";
-import { Choice, TextField, VERSIONS } from "./fields.js";
+import { TextField } from "./fields.js";
+import { NewCluster } from "./fresh.js";
 import { Prose } from "./prose.js";
 
 const SEVERITIES = { blocking: ["bad", "refused"], warning: ["wary", "warning"], info: ["", "dot"] } as const;
 const PROMPT = "$ etcdctl member list\n$ etcdctl endpoint status --cluster";
 
 export function Load({ dropped }: { dropped: readonly File[] }) {
+  const session = useSession();
   const [text, setText] = useState("");
   const [release, setRelease] = useState("");
-  const [result, setResult] = useState<Reading | { failure: string } | "reading" | null>(null);
-  const latest = useRef<readonly File[]>([]);
+  const { sources, failures, isReading, add, remove, assess } = useSources();
+  const reading = useMemo(() => assess(release.trim()), [sources, release]);
 
-  const read = async (sources: readonly File[]) => {
-    latest.current = sources;
-    setResult("reading");
-    const result = await import("../model/advisor.js")
-      .then((advisor) => advisor.read(sources, release.trim() || null))
-      .catch((thrown) => ({ failure: messageOf(thrown) }));
-    if (latest.current === sources) setResult(result);
-  };
   useEffect(() => {
-    if (dropped.length > 0) read(dropped);
+    if (dropped.length > 0) add(dropped);
   }, [dropped]);
+  useEffect(() => {
+    const rehearsal = reading?.rehearsal;
+    session.show({ unrehearsed: reading && { setup: typeof rehearsal === "object" ? rehearsal.setup : null } });
+  }, [reading]);
+  const paste = async () => {
+    if (await add([new File([text], "the paste")])) setText("");
+  };
   const choose = (input: HTMLInputElement) => {
-    if (input.files?.length) read([...input.files]);
+    if (input.files?.length) add([...input.files]);
     input.value = "";
   };
+  const outcome = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (sources.length + failures.length > 0) outcome.current?.scrollIntoView({ block: "nearest" });
+  }, [sources, failures]);
 
   return (
     <>
       <h2>Rehearse on your own cluster</h2>
-      <p class="lede">Paste etcdctl's output or a log, or drop a snapshot file. Nothing leaves the browser.</p>
+      <p class="lede">
+        Paste etcdctl's output or a log, or drop a snapshot file. Each source adds to the others. Nothing leaves the
+        browser.
+      </p>
       <label class="field">
-        etcdctl output
+        etcdctl output, or a log
         <textarea
           rows={5}
           wrap="off"
@@ -50,9 +58,9 @@ export function Load({ dropped }: { dropped: readonly File[] }) {
           onInput={(event) => setText(event.currentTarget.value)}
         />
       </label>
-      <TextField label="etcd release, if the source does not say" value={release} onChange={setRelease} />
+      <TextField label="etcd release, if no source says" value={release} onChange={setRelease} />
       <div class="buttons">
-        <button type="button" class="primary" onClick={() => read([new File([text], "the paste")])}>
+        <button type="button" class="primary" onClick={paste}>
           Read the paste
         </button>
         <label class="button">
@@ -60,40 +68,90 @@ export function Load({ dropped }: { dropped: readonly File[] }) {
           <input type="file" multiple class="unseen" onChange={(event) => choose(event.currentTarget)} />
         </label>
       </div>
-      <div role="status">
-        {result === "reading" ? (
-          <p class="hint">Reading…</p>
-        ) : result && "failure" in result ? (
-          <p class="failure">
-            That cannot be read: <Prose text={result.failure} />.
-          </p>
-        ) : (
-          result && <Report reading={result} />
-        )}
+      <div ref={outcome}>
+        <ul class="sources" aria-label="Sources">
+          {sources.map((source) => (
+            <li key={source.name}>
+              <span>{source.name}</span>
+              <button type="button" class="quiet" aria-label={`Take out ${source.name}`} onClick={() => remove(source)}>
+                <Icon name="cross" />
+              </button>
+            </li>
+          ))}
+        </ul>
+        <div role="status">
+          {isReading && <p class="hint">Reading…</p>}
+          {[...failures, ...(reading?.failures ?? [])].map((failure) => (
+            <p key={failure} class="failure">
+              <Prose text={failure} />
+            </p>
+          ))}
+          {reading && <Report reading={reading} />}
+        </div>
       </div>
       <NewCluster />
     </>
   );
 }
 
-function Report({ reading: { status, rehearsal } }: { reading: Reading }) {
+/** The sources that have been read. One that cannot be read leaves the others as they are. */
+function useSources() {
+  const [sources, setSources] = useState<readonly Advisor.Source[]>([]);
+  const [failures, setFailures] = useState<readonly string[]>([]);
+  const [pending, setPending] = useState(0);
+  const advisor = useRef<typeof Advisor>(null);
+  /** A name is taken as soon as its source is being read, so that no two share one. */
+  const names = useRef(new Set<string>()).current;
+
+  const read = async (file: File): Promise<string[]> => {
+    let name = file.name;
+    for (let number = 2; names.has(name); number++) name = `${file.name} (${number})`;
+    names.add(name);
+    try {
+      advisor.current = await import("../model/advisor.js");
+      const source = await advisor.current.read(name, file);
+      setSources((sources) => [...sources, source]);
+      return [];
+    } catch (thrown) {
+      names.delete(name);
+      return [`That cannot be read: ${messageOf(thrown)}.`];
+    }
+  };
+  /** Says whether all could be read. */
+  const add = async (files: readonly File[]) => {
+    setPending((pending) => pending + 1);
+    const failed: string[] = [];
+    for (const file of files) failed.push(...(await read(file)));
+    setFailures(failed);
+    setPending((pending) => pending - 1);
+    return failed.length === 0;
+  };
+  const remove = (source: Advisor.Source) => {
+    names.delete(source.name);
+    setSources((sources) => sources.filter((other) => other !== source));
+    setFailures([]);
+  };
+  const assess = (release: string) => (sources.length > 0 && advisor.current?.assess(sources, release)) || null;
+  return { sources, failures, isReading: pending > 0, add, remove, assess };
+}
+
+function Report({ reading: { status, rehearsal } }: { reading: Advisor.Reading }) {
   const session = useSession();
-  const report = useRef<HTMLDivElement>(null);
-  useEffect(() => void report.current?.scrollIntoView({ block: "nearest" }), []);
-  useEffect(() => session.show({ isAwaitingRehearsal: true }), [session, status]);
+  if (!status) return null;
   const notes = [...status.assumptions, ...status.notes.map(({ message }) => message)];
   return (
-    <div class="report" ref={report}>
+    <div class="report">
       <h3>
-        {count(status.members.length, "member")} · {count(status.findings.length, "finding")}
+        {status.members.length > 0 && `${count(status.members.length, "member")} · `}
+        {count(status.findings.length, "finding")}
       </h3>
       <p class="story">
         <Prose text={status.summary} />
       </p>
       <Findings findings={status.findings} />
       {typeof rehearsal === "string" ? (
-        <p class="failure">
-          It cannot be simulated: <Prose text={rehearsal} />.
+        <p class="lede">
+          There is nothing to rehearse on: <Prose text={rehearsal} />.
         </p>
       ) : (
         <button type="button" class="onward primary" onClick={() => session.start(rehearsal.setup)}>
@@ -123,30 +181,5 @@ function Findings({ findings }: { findings: Finding[] }) {
         </li>
       ))}
     </ul>
-  );
-}
-
-function NewCluster() {
-  const session = useSession();
-  const [founders, setFounders] = useState("3");
-  const [rules, setRules] = useState("etcd 3.6.14");
-  const [seed, setSeed] = useState("0");
-  const offers = [...VERSIONS.etcd.map((version) => `etcd ${version}`), `service ${VERSIONS.service[0]}`];
-  const start = () => {
-    const [kind, binaryVersion] = rules.split(" ") as [RulesKind, string];
-    session.start({ rules: { kind, binaryVersion }, founders: Number(founders), seed: Number(seed) });
-  };
-  return (
-    <div class="fresh">
-      <h2>Or start a new one</h2>
-      <div class="fields">
-        <Choice label="Voters" value={founders} options={[..."123456789"].map((n) => [n, n])} onChange={setFounders} />
-        <Choice label="Rules" value={rules} options={offers.map((offer) => [offer, offer])} onChange={setRules} />
-        <TextField label="Seed" value={seed} onChange={setSeed} />
-      </div>
-      <button type="button" onClick={start}>
-        Start the cluster
-      </button>
-    </div>
   );
 }

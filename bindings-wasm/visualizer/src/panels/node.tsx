@@ -32,7 +32,7 @@ export function NodePanel({ node }: { node: NodeView }) {
       <button type="button" class="quiet back" onClick={() => session.show({ selected: null })}>
         <Icon name="left" /> Whole cluster
       </button>
-      <h2>{node.name}</h2>
+      <h2>{session.player.name(id)}</h2>
       <p class="lede">
         {standingInWords(node)}
         {node.stopReason && `: ${node.stopReason}`}. ID <code>{id}</code>, term {node.term}, version{" "}
@@ -42,7 +42,7 @@ export function NodePanel({ node }: { node: NodeView }) {
       <h3>Process</h3>
       <ActionRow title={isRunning ? "Crash" : "Start"} action={{ kind: isRunning ? "crash" : "start", id }} />
       {isRunning && <ActionRow title="Restart" action={{ kind: "restart", id }} />}
-      <ActionRow title="Swap the binary" action={{ kind: "swap_binary", id, version }}>
+      <ActionRow title="Swap the binary" action={{ kind: "swap_binary", id, version: version.trim() }}>
         <TextField label="Version" value={version} offers={VERSIONS[kind]} onChange={setVersion} />
       </ActionRow>
       <ActionRow title="Wipe the disk" action={{ kind: "wipe_disk", id }} />

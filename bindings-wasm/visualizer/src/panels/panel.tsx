@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { revealPanel, revealStage, useSession } from "../hooks.js";
+import { revealPanel, revealStage, useFallbackFocus, useSession } from "../hooks.js";
 import { Icon } from "../icons.js";
 import type { Tab } from "../model/session.js";
 import { ClusterActions } from "./cluster.js";
@@ -23,6 +23,7 @@ export function Panel() {
 
   const body = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => void body.current?.scrollTo(0, 0), [tab, node?.id, generation]);
+  useFallbackFocus(body);
   useEffect(() => void revealStage(), [generation]);
   useEffect(() => {
     if (node && body.current?.parentElement) revealPanel(body.current.parentElement);
@@ -37,7 +38,7 @@ export function Panel() {
   };
 
   return (
-    <section class="panel" aria-label="Controls">
+    <section class="panel" aria-label="Controls" onClickCapture={ignoreSecondClick}>
       <div role="tablist" onKeyDown={turn}>
         {TABS.map(([name, title]) => (
           <button
@@ -53,7 +54,7 @@ export function Panel() {
           </button>
         ))}
       </div>
-      <div ref={body} role="tabpanel" aria-labelledby={`tab-${tab}`}>
+      <div ref={body} role="tabpanel" tabIndex={-1} aria-labelledby={`tab-${tab}`}>
         {tab === "learn" && <Learn />}
         {tab === "change" && (node ? <NodePanel key={node.id} node={node} /> : <ClusterActions key={generation} />)}
         {tab === "plan" && <Planner key={generation} />}
@@ -69,6 +70,13 @@ export function Panel() {
       )}
     </section>
   );
+}
+
+/** A click here changes what lies under the pointer, so the second of a double click would hit something else. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest("button, summary")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 /** The files that were last dropped anywhere on the page. */

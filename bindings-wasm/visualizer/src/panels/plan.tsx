@@ -1,12 +1,13 @@
 // Giving the planner a goal, and watching it work.
 
 import { useState } from "preact/hooks";
-import { useSession } from "../hooks.js";
+import { revealStage, useSession } from "../hooks.js";
 import { Icon } from "../icons.js";
-import type { Pilot, Step } from "../model/pilot.js";
-import type { GoalInput } from "../model/types.js";
+import { PATIENCE_MS, type Pilot, type Step } from "../model/pilot.js";
+import type { GoalInput, MemberId, Plan } from "../model/types.js";
 import { Choice, TextField, VERSIONS, versionAfter } from "./fields.js";
 import { Prose } from "./prose.js";
+import { ActionRow } from "./verdict.js";
 
 const GOALS = [
   ["replace", "Replace a member"],
@@ -29,13 +30,14 @@ function GoalForm() {
   const members = player.sim.members();
   const rules = player.run.setup.rules;
   const pairs = (name: string, urls: string[]) => urls.map((url) => `${name}=${url}`).join(",");
+  const nameOf = (id: MemberId) => player.view.nodes.find((node) => node.id === id)?.name ?? id;
   const next = player.sim.nextMember();
   const running = player.view.nodes.find(({ isRemoved }) => !isRemoved)?.binaryVersion ?? rules.binaryVersion;
 
   const [kind, setKind] = useState<Kind>("replace");
   const [id, setId] = useState(members[0]?.id ?? "");
   const [newcomer, setNewcomer] = useState(pairs(next.name, next.peerUrls));
-  const [list, setList] = useState(members.map(({ id, peerUrls }) => pairs(player.name(id), peerUrls)).join(",\n"));
+  const [list, setList] = useState(members.map(({ id, peerUrls }) => pairs(nameOf(id), peerUrls)).join(",\n"));
   const [version, setVersion] = useState(versionAfter(rules.kind, running));
   const member = `0x${id}`;
   const goals: Record<Kind, GoalInput> = {
@@ -84,39 +86,86 @@ function Instruction({ step: { description, outage, flags, command } }: { step: 
 
 function Progress({ pilot }: { pilot: Pilot }) {
   const session = useSession();
-  const { plan, taken, isFlying, isDone, obstacle } = pilot;
-  const canFly = !isFlying && !isDone && plan.answer === "fine";
-  const remarks = [obstacle ?? [], plan.reasons, plan.instead].flat();
+  const { plan, taken, isFlying, isOnTheWay, isStuck } = pilot;
+  const remarks = [hindrance(pilot) ?? [], plan.reasons, plan.instead].flat();
+  const fly = () => {
+    revealStage();
+    session.fly();
+  };
   return (
     <>
       <button type="button" class="quiet back" onClick={() => session.show({ pilot: null })}>
         <Icon name="left" /> {isFlying ? "Stop, and set another goal" : "Another goal"}
       </button>
-      <h2 aria-live="polite">{isFlying && plan.answer === "fine" ? "On the way to the goal" : plan.summary}</h2>
+      <h2 aria-live="polite">{isStuck ? "The plan is stuck" : isOnTheWay ? "On the way to the goal" : plan.summary}</h2>
       {remarks.length > 0 && (
         <p class="lede">
           <Prose text={remarks.join(" ")} />
         </p>
       )}
-      {canFly && (
-        <button type="button" class="onward primary" onClick={() => session.fly()}>
-          Carry it out <Icon name="play" />
+      {(isStuck || plan.recovery) && <Cures />}
+      {plan.recovery && <Recovery recovery={plan.recovery} />}
+      {!isOnTheWay && plan.steps.length > 0 && (
+        <button type="button" class="onward primary" onClick={fly}>
+          {isStuck ? "Try again" : "Carry it out"} <Icon name="play" />
         </button>
       )}
       <ol class="steps" aria-label="Steps">
         {taken.map(({ atMs, step }) => (
-          <li key={atMs} class={atMs <= session.player.view.nowMs ? "done" : ""}>
+          <li key={atMs} class="done">
             <Instruction step={step} />
           </li>
         ))}
         {plan.steps.map((step, at) => (
-          <li key={at} aria-current={isFlying && at === 0 ? "step" : undefined}>
+          <li key={`next ${at}`} aria-current={isFlying && at === 0 ? "step" : undefined}>
             <Instruction step={step} />
           </li>
         ))}
       </ol>
       <p class="hint">
         <Prose text={plan.assumptions.join(" ")} />
+      </p>
+    </>
+  );
+}
+
+function hindrance({ obstacle, isStuck, plan }: Pilot): string | null {
+  if (obstacle) return `The next step cannot be taken. ${obstacle}`;
+  if (!isStuck) return null;
+  return `The plan has come no closer in ${PATIENCE_MS / 1000} seconds. It waits for this: ${plan.steps[0]?.waitFor}`;
+}
+
+/** Starting what is down and mending what is cut cost no data, so they come before any recovery. */
+function Cures() {
+  const { player } = useSession();
+  const { nodes, cutLinks } = player.view;
+  const down = nodes.filter(({ state, isRemoved }) => state !== "running" && !isRemoved);
+  if (down.length + cutLinks.length === 0) return null;
+  return (
+    <>
+      <h3>Try this first</h3>
+      {cutLinks.length > 0 && <ActionRow title="Heal every split and cut" action={{ kind: "heal" }} />}
+      {down.map(({ id }) => (
+        <ActionRow key={id} title={`Start ${player.name(id)}`} action={{ kind: "start", id }} />
+      ))}
+    </>
+  );
+}
+
+function Recovery({ recovery: { steps, mayLose } }: { recovery: NonNullable<Plan["recovery"]> }) {
+  return (
+    <>
+      <h3>Recovery</h3>
+      <ol class="steps" aria-label="Recovery">
+        {steps.map((step) => (
+          <li key={step}>
+            <Prose text={step} />
+          </li>
+        ))}
+      </ol>
+      <h3>What a recovery may lose</h3>
+      <p>
+        <Prose text={mayLose.join(" ")} />
       </p>
     </>
   );

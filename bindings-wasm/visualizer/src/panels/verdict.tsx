@@ -16,12 +16,22 @@ const LOOKS: Record<Outlook, { word: string; icon: IconName; tone: string; butto
   impossible: { word: "Not possible", icon: "dash", tone: "", button: "Do it" },
 };
 
+/** An action, or a function that reads one from what a person has typed. */
+type Proposal = ActionInput | (() => ActionInput);
+
+const actionOf = (proposal: Proposal): ActionInput => (typeof proposal === "function" ? proposal() : proposal);
+
 /** What a person has typed may be no action at all. */
-export function judge(sim: Simulation, action: ActionInput): Judgement {
+export function judge(sim: Simulation, proposal: Proposal): Judgement {
   try {
-    return sim.judge(action);
+    return sim.judge(actionOf(proposal));
   } catch (thrown) {
-    return { outlook: "impossible", reasons: [messageOf(thrown)], instead: [], etcdError: null };
+    return {
+      outlook: "impossible",
+      reasons: [`That cannot be read: ${messageOf(thrown)}.`],
+      instead: [],
+      etcdError: null,
+    };
   }
 }
 
@@ -51,7 +61,7 @@ export function Reasons({ judgement: { reasons, instead, etcdError } }: { judgem
   );
 }
 
-export function ActionRow(props: { title: string; action: ActionInput; children?: ComponentChildren }) {
+export function ActionRow(props: { title: string; action: Proposal; children?: ComponentChildren }) {
   const session = useSession();
   const [isOpen, setOpen] = useState(false);
   const judgement = judge(session.player.sim, props.action);
@@ -61,7 +71,7 @@ export function ActionRow(props: { title: string; action: ActionInput; children?
     row.open = false;
     row.querySelector("summary")?.focus({ preventScroll: true });
     revealStage();
-    session.act(props.action, outlook === "refused");
+    session.act(actionOf(props.action), outlook === "refused");
   };
   return (
     <details class="action" name="action" onToggle={(event) => setOpen(event.currentTarget.open)}>

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useSession } from "../hooks.js";
 import { Icon, type IconName } from "../icons.js";
+import { STEP_MS } from "../model/simulation.js";
 import type { EventKind } from "../model/types.js";
 import { seconds } from "../words.js";
 
@@ -44,7 +45,7 @@ export function Events() {
             <button
               type="button"
               aria-current={first + at === past - 1}
-              onClick={() => session.move((player) => player.seek(atMs))}
+              onClick={() => session.move((player) => player.seek(atMs - STEP_MS))}
             >
               <Icon name={LOOKS[kind].icon} />
               <span>{text}</span> <time>{seconds(atMs)}</time>
@@ -52,7 +53,7 @@ export function Events() {
           </li>
         ))}
       </ol>
-      <p class="hint">Select an event to go back to it. Act there, and the run takes another course.</p>
+      <p class="hint">Select an event to go to just before it. Act there, and the run takes another course.</p>
     </section>
   );
 }

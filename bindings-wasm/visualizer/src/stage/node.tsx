@@ -1,6 +1,6 @@
 import { Icon, type IconName } from "../icons.js";
 import type { NodeView, View } from "../model/types.js";
-import { type Standing, standingInWords, standingOf } from "../words.js";
+import { type Standing, shortName, standingInWords, standingOf } from "../words.js";
 import type { Point } from "./layout.js";
 
 const BADGES: Partial<Record<Standing, IconName>> = {
@@ -12,10 +12,10 @@ const BADGES: Partial<Record<Standing, IconName>> = {
   removed: "dash",
 };
 const LOG_CELLS = 8;
-const LONGEST_NAME_IN_DISC = 4;
 
 interface Props {
   node: NodeView;
+  name: string;
   view: View;
   seat: Point;
   isLabelAbove: boolean;
@@ -23,10 +23,11 @@ interface Props {
   onSelect: () => void;
 }
 
-export function Node({ node, view, seat, isLabelAbove, isSelected, onSelect }: Props) {
+export function Node({ node, name, view, seat, isLabelAbove, isSelected, onSelect }: Props) {
   const standing = standingOf(node);
   const badge = BADGES[standing];
-  const fits = [...node.name].length <= LONGEST_NAME_IN_DISC;
+  const short = shortName(node, view.nodes);
+  const fits = short === name;
   const { voters, votersOutgoing, learners } = view.configuration;
   const halves = [votersOutgoing.includes(node.id) && "old", voters.includes(node.id) && "new"].filter(Boolean);
   const isIdleLearner = node.role === null && learners.includes(node.id);
@@ -39,8 +40,7 @@ export function Node({ node, view, seat, isLabelAbove, isSelected, onSelect }: P
       onClick={onSelect}
     >
       <span class="disc">
-        {/* Names in one cluster tend to differ at their ends. */}
-        <span aria-hidden={!fits}>{fits ? node.name : (/[^-_. ]{1,3}$/u.exec(node.name)?.[0] ?? "…")}</span>
+        <span aria-hidden={!fits}>{short}</span>
         {badge && (
           <span class="badge">
             <Icon name={badge} />
@@ -48,14 +48,18 @@ export function Node({ node, view, seat, isLabelAbove, isSelected, onSelect }: P
         )}
       </span>{" "}
       <span class="label">
-        {!fits && <span class="name">{node.name} </span>}
+        {!fits && (
+          <span class="name" title={name}>
+            {name}{" "}
+          </span>
+        )}
         <span class="standing">
           {standingInWords(node)}
           {isIdleLearner && " learner"}
           {votersOutgoing.length > 0 && halves.length > 0 && <span class="half"> {halves.join(" + ")}</span>}
         </span>{" "}
         <span class="facts">
-          term {node.term} · v{node.binaryVersion}
+          <span class="term">term {node.term} · </span>v{node.binaryVersion}
         </span>{" "}
         <Log node={node} newest={Math.max(...view.nodes.map(({ lastIndex }) => lastIndex))} />
       </span>

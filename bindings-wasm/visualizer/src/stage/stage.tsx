@@ -70,7 +70,7 @@ function Scene({ width, height }: { width: number; height: number }) {
   const areTogether = (a: NodeView, b: NodeView) => islands.some((ids) => ids.includes(a.id) && ids.includes(b.id));
 
   // At speed, heartbeats would only flicker.
-  const isFast = session.isPlaying && session.player.rate(session.speed) > 0.5;
+  const isFast = session.isPlaying && session.player.rate(session.pace) > 0.5;
   const isShown = ({ kind }: MessageView) => !(isFast && SORTS[kind] === "heartbeat");
   const messages = session.isPlaying && prefersStillness() ? [] : view.messages.filter(isShown);
   return (
@@ -108,6 +108,7 @@ function Scene({ width, height }: { width: number; height: number }) {
           <Node
             key={node.id}
             node={node}
+            name={session.player.name(node.id)}
             view={view}
             seat={seat}
             isLabelAbove={cast.length > 2 && seat.y < height / 2 - 10}

@@ -13,7 +13,8 @@ export function Status() {
       : spare === 0
         ? (["wary", "warning", "Survives no failure"] as const)
         : (["good", "check", `Survives ${count(spare, "failure")}`] as const);
-  const lead = view.leader === null ? "Nobody leads" : `${player.name(view.leader)} leads`;
+  const leads = view.isLeaderCutOff ? "has lost its quorum and will step down" : "leads";
+  const lead = view.leader === null ? "Nobody leads" : `${player.name(view.leader)} ${leads}`;
   const version = view.clusterVersion === null ? "undecided" : line(view.clusterVersion);
   return (
     <div class="status">

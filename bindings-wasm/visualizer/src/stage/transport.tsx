@@ -1,11 +1,11 @@
 import { useSession } from "../hooks.js";
 import { Icon, type IconName } from "../icons.js";
-import type { Player } from "../model/player.js";
+import { SPEEDS, type Speed } from "../model/player.js";
 import { STEP_MS } from "../model/simulation.js";
+import { storeSpeed } from "../model/storage.js";
 import { seconds } from "../words.js";
 import { LOOKS } from "./events.js";
 
-const SPEEDS = [0.02, 0.1, 1, 5, 20];
 const MOST_MARKS = 150;
 
 export function Transport() {
@@ -13,17 +13,21 @@ export function Transport() {
   const { player, isPlaying, speed } = session;
   const { nowMs } = player.view;
   const percent = (ms: number) => `${(100 * ms) / Math.max(player.endMs, 1)}%`;
-  const mover = (name: IconName, label: string, how: (player: Player) => void) => (
-    <button type="button" class="quiet" aria-label={label} title={label} onClick={() => session.move(how)}>
+  const mover = (name: IconName, label: string, move: () => void) => (
+    <button type="button" class="quiet" aria-label={label} title={label} onClick={move}>
       <Icon name={name} />
     </button>
   );
-  const rate = player.rate(speed);
+  const choose = (speed: Speed) => {
+    storeSpeed(speed);
+    session.show({ speed });
+  };
+  const rate = player.rate(session.pace);
   return (
     <div class="transport">
       <div class="keys">
-        {mover("rewind", "Back to the start", (player) => player.seek(0))}
-        {mover("back", "Previous event", (player) => player.stepBack())}
+        {mover("rewind", "Back to the start", () => session.move((player) => player.seek(0)))}
+        {mover("back", "Previous event", () => session.stepBack())}
         <button
           type="button"
           class="primary round"
@@ -32,7 +36,7 @@ export function Transport() {
         >
           <Icon name={isPlaying ? "pause" : "play"} />
         </button>
-        {mover("forward", "Next event", (player) => player.stepForward())}
+        {mover("forward", "Next event", () => session.stepForward())}
       </div>
       <div class="scrubber" style={{ "--played": player.endMs ? percent(nowMs) : "0%" }}>
         <div class="marks">
@@ -58,7 +62,7 @@ export function Transport() {
       <select
         aria-label="Speed"
         value={speed}
-        onInput={({ currentTarget: { value } }) => session.show({ speed: value === "auto" ? value : Number(value) })}
+        onInput={({ currentTarget: { value } }) => choose(value === "auto" ? value : Number(value))}
       >
         <option value="auto">Auto</option>
         {SPEEDS.map((speed) => (

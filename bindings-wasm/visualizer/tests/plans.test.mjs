@@ -1,0 +1,104 @@
+// The Plan tab, and versions changed by hand. core/tests/sim_stage.rs plans between every two offered versions.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { linkTo, serve } from "./visitor.mjs";
+
+const crash = (id) => ({ kind: "crash", id });
+const addLearner = (id) => ({
+  kind: "request",
+  change: { kind: "add", member: { id, name: "new", peer_urls: ["http://new.example.test:2380"], is_learner: true } },
+});
+
+test("plans and versions", async (t) => {
+  const visitor = await (await serve(t))(t, { reducedMotion: "reduce" });
+  await visitor.hurry();
+  const plan = async (link, goal, fields = {}) => {
+    await visitor.open(link);
+    await visitor.tab("Plan");
+    await visitor.page.getByLabel("Goal").selectOption(goal);
+    for (const [label, text] of Object.entries(fields)) await visitor.page.getByLabel(label).fill(text);
+    await visitor.click("Make a plan");
+  };
+  const answers = (text) => visitor.sees(text, ".panel h2");
+
+  await t.test("a plan goes down to 3.4, and its answer then follows the stage", async () => {
+    await plan(linkTo("3.5.33", 3), "version", { Version: "3.4.45" });
+    await visitor.click("Carry it out");
+    await answers("The goal is met");
+    await visitor.sees("cluster version 3.4", ".status");
+
+    await visitor.click("Back to the start");
+    await answers("steps away");
+    for (const name of ["n2", "n3"]) {
+      await visitor.node(name).click();
+      await visitor.act("Crash", /Safe|Unsafe/, name === "n2" ? "Do it" : "Do it anyway");
+    }
+    await visitor.tab("Plan");
+    await answers("The quorum is lost");
+    await visitor.sees("--force-new-cluster", "[aria-label=Recovery]");
+    await visitor.checkAccessibility();
+    await visitor.act("Start n2", "Safe", "Do it");
+    await answers("steps away");
+  });
+
+  await t.test("a plan that cannot go on says why", async () => {
+    await plan(linkTo("3.6.14", 9), "add");
+    await visitor.sees(/next step cannot be taken.*9 members/, ".lede");
+
+    const newcomer = { Newcomer: "new=http://new.example.test:2380" };
+    const joined = [addLearner("4"), { kind: "start", id: "4" }];
+    await plan(linkTo("3.6.14", 3, [...joined, { kind: "wipe_disk", id: "4" }]), "add", newcomer);
+    await visitor.click("Carry it out");
+    await answers("The plan is stuck");
+    await visitor.sees("new has lost its log", ".lede");
+
+    await plan(linkTo("3.6.14", 3, [...joined, { kind: "partition", groups: [["4"]] }]), "add", newcomer);
+    await visitor.click("Carry it out");
+    await answers("The plan is stuck");
+    await visitor.act("Heal every split and cut", "Safe", "Do it");
+    await answers("The goal is met");
+  });
+
+  await t.test("a refusal ends with its cause, and calls an unstarted node by name", async () => {
+    await plan(linkTo("3.6.14", 3, [addLearner("4")], 1000), "version");
+    await visitor.sees("new has never started", ".lede");
+    await visitor.node("new").click();
+    await visitor.act("Remove", "Safe", "Do it");
+    await visitor.tab("Plan");
+    await answers("steps away");
+  });
+
+  await t.test("a lost quorum that a split causes is offered the heal", async () => {
+    await plan(linkTo("3.6.14", 3, [crash("3"), { kind: "partition", groups: [["2"]] }], 3000), "add");
+    await answers("The quorum is lost");
+    assert.deepEqual(await visitor.texts(".panel summary > :first-child"), ["Heal every split and cut", "Start n3"]);
+  });
+
+  await t.test("every offered version goes up and down again by hand", async () => {
+    for (const offers of [
+      ["3.4.45", "3.5.33", "3.6.14", "3.7.1"],
+      ["1.0.0", "1.1.0", "2.0.0"],
+    ]) {
+      await visitor.open(linkTo(offers[0], 1));
+      const line = (version) => version.replace(/\.\d+$/, "");
+      const swap = async (version) => {
+        await visitor.node("n1").click();
+        // With one voter, each swap is an outage.
+        await visitor.act("Swap the binary", "Unsafe", "Do it anyway", { Version: version });
+        await visitor.sees(RegExp(`n1 leads.*cluster version ${line(version)}Quorum`), ".status");
+        await visitor.click("Whole cluster");
+      };
+      for (const version of offers.slice(1)) await swap(version);
+      for (const version of offers.slice(0, -1).reverse()) {
+        if (version === "3.4.45") {
+          await visitor.sees(/Enable a downgrade Unsafe/, "summary");
+        } else {
+          await visitor.act("Enable a downgrade", "Safe", "Do it", { Target: version });
+          await visitor.sees(`cluster version ${line(version)}, downgrading`, ".status");
+        }
+        await swap(version);
+      }
+    }
+  });
+});
