@@ -5,6 +5,7 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import trustme
 from etcd import PATIENCE, eventually
 from hooked import LOCAL_HOOK
 from test_applying import assert_version, assert_voters
@@ -13,22 +14,22 @@ OPTIONS = ["--yes", f"--timeout={PATIENCE}", "--command-timeout=20s"]
 MOST_REFUSALS = 20
 
 
-def straight(cluster, *goal, hook=True):
+def straight(cluster, *goal, hook=True, command="apply"):
     """Runs the command once, and says whether it met the goal. Only the lock may turn it away."""
-    code, output = cluster.run("apply", *goal, *OPTIONS, hook=hook)
+    code, output = cluster.run(command, *goal, *OPTIONS, hook=hook)
     assert code == 0 or (code == 1 and "The lock is held by" in output), output
     return code == 0
 
 
-def killed(cluster, *goal, hook=True):
+def killed(cluster, *goal, hook=True, command="apply"):
     """Kills the command at each event that it has not been killed at, and runs it again, as a pipeline would.
 
     The first run has a name of its own, so the second must wait for its lock to lapse. The rest share one.
     """
     moments, refusals = set(), 0
     for run in itertools.count():
-        holder = [f"--holder={goal[-1][-100:]}"] if run else []
-        arguments = ["apply", *goal, *OPTIONS, *holder, "--progress=json"]
+        holder = [f"--holder={str(goal[-1])[-100:]}"] if run else []
+        arguments = [command, *goal, *OPTIONS, *holder, "--progress=json"]
         process = cluster.spawn(*arguments, hook=hook, stderr=subprocess.DEVNULL)
         for event in map(json.loads, process.stdout):
             step = event.get("step") or {}
@@ -67,6 +68,43 @@ def restart(cluster, reach):
     assert len({*before, *(node.pid for node in cluster.running)}) == 2 * len(before)
 
 
+def declare(cluster):
+    """Writes the cluster down as it is, and gives the file."""
+    code, spec = cluster.run("status", "--format=spec", hook=None)
+    assert code == 0
+    (cluster.folder / "cluster.yaml").write_text(spec)
+    return cluster.folder / "cluster.yaml"
+
+
+def peer_tls(cluster, reach):
+    """From plain peer URLs to mutual TLS, by editing the file. The members keep their IDs."""
+    ids, spec = {member["ID"] for member in cluster.members()}, declare(cluster)
+    authority, ca, peer = trustme.CA(), cluster.folder / "peer-ca.pem", cluster.folder / "peer.pem"
+    authority.cert_pem.write_to_path(ca)
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(peer)
+    flags = {"cert-file": peer, "key-file": peer, "trusted-ca-file": ca, "client-cert-auth": "true"}
+    cluster.server_flags |= {f"peer-{flag}": value for flag, value in flags.items()}
+    for node in cluster.running:
+        node.write_flags()
+        node.peer_url = node.peer_url.replace("http:", "https:")
+    spec.write_text(spec.read_text().replace("http:", "https:"))
+
+    assert reach(cluster, "-f", spec)
+    assert_voters(cluster, ["m1", "m2", "m3"])
+    assert {member["ID"] for member in cluster.members()} == ids
+
+
+def recovery(cluster, reach):
+    """Both followers are lost. Only the leader is sure to know that every acknowledged write is committed."""
+    spec, survivor = declare(cluster), cluster.leader()
+    lost = [node for node in cluster.running if node is not survivor]
+    for node in lost:
+        node.kill()
+    eventually(lambda: "leader" not in survivor.post("maintenance/status"), "the leader steps down")
+    assert reach(cluster, "-f", spec, *(f"--lost={node.name}" for node in lost), command="recover")
+    assert_voters(cluster, ["m1", "m2", "m3"])
+
+
 def half_upgraded(cluster):
     """Gives a follower 3.7, so that both a rollout and a rollback have a member to stop."""
     follower = next(node for node in cluster.running if node is not cluster.leader())
@@ -98,4 +136,6 @@ JOURNEYS = {
     "versions": (there_and_back, "3.5", 3),
     "rivals": (rivals, "3.6", 3),
     "restart": (restart, "3.6", 3),
+    "peer-tls": (peer_tls, "3.6", 3),
+    "recovery": (recovery, "3.6", 3),
 }

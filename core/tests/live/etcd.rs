@@ -119,6 +119,9 @@ impl Port {
         if self.serves == if is_grpc { Serves::OnlyHttp } else { Serves::OnlyGrpc } {
             return failed("connection reset by peer");
         }
+        if call.path == "/metrics" {
+            return CallResult::Http { status: 200, body: metrics(sim, node.id) };
+        }
         match (self.answer(sim, store, &node, call), is_grpc) {
             (Ok((body, _)), true) => CallResult::Grpc { code: 0, message: String::new(), body },
             (Ok((_, json)), false) => CallResult::Http { status: 200, body: json.to_string() },
@@ -215,6 +218,16 @@ impl Port {
         let json = json!({ "header": head, "token": token });
         Ok((TokenReply { header, token }.encode_to_vec(), json))
     }
+}
+
+/// How often the node has been restarted.
+pub fn restarts(sim: &Simulation, id: MemberId) -> usize {
+    sim.run().actions.iter().filter(|taken| taken.action == Action::Restart { id }).count()
+}
+
+fn metrics(sim: &Simulation, id: MemberId) -> String {
+    let started = 1.798e9 + 7.13 * restarts(sim, id) as f64;
+    format!("etcd_server_id{{server_id=\"{id}\"}} 1\nprocess_start_time_seconds {started:e}\n")
 }
 
 /// Where Raft would drop the proposal, etcd's client waits in vain.

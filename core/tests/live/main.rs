@@ -3,6 +3,7 @@
 mod etcd;
 mod lock;
 mod repair;
+mod restart;
 mod store;
 mod world;
 

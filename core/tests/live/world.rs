@@ -157,7 +157,9 @@ impl World {
     /// The members that the operator has been told to stop, and has yet to.
     pub fn due_stops(&self) -> Vec<MemberId> {
         let due = |(_, event): &(u32, Event)| match event {
-            Event::Work(step) if step.action == inspect::Action::SwapBinary => step.member_id,
+            Event::Work(step) if matches!(step.action, inspect::Action::SwapBinary | inspect::Action::Restart) => {
+                step.member_id
+            }
             _ => None,
         };
         self.events.iter().filter_map(due).collect()
@@ -243,6 +245,7 @@ impl World {
         let _ = self.sim.act(match step.action {
             inspect::Action::Start => Action::Start { id },
             inspect::Action::Stop => Action::Crash { id },
+            inspect::Action::Restart => Action::Restart { id },
             _ => Action::SwapBinary { id, version: step.version.clone().unwrap() },
         });
     }

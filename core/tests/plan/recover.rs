@@ -31,9 +31,17 @@ fn members_that_have_their_data_are_started_before_anything_is_forced() {
 }
 
 #[test]
+fn a_member_that_follows_the_leader_is_not_lost_whatever_is_said() {
+    let healthy = recover(&sources("a* b c", "3.6.14"), "b c");
+    assert_eq!(outline(&healthy), "");
+    assert_says(&healthy.assumptions, "b and c are in touch with the leader");
+    assert_eq!(outline(&recover(&sources("a* b c!", "3.6.14"), "b c")), format!("remove c, {}", join("c")));
+}
+
+#[test]
 fn two_of_three_lost_are_forced_out_and_grown_back() {
     let plan = recover(&sources("a b! c!", "3.6.14"), "b c");
-    assert_eq!(outline(&plan), format!("force-new-cluster a!, restart a!, {}, {}", join("c"), join("b")));
+    assert_eq!(outline(&plan), format!("force-new-cluster a!, restart a!, {}, {}", join("b"), join("c")));
     assert_eq!(plan.steps[1].flags["force-new-cluster"], "false");
     assert_says(&plan.recovery.unwrap().may_lose, "after index 50000");
     let pairs = ["c", "b", "a"].map(|name| format!("{name}={}", url(name)));
@@ -42,8 +50,7 @@ fn two_of_three_lost_are_forced_out_and_grown_back() {
 
 #[test]
 fn nothing_is_forced_while_a_voter_has_a_leader_or_enough_are_running() {
-    for (cluster, lost) in [("a* b! c!", "b c"), ("a b c", ""), ("a b c!", "c"), ("a! b! c!", "b c"), ("a* b c", "b c")]
-    {
+    for (cluster, lost) in [("a* b! c!", "b c"), ("a b c", ""), ("a b c!", "c"), ("a! b! c!", "b c")] {
         let plan = recover(&sources(cluster, "3.6.14"), lost);
         assert!(plan.answer != Answer::Fine && plan.steps.is_empty(), "{cluster}: {plan:#?}");
     }
@@ -95,7 +102,7 @@ fn the_flag_is_dropped_before_growing_and_nothing_is_forced_twice() {
     };
     let plan = go_on(&forced(1_010), &recover(&before, "b c").goal, "b c");
     assert!(outline(&plan).starts_with("restart a!, add-learner"));
-    assert_eq!(outline(&go_on(&forced(1_020), &plan.goal, "b c")), format!("{}, {}", join("c"), join("b")));
+    assert_eq!(outline(&go_on(&forced(1_020), &plan.goal, "b c")), format!("{}, {}", join("b"), join("c")));
     // While a is restarted, only the data directory that was read at the outset has anything to say.
     assert_eq!(go_on(&before, &plan.goal, "b c").steps, []);
 }

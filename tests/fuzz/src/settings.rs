@@ -1,9 +1,11 @@
 //! A joiner's settings. Each part is an environment file, YAML, a Compose file, a manifest, a unit or a script.
+//! A declared cluster goes through the same reader of YAML, and is tried here too.
 
 use std::sync::LazyLock;
 
 use raft_roster::inspect::{
-    Evidence, FlagFormat, JoinOptions, JoinSettings, check_join, read_settings, read_text, render_flags,
+    Evidence, FlagFormat, JoinOptions, JoinSettings, PlanOptions, check_join, plan, read_declared, read_settings,
+    read_text, render_flags,
 };
 
 use crate::input::{self, PART};
@@ -17,12 +19,19 @@ const STATEFUL_SET: &str = include_str!("../../fixtures/settings/statefulset.yam
 const SERVICES: &str = "services:\n  a: { extends: b, env_file: [file], entrypoint: sh -c 'etcd $$A', network_mode: host }\n  \
     b:\n    image: etcd:${T:-v3.6.1}\n    environment: { A: $B, B: '${C:+${D}}', C: }\n";
 
+const DECLARED: &str = "version: 3.7\nmembers:\n- &a { name: m1, peer-urls: ['https://127.0.0.1:2380'], zone: \"\\u00e9\" }\n\
+    spares:\n- <<: *a\n  name: s\n  peer-urls: http://s:1, unix://s:2\n";
+
 static CLUSTER: LazyLock<Evidence> =
     LazyLock::new(|| read_text("list", &recordings::files_in(SCENARIO, |name| name == "member-list.json")[0]).unwrap());
 
 /// Merges the parts and checks the join. A failure has a reason, and the advised flags can be read back.
 pub fn run(input: &[u8]) -> bool {
     let ([release, has_cluster], rest) = input::choices(input);
+    if let Ok(declared) = read_declared("file", rest) {
+        assert_eq!(read_declared("file", declared.to_yaml().as_bytes()).unwrap(), declared);
+        return plan(&CLUSTER, &declared.goal(), &PlanOptions::default()).is_ok();
+    }
     let mut settings = JoinSettings::default();
     for part in input::split(rest, PART).into_iter().take(3) {
         let Ok(read) = read_settings("file", part) else { return false };
@@ -55,6 +64,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         forms(&args, &env, &yaml, &words)
     });
     sources
+        .chain([vec![DECLARED.into()]])
         .zip(0..)
         .map(|(parts, release)| input::seed([release, release / 13 % 2], parts.into_iter().map(Vec::from)))
         .collect()

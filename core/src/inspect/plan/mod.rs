@@ -50,7 +50,8 @@ use crate::inspect::advise::codes::CauseCode;
 use crate::inspect::advise::finding::{Answer, Finding};
 use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
 use crate::inspect::assess::assess;
-use crate::inspect::assess::directory::Directory;
+use crate::inspect::assess::directory::{Directory, spell_id};
+use crate::inspect::assess::options::AdviceOptions;
 use crate::inspect::assess::votes::Votes;
 use crate::inspect::read::evidence::Evidence;
 use crate::inspect::words::{Names, agree, count};
@@ -117,7 +118,19 @@ pub struct Plan {
 /// # Ok::<(), raft_roster::Error>(())
 /// ```
 pub fn plan(evidence: &Evidence, goal: &Goal, options: &PlanOptions) -> Result<Plan> {
-    from_evidence::plan(&assess(evidence, &options.advice)?, goal, options)
+    let assessment = assess(evidence, &options.advice)?;
+    let back = &assessment.lost_yet_in_touch;
+    if back.is_empty() || !matches!(goal, Goal::Recover { .. }) {
+        return from_evidence::plan(&assessment, goal, options);
+    }
+    // A recovery that is run again in the same words finds the lost members' successors under their names.
+    let lost = assessment.lost.iter().filter(|id| !back.contains(id)).map(|&id| spell_id(id)).collect();
+    let mut plan =
+        from_evidence::plan(&assess(evidence, &AdviceOptions { lost, ..options.advice.clone() })?, goal, options)?;
+    let (who, is) = (assessment.members.labels(back), agree(back, "is", "are"));
+    let message = format!("{who} {is} in touch with the leader, and so {is} not taken to be lost.");
+    plan.assume([Assumption::new(AssumptionCode::DataIsKept, message).about(back)]);
+    Ok(plan)
 }
 
 /// Plans the way to a goal for a cluster under either set of rules.

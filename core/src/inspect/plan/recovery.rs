@@ -199,12 +199,18 @@ pub(super) fn restore_tool(release: Option<&Version>) -> &'static str {
     if release.is_none_or(|release| Behaviour::Etcdutl.is_in(release)) { "etcdutl" } else { "etcdctl" }
 }
 
+/// A further sentence, if the tool of this release may be too old to bump the revision.
+pub(super) fn bump_needs(release: Option<&Version>) -> String {
+    let since =
+        release.filter(|it| !Behaviour::BumpsRevision.is_in(it)).map(|it| Behaviour::BumpsRevision.next_after(it));
+    since
+        .map(|since| format!(" Those two flags need the {} of {since} or later.", restore_tool(release)))
+        .unwrap_or_default()
+}
+
 /// How to restore a backup with the tools of this release.
 pub(super) fn restore_backup(release: Option<&Version>) -> String {
-    let lacks = |behaviour: Behaviour| release.filter(|release| !behaviour.is_in(release));
-    let tool = restore_tool(release);
-    let since = lacks(Behaviour::BumpsRevision).map(|release| Behaviour::BumpsRevision.next_after(release));
-    let since = since.map(|since| format!(" Those two flags need the {tool} of {since} or later.")).unwrap_or_default();
+    let (tool, since) = (restore_tool(release), bump_needs(release));
     format!(
         "Restore the newest backup with `{tool} snapshot restore`. If clients watch keys, as Kubernetes does, add \
         --bump-revision={REVISION_BUMP} and --mark-compacted, so that the revision does not go back.{since}"

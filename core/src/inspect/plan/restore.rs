@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::recovery::{REVISION_BUMP, restore_backup, restore_tool};
+use super::recovery::{REVISION_BUMP, bump_needs, restore_tool};
 use crate::inspect::advise::finding::Answer;
 use crate::inspect::advise::shell;
 use crate::inspect::advise::status::status;
@@ -75,8 +75,9 @@ pub fn plan_restore(evidence: &Evidence, snapshot: &str, options: &AdviceOptions
     let steps = vec![
         "Stop every member, and every client that caches keys, such as kube-apiserver.".into(),
         format!(
-            "{} Copy the same snapshot to each machine, and run that member's command.",
-            restore_backup(release.as_ref())
+            "Copy the snapshot to each machine, and run that member's command. Its last two flags keep the revision from \
+            going back, which clients that watch keys rely on.{}",
+            bump_needs(release.as_ref())
         ),
         "On each machine, move the old data directory aside, and put the restored one in its place.".into(),
         "Start every member with its usual flags, and then the clients.".into(),

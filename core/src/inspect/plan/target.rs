@@ -123,8 +123,9 @@ impl Goal {
             Self::Recover { cluster: declared, .. } => {
                 target.recovers = true;
                 let voters = cluster.voters().filter(|voter| voter.is_started());
-                let listed =
+                let mut listed =
                     Vec::from_iter(voters.map(|it| Wanted { name: it.name.clone(), peer_urls: it.peer_urls.clone() }));
+                listed.sort_by(|a, b| a.name.cmp(&b.name));
                 if declared.is_some() || !listed.is_empty() {
                     target.converge(cluster, declared.get_or_insert_with(|| declare(listed)), lost)?;
                 }

@@ -7,7 +7,8 @@ use crate::inspect::assess::leadership::Leadership;
 use crate::inspect::assess::proof::Basis;
 use crate::inspect::words::{Names, agree};
 
-pub(crate) const RECOVER: &str = "Start the voters that are down, on their own data. If that cannot be done, `roster plan` with any goal gives the recovery.";
+pub(crate) const RECOVER: &str =
+    "Start the voters that are down, on their own data. If that cannot be done, `roster recover` plans the way back.";
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let Assessment { members, leadership, .. } = assessment;
