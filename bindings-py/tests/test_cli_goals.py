@@ -49,7 +49,7 @@ def test_bad_goals_are_named(roster, spec, tmp_path):
         (["recover", "--snapshot", FIXTURES / "3.6.14/bootstrap/member-list.simple.txt"], "is not a snapshot"),
     ]:
         done = roster(*arguments, *HEALTHY)
-        assert done.code == 2 and cause in done.err, (arguments, done)
+        assert (done.code, cause in done.err) == (2, True), (arguments, done)
 
 
 def test_a_recovery_forces_only_what_cannot_be_started(roster):

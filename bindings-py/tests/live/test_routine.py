@@ -197,22 +197,28 @@ def test_a_full_cluster_takes_writes_again_once_it_has_room(found, line):
     cluster = found(line, 3, Cramped)
     node = cluster["m1"]
 
-    def fill():
-        node.post("kv/put", key=encoded("big"), value=encoded("x" * 20_000))
+    def fill(times):
+        for _ in range(times):
+            node.post("kv/put", key=encoded("big"), value=encoded("x" * 20_000))
 
+    assert cluster.apply("defrag").count("Done:") == 4, "three with nothing to gain, and a move of leadership"
     with pytest.raises(AssertionError, match="database space exceeded"):
-        for _ in range(1000):
-            fill()
+        fill(1000)
+    # Defragmenting packs the pages a little better, and that must not be enough.
+    cluster.server_flags["quota-backend-bytes"] = 3 << 20
+    for member in cluster.running:
+        member.write_flags()
+    cluster.apply("restart")
     code, output = cluster.run("apply", "defrag", "--yes")
     assert code == 1
     assert "would be raised again" in output
+    assert node.post("maintenance/alarm")["alarms"]
 
     node.post("kv/compaction", revision=node.post("maintenance/status")["header"]["revision"], physical=True)
-    eventually(lambda: cluster.run("plan", "defrag", hook=None)[0] == 0, "every member has compacted")
     cluster.apply("defrag")
     assert "alarms" not in node.post("maintenance/alarm")
     assert all(int(it.post("maintenance/status")["dbSize"]) < 2 << 20 for it in cluster.running)
-    fill()
+    fill(1)
 
 
 @pytest.mark.soak

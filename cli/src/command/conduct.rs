@@ -104,7 +104,8 @@ impl Conduct {
             _ => "",
         });
         page.obstacles(&plan);
-        if begun.is_some() && answer != Answer::Fine {
+        // Marks that say that all is defragmented would keep a later run from doing it again.
+        if begun.is_some() && answer != Answer::Fine && code != EndingCode::NoRoom {
             let is_overtaken = matches!(code, EndingCode::MembersChanged | EndingCode::PlanChanged);
             page.resume(
                 &plan,

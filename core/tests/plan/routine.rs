@@ -140,27 +140,44 @@ fn sized(mut sources: Value, sizes: &[(u64, u64)]) -> Value {
 }
 
 #[test]
-fn defragmenting_passes_over_learners_and_members_with_nothing_to_gain() {
+fn without_metrics_a_smaller_file_proves_defragmenting_and_a_lean_one_is_left_out() {
     let cluster = |sizes| sized(sources("a* b c | l", "3.6.14"), sizes);
     let plan = plan_with(&cluster(&[(50, 10), (50, 10), (10, 10), (50, 10)]), "defrag", json!({}));
     assert_eq!(outline(&plan), "defragment b, move-leader c, defragment a");
     assert_eq!((plan.steps[0].via, &plan.steps[0].endpoints), (Some(id("b")), &vec![client_url("b")]));
-    assert_says(&plan.assumptions, "Defragmenting c would free under");
+    assert_says(&plan.assumptions, "Defragmenting c seems to free under");
     let busy = cluster(&[(50, 10), (20, 10), (30, 10), (50, 10)]);
     assert_eq!(outline(&plan_for(&busy, &plan.goal)), "move-leader c, defragment a", "writes make no member due again");
     assert_eq!(plan_on(&service("1.0.0"), "defrag").answer, Answer::Blocked);
     assert_eq!(planned("a* b c!", "3.6.14", "defrag").answer, Answer::Unknown, "c may be busy with it");
 }
 
+/// The members have defragmented this often.
+fn counted(mut sources: Value, counts: [u64; 3]) -> Value {
+    (0..3).for_each(|at| sources["endpoints"][at]["defrag_count"] = json!(counts[at]));
+    sources
+}
+
 #[test]
-fn an_alarm_is_disarmed_only_if_every_member_will_have_room() {
-    let full = |sizes| sized(with_alarm("a* b c", "gone", "NOSPACE"), sizes);
-    let plan = plan_with(&full(&[(10, 10), (101, 10), (10, 10)]), "defrag", json!({}));
+fn with_metrics_every_voter_is_defragmented_once_whatever_its_size() {
+    let lean = |counts| counted(sized(sources("a* b c", "3.6.14"), &[(10, 10); 3]), counts);
+    let plan = plan_with(&lean([4, 4, 4]), "defrag b c", json!({}));
+    assert_eq!(outline(&plan), "defragment c, defragment b");
+    assert_eq!(outline(&plan_for(&lean([4, 4, 5]), &plan.goal)), "defragment b");
+    assert_eq!(outline(&plan_for(&lean([4, 4, 0]), &plan.goal)), "defragment c, defragment b", "c was restarted");
+}
+
+#[test]
+fn an_alarm_is_disarmed_only_once_every_member_is_seen_to_have_room() {
+    let full = |size, count| {
+        counted(sized(with_alarm("a* b c", "gone", "NOSPACE"), &[(10, 10), size, (10, 10)]), [0, count, 0])
+    };
+    let plan = plan_with(&full((101, 100), 0), "defrag b", json!({}));
     assert_eq!(outline(&plan), format!("defragment b, disarm-alarm {}", id("gone")));
-    assert_eq!(plan.steps[1].member_id, Some(id("gone")));
-    assert_refused(&full(&[(10, 10), (101, 99), (10, 10)]), "defrag", "b would still use over 95%");
-    assert_refused(&full(&[(50, 10), (101, 10), (10, 10)]), "defrag a", "b would still use over 95%");
-    assert_eq!(plan_with(&with_alarm("a* b c", "b", "NOSPACE"), "defrag", json!({})).answer, Answer::Unknown);
+    assert_eq!(plan_for(&full((10, 10), 1), &plan.goal).steps[0].member_id, Some(id("gone")));
+    assert_says(&plan_for(&full((99, 99), 1), &plan.goal).reasons, "b uses over 95%");
+    assert_refused(&full((101, 10), 0), "defrag c", "b uses over 95%");
+    assert_eq!(plan_with(&with_alarm("a* b c", "b", "NOSPACE"), "defrag b", json!({})).answer, Answer::Unknown);
 }
 
 #[test]

@@ -150,9 +150,12 @@ codes! {
     /// These members listen at their new peer URLs once they have been restarted, and their peers can reach them there.
     #[fix = "Check their `--listen-peer-urls`, their peer certificates and the firewall before you start."]
     ListensAtNewUrls,
-    /// These members are not defragmented, since they are learners or have little to gain.
+    /// These members are not defragmented, since they are learners, or serve no metrics and have little to gain.
     #[fix = "Compact the history first if you expected a gain. Defragment a learner once it votes."]
     NotDefragmented,
+    /// Defragmenting these members takes their databases below the quota.
+    #[fix = "Compact the history first. Defragmenting frees only what a compaction has dropped."]
+    RoomIsFreed,
 }
 
 impl Assumption {

@@ -12,6 +12,7 @@ use super::progress::{ApplierTurn, Ending, EndingCode, Progress, Stage};
 use super::rpc::{DowngradeAction, Rpc};
 use super::session::{Ended, needs_login};
 use super::tenure::{Clearance, Tenure, held_by};
+use crate::inspect::advise::codes::CauseCode;
 use crate::inspect::advise::finding::Answer;
 use crate::inspect::advise::status::{StatusReport, status};
 use crate::inspect::assess::members::MemberStatus;
@@ -392,6 +393,9 @@ impl Applier {
         let Some(step) = plan.steps.first() else {
             return match plan.answer {
                 Answer::Fine => self.end(EndingCode::GoalMet, plan.summary.clone()),
+                Answer::Blocked if plan.causes.iter().any(|cause| cause.code == CauseCode::NospaceAlarm) => {
+                    self.end(EndingCode::NoRoom, "Defragmenting has not made room, so the alarm stays raised.".into());
+                }
                 _ if plan.reasons.is_empty() => self.wait(now_ms, None, &plan.summary),
                 _ => self.wait(now_ms, None, &plan.reasons.join(" ")),
             };

@@ -33,6 +33,10 @@ impl<'a> Page<'a> {
         self.number("process_start_time_seconds").map(|seconds| (seconds * 1000.0).round() as u64).filter(|&ms| ms > 0)
     }
 
+    pub(super) fn defrag_count(&self) -> Option<u64> {
+        self.value("etcd_disk_backend_defrag_duration_seconds_count")
+    }
+
     /// There is no such series until the first message.
     fn received_from(&self, peer: MemberId) -> u64 {
         self.value(&format!("etcd_network_peer_received_bytes_total{{From=\"{peer}\"}}")).unwrap_or(0)

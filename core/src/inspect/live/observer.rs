@@ -465,6 +465,7 @@ impl Observer {
             status.auth_enabled = self.auth_enabled();
             status.db_quota = status.db_quota.or_else(|| visit?.metrics()?.1.quota());
             status.started_at_ms = visit.and_then(|visit| visit.metrics()?.1.started_at_ms());
+            status.defrag_count = visit.and_then(|visit| visit.metrics()?.1.defrag_count());
             if let Some(hearing) = self.hearing.as_ref().filter(|_| self.look.listener.as_ref() == Some(&status.source))
             {
                 (status.heard_peers, status.silent_peers) = (hearing.peers(true), hearing.peers(false));

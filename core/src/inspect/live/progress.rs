@@ -79,6 +79,8 @@ pub enum EndingCode {
     OperatorsTurn,
     /// The step that is due ends rollback, and that was not allowed.
     Irreversible,
+    /// The members have been defragmented, and one still has no room under its quota.
+    NoRoom,
 }
 
 /// How a run has ended.

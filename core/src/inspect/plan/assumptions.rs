@@ -1,7 +1,6 @@
 //! What the steps of a plan take for granted.
 
-use super::defrag::is_worthwhile;
-use super::marks::Task;
+use super::defrag::is_left_out;
 use super::state::State;
 use super::step::{Action, Step};
 use super::target::{Chore, Target};
@@ -106,11 +105,17 @@ fn of_routine(steps: &[Step], state: &State, target: &Target) -> Vec<Assumption>
     if let Some(Chore::Defrag(ids)) = &target.chore {
         let (voters, learners): (Vec<_>, Vec<_>) =
             ids.iter().partition(|&&id| state.cluster.configuration().is_voter(id));
-        let is_lean = |&id: &MemberId| !is_worthwhile(state.gauges(id)) && target.marks.get(Task::Defrag, id).is_none();
+        let is_lean = |&id: &MemberId| is_left_out(state, &target.marks, id);
         about(Code::NotDefragmented, voters.into_iter().filter(is_lean).collect(), &|who, _| {
-            format!("Defragmenting {who} would free under 1 MiB or under 1%, and is left out.")
+            format!(
+                "Defragmenting {who} seems to free under 1 MiB or 1%, which only /metrics could prove. It is left out."
+            )
         });
         about(Code::NotDefragmented, learners, &|who, _| format!("etcd does not defragment a learner, such as {who}."));
+        let is_disarmed = with(Action::DisarmAlarm).next().is_some();
+        about(Code::RoomIsFreed, with(Action::Defragment).filter(|_| is_disarmed).collect(), &|who, _| {
+            format!("Defragmenting {who} makes room under the quota. If it does not, the alarm stays raised.")
+        });
     }
     assumed
 }

@@ -170,10 +170,15 @@ fn state(assessment: &Assessment, cluster: &Cluster, target: &Target) -> State {
     state.no_space = raised.map(|ids| if ids.is_empty() { vec![MemberId(0)] } else { ids }).unwrap_or_default();
     for it in &members.all {
         let reports = || current(heard).filter(|heard| heard.member == Some(it.id));
-        let started_ms = reports().find_map(|heard| heard.report.started_at_ms);
-        state
-            .gauges
-            .insert(it.id, Gauges { started_ms, size: it.db_size, in_use: it.db_size_in_use, quota: it.db_quota });
+        let gauges = Gauges {
+            started_ms: reports().find_map(|heard| heard.report.started_at_ms),
+            size: it.db_size,
+            in_use: it.db_size_in_use,
+            quota: it.db_quota,
+            defrags: reports().find_map(|heard| heard.report.defrag_count),
+            is_to_shrink: false,
+        };
+        state.gauges.insert(it.id, gauges);
     }
     for &id in members.strangers.iter().filter(|id| target.members.outgoing.contains(id)) {
         state.observe(id).up = Some(true);

@@ -76,7 +76,7 @@ pub enum Goal {
         #[serde(default)]
         marks: String,
     },
-    /// Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is raised.
+    /// Each of these voters has been defragmented, and no NOSPACE alarm is raised.
     Defrag {
         /// The members. If there are none, all are meant.
         #[serde(default)]

@@ -20,19 +20,22 @@ pub(super) enum Task {
     Move,
     /// Likewise, the restart without `--force-new-cluster`.
     Unforce,
-    /// The number is the size of the database before it.
+    /// The number is how often the member's process had defragmented before.
     Defrag,
+    /// The same work on a member that gives no such count. The number is the size of its database before.
+    Shrink,
     /// The member was chosen to recover from, at this commit index, when every voter had been seen or called lost.
     Survivor,
     /// The member has led a quorum since the recovery began, so no cluster is ever to be forced again.
     Led,
 }
 
-const TASKS: [(Task, &str); 6] = [
+const TASKS: [(Task, &str); 7] = [
     (Task::Restart, "restart"),
     (Task::Move, "move"),
     (Task::Unforce, "unforce"),
     (Task::Defrag, "defrag"),
+    (Task::Shrink, "shrink"),
     (Task::Survivor, "survivor"),
     (Task::Led, "led"),
 ];

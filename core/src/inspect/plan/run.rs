@@ -45,9 +45,7 @@ pub(super) fn await_proof(state: &mut State, due: &Step, recovery: Option<&Recov
     let Some(id) = due.member_id else { return };
     match (due.action, recovery) {
         (Action::Restart, _) => restart::await_restart(state, id, task_of(due)),
-        (Action::Defragment, _) => {
-            state.gauges(id).size.into_iter().for_each(|size| state.marks.set(Task::Defrag, id, Mark::At(size)));
-        }
+        (Action::Defragment, _) => defrag::await_proof(state, id),
         (Action::Stop | Action::ForceNewCluster, Some(recovery)) => {
             state.marks.clear(Task::Survivor);
             for survivor in recovery.members.iter().filter(|it| Some(it.id) == recovery.survivor) {

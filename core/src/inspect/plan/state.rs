@@ -109,6 +109,9 @@ pub(super) struct Gauges {
     pub(super) size: Option<u64>,
     pub(super) in_use: Option<u64>,
     pub(super) quota: Option<u64>,
+    pub(super) defrags: Option<u64>,
+    /// Whether the plan defragments it, to a size that cannot be known beforehand.
+    pub(super) is_to_shrink: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -322,7 +325,7 @@ impl State {
             }
             Move::Force(id) => self.force(id)?,
             Move::Defragment { id, .. } => {
-                self.gauges.entry(id).and_modify(|gauges| gauges.size = gauges.in_use);
+                self.gauges.entry(id).or_default().is_to_shrink = true;
                 self.marks.set(Task::Defrag, id, Mark::Done);
             }
             Move::Disarm(id) => self.no_space.retain(|&other| other != id),

@@ -98,7 +98,7 @@ pub enum Condition {
     Restarted,
     /// The member is listed with its new peer URLs.
     ListedWithUrls,
-    /// The member's database has shrunk.
+    /// The member counts one more defragmentation, or its database has shrunk.
     Defragmented,
     /// The alarm is no longer raised.
     AlarmDisarmed,

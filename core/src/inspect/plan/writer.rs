@@ -168,7 +168,7 @@ impl Writer<'_> {
                 command = format!("{etcdctl} --command-timeout=10m defrag");
                 let gauges = before.gauges(*id);
                 let sizes = gauges.size.zip(gauges.in_use).map(|(size, in_use)| {
-                    format!(", from {:.1} MB to about {:.1} MB", size as f64 / 1e6, in_use as f64 / 1e6)
+                    format!(", which reports {:.1} of its {:.1} MB in use", in_use as f64 / 1e6, size as f64 / 1e6)
                 });
                 (
                     format!("Defragment {who}{}.{}", sizes.unwrap_or_default(), meanwhile("busy")),
@@ -367,7 +367,9 @@ fn describe_condition(condition: Condition, who: &str, version: Option<&Version>
             format!("{who} has a new process_start_time_seconds at /metrics, follows the leader, and has caught up.")
         }
         Condition::ListedWithUrls => format!("{who} is listed with those peer URLs."),
-        Condition::Defragmented => format!("The database of {who} has shrunk."),
+        Condition::Defragmented => {
+            format!("{who} counts one more defragmentation at /metrics, or its database has shrunk.")
+        }
         Condition::AlarmDisarmed => "The members no longer report that alarm.".into(),
         Condition::QuorumRestored => "The cluster has a leader. Until then a member may answer nothing.".into(),
         Condition::SoleMember => format!("{who} leads, and lists no other member."),

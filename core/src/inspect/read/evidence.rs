@@ -200,6 +200,8 @@ pub struct EndpointReport {
     pub db_quota: Option<u64>,
     /// When its process started, in milliseconds since 1970 by its own clock. Only its metrics say.
     pub started_at_ms: Option<u64>,
+    /// How often that process has defragmented its backend. Only its metrics say.
+    pub defrag_count: Option<u64>,
     /// If it leads, the members from which it has received Raft messages since the look before.
     pub heard_peers: Vec<MemberId>,
     /// If it leads, the members from which it has received none for seconds.
