@@ -39,6 +39,13 @@ fn a_file_is_read_as_text_however_it_was_saved() {
 }
 
 #[test]
+fn the_manuals_file_is_read() {
+    let page = include_str!("../../../docs/planning.md");
+    let declared = read(page.split("```yaml").nth(1).unwrap().split("```").next().unwrap()).unwrap();
+    assert_eq!((declared.zone_of("m1", &[]), declared.spares.len()), (Some("east"), 1));
+}
+
+#[test]
 fn a_zone_is_found_by_peer_url_before_name() {
     let declared = read(FILE).unwrap();
     assert_eq!(declared.zone_of("s", &["http://a.example.test:2380".into()]), Some("east"));
