@@ -223,8 +223,10 @@ class Cluster(contextlib.ExitStack):
         def write():
             for number in self.key_numbers:
                 key = encoded(f"key/{number}")
-                with contextlib.suppress(httpx.HTTPError, AssertionError, IndexError):
-                    random.choice(self.running).post("kv/put", patience, key=key)
+                with contextlib.suppress(httpx.HTTPError, AssertionError, ZeroDivisionError):
+                    # In turn, as etcd's own client does.
+                    running = self.running
+                    running[number % len(running)].post("kv/put", patience, key=key)
                     acknowledged[key] = time.monotonic()
                 if over.wait(0.05):
                     return
