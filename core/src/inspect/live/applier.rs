@@ -2,14 +2,14 @@
 
 use std::{fmt, mem};
 
-use serde::{Deserialize, Serialize};
-
+use super::applier_options::ApplierOptions;
 use super::call::CallReply;
 use super::mandate::{Drift, Mandate, find, is_same};
 use super::observer::{Observer, ObserverTurn};
 use super::premise::Premise;
 use super::progress::{ApplierTurn, Ending, EndingCode, Progress, Stage};
-use super::rpc::{DowngradeAction, Rpc};
+use super::requests::requests;
+use super::rpc::Rpc;
 use super::session::{Ended, needs_login};
 use super::tenure::{Clearance, Tenure, held_by};
 use crate::inspect::advise::codes::CauseCode;
@@ -17,9 +17,9 @@ use crate::inspect::advise::finding::Answer;
 use crate::inspect::advise::status::{StatusReport, status};
 use crate::inspect::assess::members::MemberStatus;
 use crate::inspect::assess::options::AdviceOptions;
-use crate::inspect::plan::{Action, Condition, Goal, Plan, PlanOptions, Step, plan, should_wait_out};
+use crate::inspect::plan::{Action, Condition, Goal, Plan, Step, plan, should_wait_out};
 use crate::inspect::read::evidence::Evidence;
-use crate::{Change, ClusterId, Error, MemberId, Result};
+use crate::{ClusterId, MemberId, Result};
 
 const PAUSE_MS: u64 = 500;
 /// Long enough for an election. Before the first step nobody wants to wait longer to hear that nothing is known.
@@ -27,39 +27,6 @@ const FIRST_PLAN_MS: u64 = 10_000;
 /// What blocks a goal seldom passes by itself, so a reconciler need not hurry back.
 const BLOCKED_PAUSE_MS: u64 = 5_000;
 const DEFAULT_TIMEOUT_MS: u64 = 600_000;
-
-/// How to carry out a plan.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct ApplierOptions {
-    /// How to plan. A run goes by what the members report, so it refuses `assume_up` and `etcd_version`.
-    pub plan: PlanOptions,
-    /// Evidence from members' disks, such as shows zombies.
-    pub stored: Evidence,
-    /// Whether a step may interrupt the quorum.
-    pub allow_downtime: bool,
-    /// How long any one step may take. It is 10 minutes by default.
-    pub timeout_ms: Option<u64>,
-    /// Whether the host is asked again when a removal, a stop or an outage comes due that the confirmed plan lacked.
-    /// Otherwise that ends the run.
-    pub ask_again: bool,
-    /// Whether the run looks once, sends or announces the step that is due, and ends, as a reconciler needs. It never
-    /// pauses, asks for no confirmation and withdraws nothing, so its host must do its work before it begins another.
-    /// It takes no lock, and does nothing while somebody holds that.
-    pub one_step: bool,
-    /// The name under which the run holds the lock. Without one it neither takes the lock nor heeds it.
-    ///
-    /// No two runs at once may have the same name, since a run takes over a lock that is held under its own.
-    pub holder: Option<String>,
-    /// Whether the run ends at the first step that is the operator's, and leaves that order standing.
-    pub until_operator: bool,
-    /// Whether the run ends before a swap after which the old binary cannot simply be put back.
-    pub no_irreversible: bool,
-    /// What takes the place of a person's confirmation, as in a repair.
-    pub premise: Option<Premise>,
-}
 
 /// Takes a running etcd cluster to a goal, through a host that sends its calls and starts and stops its processes.
 ///
@@ -107,25 +74,7 @@ enum State {
 impl Observer {
     /// A run towards a goal, which has yet to begin. It looks through a copy of this observer.
     pub fn applier(&self, goal: Goal, options: ApplierOptions) -> Result<Applier> {
-        let invalid = |reason: &str| Err(Error::InvalidArgument { reason: reason.into() });
-        let (advice, stored) = (&options.plan.advice, &options.stored);
-        if advice.assume_up || advice.etcd_version.is_some() {
-            return invalid(
-                "apply goes by what the members report, and supposes neither their health nor their release",
-            );
-        }
-        let is_on_disk = |source: &String| stored.disks.iter().any(|disk| disk.source == *source);
-        if !stored.endpoints.is_empty() || !stored.lists.iter().all(|list| is_on_disk(&list.source)) {
-            return invalid(
-                "apply takes only data directories and backends beside the live cluster; text would go stale",
-            );
-        }
-        if options.timeout_ms == Some(0) {
-            return invalid("the time limit of a step must be more than 0");
-        }
-        if options.one_step && options.holder.is_some() {
-            return invalid("a run of one step cannot hold the lock, so it takes no holder");
-        }
+        options.check()?;
         Ok(Applier {
             tenure: options.holder.as_deref().map(Tenure::new).transpose()?,
             observer: self.clone(),
@@ -577,25 +526,5 @@ impl Applier {
 impl fmt::Debug for Applier {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Applier").field("goal", &self.goal).field("observer", &self.observer).finish_non_exhaustive()
-    }
-}
-
-/// There are none for a wait, or for the operator's work.
-fn requests(step: &Step) -> Vec<Rpc> {
-    match (&step.change, step.action, step.member_id) {
-        (Some(Change::Add { member }), ..) => {
-            vec![Rpc::MemberAdd { peer_urls: member.peer_urls.clone(), is_learner: member.is_learner }]
-        }
-        (Some(Change::Promote { id }), ..) => vec![Rpc::MemberPromote(*id)],
-        (Some(Change::Remove { id }), ..) => vec![Rpc::MemberRemove(*id)],
-        (Some(Change::EnableDowngrade { target }), ..) => [DowngradeAction::Validate, DowngradeAction::Enable]
-            .map(|action| Rpc::Downgrade(action, Some(target.clone())))
-            .into(),
-        (Some(Change::CancelDowngrade {}), ..) => vec![Rpc::Downgrade(DowngradeAction::Cancel, None)],
-        (Some(Change::UpdatePeerUrls { id, peer_urls }), ..) => vec![Rpc::MemberUpdate(*id, peer_urls.clone())],
-        (_, Action::Defragment, _) => vec![Rpc::Defragment],
-        (_, Action::DisarmAlarm, Some(id)) => vec![Rpc::DisarmNoSpace(id)],
-        (_, Action::MoveLeader, Some(id)) => vec![Rpc::MoveLeader(id)],
-        _ => Vec::new(),
     }
 }

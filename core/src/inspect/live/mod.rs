@@ -6,6 +6,7 @@
 //! for a drain.
 
 pub(crate) mod applier;
+pub(crate) mod applier_options;
 pub(crate) mod backup;
 pub(crate) mod call;
 mod claim;
@@ -16,6 +17,7 @@ mod metrics;
 pub(crate) mod observer;
 pub(crate) mod premise;
 pub(crate) mod progress;
+mod requests;
 pub(crate) mod reservation;
 mod rpc;
 mod session;

@@ -16,7 +16,7 @@ use self::sight::Sight;
 use crate::inspect::advise::codes::CauseCode;
 use crate::inspect::advise::finding::Answer;
 use crate::inspect::advise::reasons::Cause;
-use crate::inspect::live::applier::ApplierOptions;
+use crate::inspect::live::applier_options::ApplierOptions;
 use crate::inspect::live::premise::Premise;
 use crate::inspect::plan::{Plan, PlanOptions};
 use crate::inspect::read::declared::DeclaredCluster;
