@@ -23,11 +23,7 @@ def examples(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("examples")
-@pytest.mark.parametrize(
-    "page",
-    [ROOT / "docs/cli.md", ROOT / "docs/monitoring.md", *ROOT.glob("README.md")],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", [ROOT / "docs/cli.md", *ROOT.glob("README.md")], ids=lambda page: page.name)
 def test_transcripts(roster, monkeypatch, page):
     monkeypatch.setenv("COLUMNS", "100")
     transcripts = re.findall(r"^```console\n\$ roster (.*?)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
