@@ -60,5 +60,5 @@ pub(super) fn await_restart(state: &mut State, id: MemberId, task: Task) {
 fn is_another_process(before_ms: u64, now_ms: u64) -> bool {
     const LARGEST_CORRECTION_MS: u64 = 2_000;
     let change_ms = now_ms.abs_diff(before_ms);
-    change_ms % 1_000 != 0 || now_ms > before_ms.saturating_add(LARGEST_CORRECTION_MS)
+    !change_ms.is_multiple_of(1_000) || now_ms > before_ms.saturating_add(LARGEST_CORRECTION_MS)
 }
