@@ -43,7 +43,9 @@ def killed(cluster, *goal, hook=True, command="apply"):
             return True
         if process.returncode > 0:
             # The hook of the killed run may still be at work, and a first look at that may refuse.
-            assert event["code"] in ("no-plan", "locked"), event
+            # If that hook forces a new cluster, this run sees members go that it did not remove, and stops.
+            is_forced = event["code"] == "members-changed" and any(it[1] == "force-new-cluster" for it in moments)
+            assert event["code"] in ("no-plan", "locked") or is_forced, event
             refusals += 1
             assert refusals < MOST_REFUSALS, event
 
