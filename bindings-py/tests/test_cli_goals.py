@@ -60,3 +60,16 @@ def test_a_recovery_forces_only_what_cannot_be_started(roster):
     assert [member["seen"] for member in forced.json["recovery"]["members"]] == ["data-directory", "lost", "lost"]
     assert actions(roster(*shlex.split(forced.json["resume"])[1:], "--json")) == actions(forced)
     assert roster("recover", DISK, "--lost=m1", "--lost=m2").code == 3, "m3 has not been seen"
+
+
+@pytest.mark.parametrize("goal", ["restart", "defrag"])
+def test_a_member_that_a_goal_names_does_not_count_as_down(roster, goal):
+    plan = roster("plan", goal, "m2", "--json", *HEALTHY).json
+    assert plan["votes"]["up"] == 3
+    assert "--down" not in plan["resume"]
+
+
+def test_a_file_that_is_written_again_keeps_its_zones_and_spares(roster, spec):
+    spare = 'spares:\n  - name: "s1"\n    peer-urls: ["http://127.0.0.9:2380"]\n'
+    spec.write_text(f'{spec.read_text()}    zone: "east"\n{spare}')
+    assert roster("status", "--format", "spec", "-f", spec, *HEALTHY).out == spec.read_text()

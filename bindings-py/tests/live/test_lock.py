@@ -84,11 +84,13 @@ def test_a_user_who_may_not_write_the_key_still_swaps(found):
 def test_a_hook_may_ask_about_the_stop_that_it_was_given_and_no_other(found):
     cluster = found("3.6", 3, Hooked)
     check = shlex.join([str(ROSTER), "check", "stop", *cluster.options("m1", "m2", "m3"), *PATIENT])
-    hook = cluster.hook_that(f"for m in m1 m2 m3; do {check} $m --reserve=1h; echo $ROSTER_MEMBER $m $? >> codes; done")
+    asks = f"for m in m1 m2 m3; do {check} $m; echo $ROSTER_MEMBER $m $? >> codes; done"
+    hook = cluster.hook_that(f"{asks}; {check} $ROSTER_MEMBER --reserve=1h; echo $? >> reserved")
     assert cluster.run("apply", "version", "3.7", "--yes", *PATIENT, hook=hook)[0] == 0
     codes = [line.split() for line in (hook.parent / "codes").read_text().splitlines()]
     assert len(codes) == 9
     assert all(code == ("0" if ordered == asked else "1") for ordered, asked, code in codes)
+    assert (hook.parent / "reserved").read_text().split() == ["1"] * 3, "the run would not wait for such a drain"
     assert cluster.lock() is None
 
 

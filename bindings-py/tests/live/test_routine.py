@@ -249,3 +249,22 @@ def test_the_commands_for_a_snapshot_found_another_cluster_with_its_keys(found, 
     assert after["count"] == "1"
     assert after["header"]["cluster_id"] != before["cluster_id"]
     assert_voters(cluster, ["m1", "m2", "m3"])
+
+
+@pytest.mark.soak
+def test_a_survivor_that_runs_is_recovered_from_with_authentication_on(found):
+    cluster = found("3.6", 3, Hooked)
+    cluster.apply("leader", "m1")
+    etcdctl = [ETCDCTL, f"--endpoints={cluster['m1'].client_url}"]
+    for words in ("put kept yes", "user add root:secret", "user grant-role root root", "auth enable"):
+        subprocess.run([*etcdctl, *words.split()], check=True, env={})
+    cluster["m2"].kill()
+    cluster["m3"].kill()
+    recover = ["recover", "--user=root:secret", "--lost=m2", "--lost=m3", "--yes"]
+    code, output = cluster.run(*recover)
+    assert code == 3
+    assert "data directory with --from" in output
+    assert cluster.run(*recover, f"--from={cluster['m1'].data}", f"--timeout={PATIENCE}")[0] == 0
+    assert len(cluster.running) == 3
+    read = [ETCDCTL, f"--endpoints={cluster['m3'].client_url}", "--user=root:secret", "get", "kept"]
+    assert subprocess.run(read, check=True, env={}, stdout=subprocess.PIPE).stdout == b"kept\nyes\n"

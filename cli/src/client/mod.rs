@@ -176,7 +176,7 @@ pub fn milliseconds(duration: Duration) -> u64 {
 pub fn unique_holder(work: &str) -> String {
     // Containers may share a host name and a process ID.
     let run = RandomState::new().hash_one(()) as u32;
-    format!("{work} by {}, process {}, run {run:08x}", user_at_host(), process::id())
+    format!("{work} ({}, process {}, run {run:08x})", user_at_host(), process::id())
 }
 
 pub(crate) fn user_at_host() -> String {

@@ -21,7 +21,11 @@ const LOCAL_ENDPOINT: &str = "https://127.0.0.1:2379";
 
 /// What the words of a server mean for someone at this command. A fault of TLS brings its own remedy.
 const HINTS: [(&str, &str); 5] = [
-    ("user name is empty", "Authentication is on: give --user, or a certificate whose common name is a user."),
+    (
+        "user name is empty",
+        "Authentication is on: give --user, or a certificate whose common name is a user. Logging in takes a quorum, so \
+        without one give such a certificate, or a member's data directory with --from.",
+    ),
     ("user name not found", "Authentication is on, and the certificate's common name is no user: give --user."),
     ("CommonName of client", "With authentication on, the gateway needs --user and a certificate with no common name."),
     ("HTTP request to an HTTPS server", "That port speaks TLS: use https:// in --endpoints, and give --cacert."),

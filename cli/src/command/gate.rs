@@ -75,7 +75,7 @@ impl Gate {
         }
         let (client, began, mut told) = (cluster.client()?, Instant::now(), Vec::new());
         // Without the process in its name, a drain that is tried again renews its own reservation.
-        let holder = self.holder.clone().unwrap_or_else(|| format!("a drain by {}", user_at_host()));
+        let holder = self.holder.clone().unwrap_or_else(|| format!("a drain ({})", user_at_host()));
         loop {
             let evidence = ask(&client)?;
             let (mut verdict, drain) = judge(&evidence)?;

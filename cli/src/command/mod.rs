@@ -234,3 +234,14 @@ fn takes_value(command: &Command, word: &str) -> bool {
     command.get_arguments().any(|option| is_named(option) && option.get_action().takes_values())
         || command.get_subcommands().any(|inner| takes_value(inner, word))
 }
+
+/// clap hands a value to every argument of that ID along the way, so `restart M` once set `--down M` too.
+#[test]
+fn no_argument_has_the_id_of_an_option_of_its_group() {
+    for group in definition().get_subcommands() {
+        for argument in group.get_subcommands().flat_map(Command::get_arguments) {
+            let twin = group.get_arguments().find(|option| option.get_id() == argument.get_id());
+            assert!(twin.is_none_or(|twin| twin.get_long() == argument.get_long()), "{}", argument.get_id());
+        }
+    }
+}

@@ -42,7 +42,7 @@ impl Format {
 #[derive(Args)]
 pub(super) struct Down {
     /// Count this member as down. Repeatable.
-    #[arg(long = "down", value_name = "M")]
+    #[arg(id = "down", long, value_name = "M")]
     pub(super) members: Vec<String>,
     /// This member's data is gone for good, so it is to be replaced and not started. Repeatable.
     #[arg(long, value_name = "M")]

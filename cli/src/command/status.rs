@@ -2,7 +2,7 @@
 
 use clap::{ArgMatches, Args, ValueEnum};
 use raft_roster::inspect::{
-    EndpointReport, Evidence, Expectations, MemberStatus, Severity, StatusReport, expect, status,
+    DeclaredCluster, EndpointReport, Evidence, Expectations, MemberStatus, Severity, StatusReport, expect, status,
 };
 
 use super::metrics::Metrics;
@@ -58,10 +58,23 @@ enum StatusFormat {
     Spec,
 }
 
+/// The cluster as it is, with the zones and the unused spares of the file, which etcd does not know.
+fn redeclared(report: &StatusReport, file: Option<&DeclaredCluster>) -> Result<DeclaredCluster> {
+    let mut now = report.declared()?;
+    if let Some(file) = file {
+        now.members.iter_mut().for_each(|it| it.zone = file.zone_of(&it.name, &it.peer_urls).map(String::from));
+        let is_used = |name: &String, urls: &[String]| {
+            now.members.iter().any(|it| it.name == *name || it.peer_urls.iter().any(|url| urls.contains(url)))
+        };
+        now.spares = file.spares.iter().filter(|spare| !is_used(&spare.name, &spare.peer_urls)).cloned().collect();
+    }
+    Ok(now)
+}
+
 impl Status {
     pub(super) fn run(mut self, matches: &ArgMatches) -> Result<u8> {
         self.sources.cluster.reads_metrics = true;
-        let (evidence, report) = match self.look(matches) {
+        let (evidence, report, declared) = match self.look(matches) {
             Err(failure) if self.format == Some(StatusFormat::Nagios) => return nagios::fail(failure),
             looked => looked?,
         };
@@ -72,7 +85,7 @@ impl Status {
             }
             Some(StatusFormat::Spec) => {
                 let mut page = Page::output();
-                report.declared()?.to_yaml().lines().for_each(|line| page.line(line));
+                redeclared(&report, declared.as_ref())?.to_yaml().lines().for_each(|line| page.line(line));
                 page.finish(exit_code(report.answer))
             }
             None if self.json.is_wanted => answer_in_json(&report, report.answer),
@@ -80,7 +93,7 @@ impl Status {
         }
     }
 
-    fn look(&self, matches: &ArgMatches) -> Result<(Evidence, StatusReport)> {
+    fn look(&self, matches: &ArgMatches) -> Result<(Evidence, StatusReport, Option<DeclaredCluster>)> {
         let mut advice = self.health.advice();
         advice.declared = self.declared.read()?;
         let evidence = self.sources.gather(matches)?.evidence;
@@ -91,7 +104,7 @@ impl Status {
             FailOn::Warning => Severity::Warning,
         });
         let report = expect(&status(&evidence, &advice)?, &expectations);
-        Ok((evidence, report))
+        Ok((evidence, report, advice.declared))
     }
 
     fn show(&self, report: &StatusReport, evidence: &Evidence) -> Result<u8> {

@@ -24,6 +24,11 @@ pub(crate) fn count(number: u32, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `1.5 MiB`.
+pub(crate) fn mebibytes(bytes: u64) -> String {
+    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
+}
+
 /// `cannot survive another failure`, `can survive 1 failure`.
 pub(crate) fn survives(failures: u32) -> String {
     if failures == 0 {

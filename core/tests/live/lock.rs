@@ -161,3 +161,13 @@ fn a_reservation_that_etcd_refuses_is_no_yes() {
     let verdict = world.reserve(&["n2"], 60_000).remove(0);
     assert_eq!((verdict.answer, verdict.causes[0].code), (Answer::Unknown, CauseCode::LockUnavailable));
 }
+
+#[test]
+fn a_drain_gets_no_yes_from_a_run_that_is_stopping_the_same_member() {
+    let mut world = World::new("3.6.14", 3, 0);
+    let run = halfway(&mut world);
+    let ordered = run.told(Stage::Yours)[0].1.unwrap().to_string();
+    let verdict = world.reserve(&[&ordered], 60_000).remove(0);
+    assert_eq!(verdict.answer, Answer::Blocked);
+    assert!(verdict.reasons[0].contains("held by first"), "{:?}", verdict.reasons);
+}

@@ -133,3 +133,22 @@ fn the_successor_of_a_lost_member_is_not_replaced_in_turn() {
     assert_says(&by_name.reasons, "c is named as lost, and yet is in touch");
     assert!(plan(&from(healthy), &goal("members a b c"), &from(lost("d".into()))).is_err());
 }
+
+#[test]
+fn the_file_of_another_cluster_is_refused_unless_it_has_a_member_as_a_spare() {
+    let ours = sources("a* b c", "3.6.14");
+    let Goal::Declared { cluster: mut theirs, .. } = declare("d e f", None) else { unreachable!() };
+    for goal in [theirs.goal(), Goal::Recover { cluster: Some(theirs.clone()), marks: String::new() }] {
+        let plan = plan_for(&ours, &goal);
+        assert_eq!((plan.answer, plan.steps.len()), (Answer::Blocked, 0));
+        assert_says(&plan.reasons, "may be that of another cluster");
+    }
+    theirs.spares = vec![DeclaredMember::new("a", [url("a")])];
+    assert!(outline(&plan_for(&ours, &theirs.goal())).starts_with("add-learner d"));
+}
+
+#[test]
+fn a_list_that_is_right_does_not_hide_a_member_that_is_down() {
+    let plan = plan_for(&sources("a* b c!", "3.6.14"), &goal("members a b c"));
+    assert_eq!((outline(&plan).as_str(), plan.findings[0].code), ("", FindingCode::MemberDown));
+}

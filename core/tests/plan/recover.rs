@@ -132,3 +132,19 @@ fn a_service_is_started_again_and_never_forced() {
     assert_eq!(outline(&plan(&[])), "start n2, start n3");
     assert_says(&plan(&["n2", "n3"]).instead, "Found a new cluster whose only voter has the data of n1");
 }
+
+#[test]
+fn a_longer_log_is_shown_even_if_its_member_is_named_as_lost() {
+    let left = |index| recover(&with_disk(sources("a b! c!", "3.6.14"), "b", index), "b c").recovery.unwrap();
+    let (ahead, level) = (left(50_001), left(50_000));
+    assert_eq!(ahead.survivor, Some(id("a")));
+    assert_eq!((ahead.members[0].seen, ahead.members[0].commit_index), (Sighting::Lost, Some(50_001)));
+    assert_says(&ahead.may_lose, "the log of b, which goes further than that of a");
+    assert_eq!(level.may_lose.len(), ahead.may_lose.len() - 1);
+}
+
+#[test]
+fn lost_members_are_not_called_strangers_while_nothing_lists_the_members() {
+    let options = from(json!({ "advice": { "lost": ["b"] } }));
+    assert_eq!(plan(&Evidence::default(), &goal("recover"), &options).unwrap().answer, Answer::Unknown);
+}

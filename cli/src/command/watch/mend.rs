@@ -86,18 +86,27 @@ impl Mender {
         options.timeout_ms.get_or_insert(milliseconds(self.timeout));
         // A signal waits for the hook, and for the lock to be given back.
         interrupt::defer(true);
-        let ending = client.apply(plan.goal, options, &mut Unattended { hook: &self.hook, journal });
+        let mut operator = Unattended { hook: &self.hook, journal, sees_lock: false };
+        let ending = client.apply(plan.goal, options, &mut operator);
         interrupt::defer(false);
-        let (is_done, lines) = match ending {
-            Ok(ending) => (ending.code == EndingCode::GoalMet, vec![ending.summary]),
-            Err(Failure::Hook(failure)) => (false, [vec![failure.summary], failure.output].concat()),
-            Err(Failure::Input(message)) => (false, vec![message]),
+        let (result, lines) = match ending {
+            Ok(ending) => (result_of(ending.code, operator.sees_lock), vec![ending.summary]),
+            Err(Failure::Hook(failure)) => ("failed", [vec![failure.summary], failure.output].concat()),
+            Err(Failure::Input(message)) => ("failed", vec![message]),
             Err(failure) => return Err(failure),
         };
-        let result = if is_done { "done" } else { "failed" };
         journal.board.count_repair(name_of(kind), result);
         lines.iter().for_each(|line| journal.say(&format!("{topic} {result}"), line));
         interrupt::check()
+    }
+}
+
+/// That another watcher came first is no failure to alert on. That etcd will not take the lock is one.
+fn result_of(code: EndingCode, sees_lock: bool) -> &'static str {
+    match code {
+        EndingCode::GoalMet => "done",
+        EndingCode::Locked if sees_lock => "yielded",
+        _ => "failed",
     }
 }
 
@@ -105,6 +114,8 @@ impl Mender {
 struct Unattended<'a> {
     hook: &'a Hook,
     journal: &'a mut Journal,
+    /// Whether the last look showed the lock to be held.
+    sees_lock: bool,
 }
 
 impl Operator for Unattended<'_> {
@@ -115,6 +126,7 @@ impl Operator for Unattended<'_> {
     }
 
     fn see(&mut self, status: &StatusReport) {
+        self.sees_lock = status.lock.is_some();
         self.journal.board.note_status(status);
     }
 
@@ -136,4 +148,10 @@ impl Operator for Unattended<'_> {
         }
         self.journal.check()
     }
+}
+
+#[test]
+fn only_a_lock_that_is_held_excuses_a_repair() {
+    assert_eq!([true, false].map(|sees_lock| result_of(EndingCode::Locked, sees_lock)), ["yielded", "failed"]);
+    assert_eq!(result_of(EndingCode::TimedOut, true), "failed");
 }

@@ -40,7 +40,7 @@ use self::votes::Votes;
 use crate::inspect::read::evidence::Evidence;
 use crate::inspect::read::stated_version::StatedVersion;
 use crate::value::limits::{self, Limit};
-use crate::{MemberId, Observations, Result, Rules};
+use crate::{Error, MemberId, Observations, Result, Rules};
 
 const LISTS: Limit = Limit::new("member lists in the evidence", 256);
 const LISTED: Limit = Limit::new("members in all lists together", 4096);
@@ -86,7 +86,11 @@ pub(crate) fn assess<'a>(evidence: &'a Evidence, options: &'a AdviceOptions) -> 
     health::judge(&mut members, &heard, &leadership, &attribution::displaced(sources, list), options);
     let has_proof = loss::settle(&mut members, &mut leadership, sources);
 
-    let lost = members.resolve_lost(options)?;
+    let lost = match members.resolve_lost(options) {
+        // With no list, a member that did not answer cannot be told from one that does not exist.
+        Err(Error::NoSuchMember { .. }) if members.list.is_none() => Vec::new(),
+        lost => lost?,
+    };
     let lost_yet_in_touch = members.select(|member| lost.contains(&member.id) && member.has_shown_touch());
     let mut told_down = options.down.iter().map(|text| members.resolve(text)).collect::<Result<Vec<_>>>()?;
     told_down.extend(&lost);

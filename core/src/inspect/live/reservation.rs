@@ -132,7 +132,12 @@ impl Reservation {
     /// The claim's own reading of the lock is newer than any look's, and linearizable.
     fn conclude(&self, now_ms: u64, evidence: &Evidence) -> Result<Phase> {
         let standing = self.claim.standing(now_ms);
-        let (mut verdict, stopped) = self.judge(&Evidence { lock: self.claim.lock().cloned(), ..evidence.clone() })?;
+        let mut lock = self.claim.lock().cloned();
+        if let (Standing::Taken(_) | Standing::Lost(_), Some(lock)) = (&standing, &mut lock) {
+            // Even if the holder is stopping the same member, it may go on to the next while this drain still lasts.
+            lock.stopping.clear();
+        }
+        let (mut verdict, stopped) = self.judge(&Evidence { lock, ..evidence.clone() })?;
         let why = match standing {
             _ if stopped.is_empty() => return Ok(Phase::Releasing(verdict.into())),
             Standing::Held { .. } => {
@@ -140,14 +145,8 @@ impl Reservation {
                 verdict.reasons.push(format!("The lock is now held for this stop by {who}, for {seconds} s."));
                 return Ok(Phase::Over(verdict.into()));
             }
-            // The drain may be the work of the holder's own hook.
-            Standing::Taken(lock) | Standing::Lost(Some(lock)) => {
-                let who = printable(&lock.holder);
-                verdict.reasons.push(format!("The lock is held for this very stop by {who}, so it was left as it is."));
-                return Ok(Phase::Releasing(verdict.into()));
-            }
             Standing::Refused(error) | Standing::Pending(Some(error)) => printable(error),
-            Standing::Pending(None) | Standing::Lost(None) => "it was not held in time".into(),
+            Standing::Pending(None) | Standing::Taken(_) | Standing::Lost(_) => "it was not held in time".into(),
         };
         let cause = Cause::new(CauseCode::LockUnavailable, &[], format!("The lock could not be taken: {why}."));
         let advice = "Mend that. Or ask without a reservation, and make sure that nobody else stops a member.";

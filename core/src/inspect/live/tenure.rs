@@ -70,7 +70,7 @@ impl Tenure {
                 Clearance::End(EndingCode::Locked, held_by(&lock.holder))
             }
             Standing::Taken(lock) => Clearance::Wait(Some(format!(
-                "{} If that run was killed, its lock lapses within {} s.",
+                "{} If the holder is a run that was killed, the lock lapses within {} s.",
                 held_by(&lock.holder),
                 LEASE_MS / 1000
             ))),

@@ -91,7 +91,9 @@ fn of_routine(steps: &[Step], state: &State, target: &Target) -> Vec<Assumption>
 
     let is_unproven = |&id: &MemberId| {
         let runs = state.running.contains(&id) || state.is_up(id) == Some(true);
-        runs && !state.sees_stops && state.gauges(id).started_ms.is_none()
+        // With authentication on and no quorum a member gives no status, and can be asked only once it has been forced.
+        let is_asked_later = state.is_up(id).is_none() && with(Action::ForceNewCluster).any(|forced| forced == id);
+        runs && !is_asked_later && !state.sees_stops && state.gauges(id).started_ms.is_none()
     };
     about(Code::RestartUnproven, with(Action::Restart).filter(is_unproven).collect(), &|who, _| {
         format!("No source gives process_start_time_seconds from /metrics for {who}, so no look can prove a restart.")

@@ -107,6 +107,10 @@ pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) 
     if plan.answer == Answer::Fine && !plan.steps.is_empty() {
         add_cautions(&mut plan, assessment, &findings, &state);
     }
+    if plan.answer == Answer::Fine && plan.steps.is_empty() && matches!(goal, Goal::Members { .. }) {
+        // This goal is about the list alone, and must not pass for a word on health.
+        plan.findings.extend(findings.iter().filter(|it| it.code == FindingCode::MemberDown).cloned());
+    }
     if let Some(given) = &options.settings {
         settings::annotate(&mut plan, given, at_goal)?;
     }

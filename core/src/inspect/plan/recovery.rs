@@ -108,11 +108,12 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
     };
     // A forced new cluster drops what its member does not know to be committed, so that counts first.
     let live = |id| state.seen.of(id).and_then(|seen| seen.match_index).filter(|&index| index > 0);
-    let log = |id: MemberId| {
+    let shown = |id: MemberId| {
         let own = remains.disks.iter().filter(|disk| disk.member_id == Some(id));
         let stored = own.map(|disk| (disk.commit_index.max(disk.consistent_index), disk.last_term, disk.last_index));
-        stored.chain(live(id).map(|index| (Some(index), None, None))).max().filter(|_| !state.lost.contains(&id))
+        stored.chain(live(id).map(|index| (Some(index), None, None))).max()
     };
+    let log = |id: MemberId| shown(id).filter(|_| !state.lost.contains(&id));
     let unfit = voters(&|id| state.flaws.of(id, &state.seen).any(|flaw| !flaw.is_lateness()));
     let survivors = voters(&|id| !unfit.contains(&id) && (state.is_up(id) == Some(true) || log(id).is_some()));
     let is_comparable = survivors.len() == 1 || survivors.iter().all(|&id| log(id).is_some());
@@ -173,9 +174,19 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
             "What {learners} {has} beyond that. A learner cannot be forced, but its backend can be restored."
         ));
     }
+    let kept = survivor.and_then(log).and_then(|log| log.0);
+    let reaches_further = |id| shown(id).is_some_and(|(commit, _, last)| kept.is_some() && commit.max(last) > kept);
+    let passed_over = voters(&|id| state.lost.contains(&id) && reaches_further(id) && !state.has_bad_data(id));
+    if !passed_over.is_empty() {
+        let (names, is) = (cluster.labels(&passed_over), agree(&passed_over, "is", "are"));
+        may_lose.push(format!(
+            "What was seen of the log of {names}, which goes further than that of {who}. It is given up only because \
+            {names} {is} named as lost."
+        ));
+    }
 
     let remnant = |member: &Member| {
-        let (id, (commit_index, last_term, last_index)) = (member.id, log(member.id).unwrap_or_default());
+        let (id, (commit_index, last_term, last_index)) = (member.id, shown(member.id).unwrap_or_default());
         Remnant {
             id,
             name: member.name.clone(),

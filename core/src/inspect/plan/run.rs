@@ -64,6 +64,15 @@ pub(super) fn run(
     options: &PlanOptions,
 ) -> Result<Ending> {
     MEMBERS.check(start.cluster.members().len())?;
+    if target.is_foreign {
+        // Its members would be started with empty data directories, which ends the cluster that they belong to.
+        let why = "No member of this cluster is in the declared one, so the file may be that of another cluster.";
+        let instead = "Check the file and the endpoints. To move to other machines on purpose, list one of the present \
+            members under `spares`.";
+        let remedy = Remedy::new(RemedyCode::CorrectRequest, &[], instead);
+        let reasons = Reasons::new(Cause::new(CauseCode::InvalidChange, &[], why), remedy);
+        return Ok(Ending::Halted(Halt { is_refusal: true, reasons }));
+    }
     let route = target.version.clone().map(|goal| Route::new(goal, start.cluster.rules(), options)).transpose()?;
     let writer = Writer { options, target, start };
     let mut state = start.clone();

@@ -18,6 +18,8 @@ const WANTED: Limit = Limit::new("members in a goal", 64);
 pub(super) struct Target {
     /// Whether a lost quorum is to be brought back first.
     pub(super) recovers: bool,
+    /// Whether the goal is a file that has none of the cluster's members, and so is likely to be another cluster's.
+    pub(super) is_foreign: bool,
     pub(super) members: Membership,
     pub(super) moving: Vec<Moving>,
     /// Whether a member that is down is to be started.
@@ -154,7 +156,11 @@ impl Target {
         let read = |it: &DeclaredMember| {
             Ok(Wanted { name: it.name.clone(), peer_urls: cluster.rules().parse_peer_urls(&it.peer_urls)? })
         };
-        declared.spares.iter().try_for_each(|spare| read(spare).map(drop))?;
+        let all: Vec<Wanted> = declared.all().map(read).collect::<Result<_>>()?;
+        let is_declared = |member: &Member| {
+            all.iter().any(|it| it.shares_socket(member) || (it.name == member.name && it.shares_host(member)))
+        };
+        self.is_foreign = !declared.source.is_empty() && !cluster.members().iter().any(is_declared);
         self.want_exactly(cluster, declared.members.iter().map(read).collect::<Result<_>>()?, lost);
         self.version = declared.version.as_deref().map(StatedVersion::read).transpose()?;
         self.wants_all_up = true;

@@ -11,7 +11,7 @@ use crate::guard::progress::LARGEST_GAP;
 use crate::inspect::advise::join::{FlagFormat, joiner_flags, render_flags};
 use crate::inspect::advise::shell;
 use crate::inspect::read::address::host;
-use crate::inspect::words::{Names, line, printable, survives};
+use crate::inspect::words::{Names, line, mebibytes, printable, survives};
 use crate::{Change, MemberId, Result, Version};
 
 const ADVERTISE: &str = "initial-advertise-peer-urls";
@@ -168,7 +168,7 @@ impl Writer<'_> {
                 command = format!("{etcdctl} --command-timeout=10m defrag");
                 let gauges = before.gauges(*id);
                 let sizes = gauges.size.zip(gauges.in_use).map(|(size, in_use)| {
-                    format!(", which reports {:.1} of its {:.1} MB in use", in_use as f64 / 1e6, size as f64 / 1e6)
+                    format!(", whose database of {} has {} in use", mebibytes(size), mebibytes(in_use))
                 });
                 (
                     format!("Defragment {who}{}.{}", sizes.unwrap_or_default(), meanwhile("busy")),

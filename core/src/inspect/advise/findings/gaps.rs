@@ -46,7 +46,8 @@ fn failed(Assessment { members, heard, leadership, .. }: &Assessment, failure: F
         current(heard).filter(|one| one.report.failure() == Some(failure) && is_open(one)).collect();
     let errors = failed.iter().flat_map(|heard| &heard.report.errors);
     let error = errors.clone().find(|error| Failure::named_in(error) == Some(failure)).or(errors.clone().next());
-    let error = error.map(|error| format!(" The error was: {}", printable(error))).unwrap_or_default();
+    let error =
+        error.map(|error| format!(" The error was: {}.", printable(error.trim_end_matches('.')))).unwrap_or_default();
     let label = |one: &Heard| one.member.map_or_else(|| printable(one.report.place()), |id| members.label(id));
     let who = list(failed.iter().map(label).collect::<BTreeSet<_>>());
     let ids: BTreeSet<MemberId> = failed.iter().filter_map(|heard| heard.member).collect();

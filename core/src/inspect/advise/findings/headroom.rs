@@ -5,7 +5,7 @@ use crate::inspect::advise::finding::Finding;
 use crate::inspect::assess::Assessment;
 use crate::inspect::assess::members::{MemberStatus, Members};
 use crate::inspect::read::evidence::{Certificate, CertificateKind};
-use crate::inspect::words::{Names, count, printable};
+use crate::inspect::words::{Names, count, mebibytes, printable};
 
 const FULL_PERCENT: u128 = 80;
 const HOUR_S: i64 = 3_600;
@@ -37,10 +37,6 @@ fn nearly_full(members: &Members, member: &MemberStatus) -> Option<Finding> {
         None => "Compact the history or delete keys, and then defragment it. Or raise --quota-backend-bytes.".into(),
     };
     Some(Finding::new(Code::DatabaseNearQuota, [member.id], message, advice))
-}
-
-fn mebibytes(bytes: u64) -> String {
-    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
 }
 
 fn expiring(members: &Members, certificate: &Certificate) -> Option<Finding> {
