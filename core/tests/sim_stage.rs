@@ -191,3 +191,62 @@ fn a_member_that_says_it_follows_is_not_taken_as_the_leader() -> Result<()> {
     assert_eq!(Simulation::new(rehearsal.setup)?.view().leader, Some(N2));
     Ok(())
 }
+
+/// Follows the planner with word of the disks that are lost, and gives the names of the voters at the end.
+fn recover(sim: &mut Simulation) -> Result<Vec<String>> {
+    let mut goal = Goal::Recover { cluster: None, marks: String::new() };
+    loop {
+        let mut options = PlanOptions::default();
+        let lost = sim.view().nodes.into_iter().filter(|node| node.has_lost_data && !node.is_removed);
+        options.advice.lost = lost.map(|node| format!("0x{}", node.id)).collect();
+        let plan = plan_cluster(sim.cluster(), &sim.vantage(), &goal, &options)?;
+        if plan.answer == Answer::Fine && plan.steps.is_empty() {
+            return Ok(sim.cluster().voters().map(|voter| voter.name.clone()).collect());
+        }
+        assert!(sim.now_ms() < 120_000, "{:#?}\n{plan:#?}", Vec::from_iter(sim.events().iter().map(|it| &it.text)));
+        due_action(&plan, &sim.vantage()).into_iter().try_for_each(|action| sim.act(action))?;
+        sim.advance_to(sim.now_ms() + 700)?;
+        goal = plan.goal;
+    }
+}
+
+#[test]
+fn a_recovery_forces_a_new_cluster_only_if_disks_are_lost() -> Result<()> {
+    for (founders, wipes) in [(3, false), (3, true), (5, true)] {
+        let mut sim = cluster("3.6.14", founders)?;
+        act(&mut sim, Action::Write { count: 7 }, 1000)?;
+        for id in (1..=u64::from(founders) / 2 + 1).map(MemberId) {
+            act(&mut sim, if wipes { Action::WipeDisk { id } } else { Action::Crash { id } }, 3000)?;
+        }
+        assert_eq!(recover(&mut sim)?.len(), founders as usize);
+        let actions = sim.run().actions.iter();
+        assert_eq!(
+            actions.filter(|it| matches!(it.action, Action::ForceNewCluster { .. })).count(),
+            usize::from(wipes)
+        );
+        assert!(takes_writes(&mut sim)?);
+        let view = sim.view();
+        assert!(view.nodes.iter().filter(|node| !node.is_removed).all(|node| node.writes == Some(8)), "{view:#?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_survivor_that_is_behind_loses_what_it_missed() -> Result<()> {
+    for version in ["3.6.14", "1.0.0"] {
+        let (mut sim, force) = (cluster(version, 3)?, Action::ForceNewCluster { id: N2 });
+        act(&mut sim, Action::Write { count: 2 }, 1000)?;
+        let member = sim.next_member().learner();
+        act(&mut sim, Action::Partition { groups: vec![vec![N2]] }, 0)?;
+        act(&mut sim, Action::Write { count: 50 }, 1000)?;
+        sim.force(Change::Add { member }.into())?;
+        sim.advance_to(sim.now_ms() + 1000)?;
+        assert_eq!(sim.judge(&force).outlook, Outlook::Refused);
+        sim.force(force)?;
+        assert!(takes_writes(&mut sim)?);
+        let left = sim.view().nodes.into_iter().filter(|node| !node.is_removed);
+        assert_eq!(Vec::from_iter(left.map(|node| (node.id, node.writes))), [(N2, Some(3))]);
+        assert_eq!(sim.judge(&Action::Start { id: N1 }).outlook, Outlook::Impossible);
+    }
+    Ok(())
+}

@@ -66,7 +66,7 @@ export function App({ isEmbedded }: { isEmbedded: boolean }) {
 function Caveat() {
   const session = useSession();
   if (!session.unrehearsed) return null;
-  const { setup } = session.unrehearsed;
+  const { setup, zones } = session.unrehearsed;
   return (
     <p class="caveat">
       <Icon name="warning" />
@@ -74,7 +74,7 @@ function Caveat() {
         <b>This is not the cluster that you loaded.</b> It is the run from before.
       </span>
       {setup && (
-        <button type="button" onClick={() => session.start(setup)}>
+        <button type="button" onClick={() => session.start(setup, zones)}>
           Rehearse
         </button>
       )}

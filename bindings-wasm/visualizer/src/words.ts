@@ -46,6 +46,7 @@ function piecesOf(name: string): string[] {
 
 /** What fits in a node's disc: a piece of its name that no other node has, or else the start of its ID. */
 export function shortName(node: NodeView, nodes: readonly NodeView[]): string {
-  const taken = nodes.filter(({ id }) => id !== node.id).flatMap(({ name }) => piecesOf(name));
+  if (node.isRemoved) return piecesOf(node.name)[0] ?? "…";
+  const taken = nodes.filter(({ id, isRemoved }) => id !== node.id && !isRemoved).flatMap(({ name }) => piecesOf(name));
   return piecesOf(node.name).find((piece) => !taken.includes(piece)) ?? node.id.slice(0, LONGEST_SHORT_NAME);
 }

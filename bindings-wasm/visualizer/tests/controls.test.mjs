@@ -14,7 +14,7 @@ test("controls", async (t) => {
 
   await t.test("a lesson goes step by step, however it is driven", async () => {
     await page.getByLabel("Speed").selectOption("0.02");
-    await page.locator(".lessons button").last().dblclick();
+    await page.getByRole("button", { name: "A rolling upgrade" }).dblclick();
     await page.locator(".onward").first().dblclick();
     await visitor.sees("Swap n3 to 3.6: watch what follows", ".story");
     await visitor.sees("Step 1 of", ".progress");

@@ -10,7 +10,8 @@ import { serve } from "./visitor.mjs";
 const NEWEST = "v1";
 
 const inTests = (path) => new URL(`../../../tests/${path}`, import.meta.url);
-const linksOf = (format) => JSON.parse(readFileSync(inTests(`golden/${format}/links.json`), "utf8"));
+const linksIn = (folder) => JSON.parse(readFileSync(inTests(`golden/${folder}/links.json`), "utf8"));
+const linksOf = (format) => [...linksIn(format), ...(format === "v1" ? linksIn("additions") : [])];
 
 /** Browsers deflate differently, so it is the text inside that counts. */
 const unpack = (fragment) => JSON.parse(inflateSync(Buffer.from(fragment.split(".")[1], "base64url")));

@@ -58,6 +58,11 @@ const LESSONS = {
     ["Swap n2 to 3.5", "Safe", /downgrading/],
     ["Swap n1 to 3.5", "Safe", /^(?!.*v3\.6).*cluster version 3\.5Quorum.*end the downgrade/],
   ],
+  "Standing repair": [
+    ["Crash n3", "Safe", /Survives 1 failure.*crash n3.*start n3/],
+    ["Wipe the disk of n2", "Unsafe", /Survives 1 failure.*remove n2.*add n2.* as a learner.*promote n2/],
+    ["Split the network three ways", "Unsafe", /No quorum.*split off(?!.*Asked)/],
+  ],
 };
 
 const service = { kind: "service", binary_version: "1.0.0" };
@@ -249,7 +254,7 @@ test("the visualizer", async (t) => {
     await visitor.tab("Learn");
     await visitor.page.locator(".lessons button").first().click();
     await visitor.click("All lessons");
-    await visitor.page.locator(".lessons button").last().click();
+    await visitor.page.locator(".lessons button").nth(1).click();
     await visitor.page.reload();
     await visitor.click("Back to your previous run");
     await visitor.sees("n1 Down", ".node");

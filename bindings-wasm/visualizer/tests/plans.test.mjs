@@ -75,6 +75,35 @@ test("plans and versions", async (t) => {
     assert.deepEqual(await visitor.texts(".panel summary > :first-child"), ["Heal every split and cut", "Start n3"]);
   });
 
+  await t.test("a rolling restart takes each member down once, and never the quorum", async () => {
+    await plan(linkTo("3.6.14", 3), "restart");
+    await visitor.click("Carry it out");
+    await answers("The goal is met");
+    const events = await visitor.texts(".events li span");
+    const crashes = events.filter((text) => /crash|quorum/.test(text));
+    assert.deepEqual(crashes.sort(), ["Asked: crash n1", "Asked: crash n2", "Asked: crash n3"]);
+    await visitor.click("Back to the start");
+    await visitor.sees(/n2.*n3.*n1/s, ".steps:not(:has(.done))");
+  });
+
+  await t.test("a recovery grows the cluster back from the one disk that is left", async () => {
+    const wipes = ["1", "2"].map((id) => ({ kind: "wipe_disk", id }));
+    await plan(linkTo("3.6.14", 3, wipes, 3000), "add");
+    await visitor.click("Plan the recovery");
+    await visitor.click("Carry it out");
+    await answers("The goal is met");
+    assert.match((await visitor.moment()).join(" "), /Survives 1 failure.*force a new cluster from the data of n3/);
+  });
+
+  await t.test("standing repair restarts a crashed voter while it is switched on", async () => {
+    await visitor.open(linkTo("3.6.14", 3, [crash("2")]));
+    await visitor.page.getByLabel("Standing repair").click();
+    await visitor.sees("Asked: start n2", ".events");
+    await visitor.sees("There is nothing to do", ".repair");
+    await visitor.page.getByLabel("Standing repair").click();
+    await visitor.page.locator(".repair").waitFor({ state: "detached" });
+  });
+
   await t.test("every offered version goes up and down again by hand", async () => {
     for (const offers of [
       ["3.4.45", "3.5.33", "3.6.14", "3.7.1"],

@@ -72,6 +72,23 @@ test("sources", async (t) => {
     assert.deepEqual(await page.getByLabel("Member", { exact: true }).locator("option").allTextContents(), names);
   });
 
+  await t.test("may declare zones, which the stage shows and a reload keeps", async () => {
+    await afresh();
+    const seat = (name, at) =>
+      `  - name: ${name}\n    peer-urls: [http://h${at}:2380]\n    zone: ${at === 1 ? "west" : "east"}\n`;
+    await visitor.paste(listOf(["a", "b", "c"]));
+    await visitor.sees("3 members", ".report");
+    await visitor.paste(`members:\n${["a", "b", "c"].map(seat).join("")}`);
+    await visitor.sees("east", ".findings");
+    await visitor.click("Rehearse on this cluster");
+    await visitor.sees("Zone west", ".node");
+    await page.reload();
+    await visitor.tab("Change");
+    assert.equal(await page.locator(".hull.zone").count(), 2);
+    await visitor.act("Cut off zone west", "Safe", "Do it");
+    await visitor.sees("split off b", ".events");
+  });
+
   await t.test("a seed that is no number is named in plain words", async () => {
     await visitor.tab("Your cluster");
     await page.getByLabel("Seed").fill("abc");

@@ -90,9 +90,11 @@ impl Simulation {
                 let rules = self.asked(change, via).map_or(&self.run.setup.rules, |at| &self.nodes[at].rules);
                 crate::Cluster::new(rules.clone()).require_support(change)
             }
-            Action::Start { id } => require(id, false),
+            Action::Start { id } => require(id, false).and_then(|()| self.require_not_abandoned(id)),
+            Action::Restart { id } => self.require_not_abandoned(id),
+            Action::ForceNewCluster { id } => self.check_survivor(id),
             Action::Crash { id } | Action::Compact { id: Some(id) } => require(id, true),
-            Action::MoveLeader { id } | Action::Restart { id } | Action::WipeDisk { id } => self.position(id).map(drop),
+            Action::MoveLeader { id } | Action::WipeDisk { id } => self.position(id).map(drop),
             Action::SwapBinary { id, ref version } => self.rules_with(id, version).map(drop),
             Action::Partition { ref groups } => {
                 let mut listed = groups.concat();
@@ -113,6 +115,7 @@ impl Simulation {
         match *action {
             Action::Request { ref change, via } => self.admit(self.asked(change, via)?, change.clone()).map(drop),
             Action::MoveLeader { id } => self.cluster().check_move_leader(id, &self.observations()),
+            Action::ForceNewCluster { .. } => self.require_lost_quorum(),
             Action::Start { id } | Action::Restart { id } => {
                 let node = &self.nodes[self.position(id)?];
                 self.check_start(node, &node.rules)
@@ -127,7 +130,7 @@ impl Simulation {
 
     fn check_start(&self, node: &Node, rules: &Rules) -> Result<()> {
         self.latest.0.require_not_removed(node.id())?;
-        if node.is_amnesic && node.log().is_empty() {
+        if node.has_lost_data() {
             let who = self.timeline.label(node.id());
             let reason = format!("{who} has lost its log and its votes; remove it, and add a new member");
             return Err(Error::InvalidChange { reason });
@@ -186,6 +189,7 @@ impl Simulation {
                     self.restart(at);
                 }
             }
+            Action::ForceNewCluster { id } => self.force_new_cluster(self.position(id)?)?,
             Action::Partition { groups } => self.network.partition(&groups),
             Action::Cut { from, to } => self.network.cut(from, to),
             Action::Heal {} => self.network.heal(),

@@ -31,6 +31,7 @@ mod network;
 mod node;
 mod process;
 mod randomness;
+mod recovery;
 mod run;
 mod timeline;
 mod tolerance;

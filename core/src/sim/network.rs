@@ -59,8 +59,12 @@ impl Network {
         self.connections = pairs.filter(|&(a, b)| self.connects(a, b)).map(|pair| (pair, since(pair))).collect();
     }
 
-    pub(super) fn restart_clock(&mut self) {
+    pub(super) fn drop_messages(&mut self) {
         self.in_flight.clear();
+    }
+
+    pub(super) fn restart_clock(&mut self) {
+        self.drop_messages();
         self.connections.values_mut().for_each(|since| *since = -ESTABLISHED_MS);
     }
 

@@ -13,6 +13,8 @@ pub(super) struct Node {
     pub(super) life: Life,
     /// It has lost a disk, and with it promises that it made.
     pub(super) is_amnesic: bool,
+    /// A new cluster has been forced without it.
+    pub(super) is_abandoned: bool,
 }
 
 pub(super) enum Life {
@@ -34,6 +36,7 @@ pub(super) enum Stop {
     Crashed,
     Wiped,
     Removed,
+    Abandoned,
     Failed(Error),
 }
 
@@ -43,6 +46,7 @@ impl Stop {
             Self::Crashed => "it crashed".into(),
             Self::Wiped => "its disk was wiped".into(),
             Self::Removed => "a peer told it that it has been removed for good".into(),
+            Self::Abandoned => "a new cluster was forced without it".into(),
             Self::Failed(error) => error.to_string(),
         }
     }
@@ -63,7 +67,7 @@ impl Node {
         if identity.name.is_empty() {
             identity.name = made_up;
         }
-        Self { identity, rules, life: Life::stopped(disk, stop), is_amnesic: false }
+        Self { identity, rules, life: Life::stopped(disk, stop), is_amnesic: false, is_abandoned: false }
     }
 
     pub(super) fn id(&self) -> MemberId {
@@ -112,7 +116,16 @@ impl Node {
         self.driver().is_some_and(Driver::is_leader)
     }
 
+    pub(super) fn has_lost_data(&self) -> bool {
+        self.is_amnesic && self.log().is_empty()
+    }
+
+    pub(super) fn replace_disk(&mut self, disk: Disk) {
+        self.life = Life::stopped(disk, Some(Stop::Crashed));
+    }
+
     pub(super) fn stop(&mut self, why: Stop) {
+        self.is_abandoned |= matches!(why, Stop::Abandoned);
         let is_wiped = matches!(why, Stop::Wiped);
         self.is_amnesic |= is_wiped && !self.log().is_empty();
         self.life = Life::stopped(if is_wiped { Disk::default() } else { self.disk().remounted() }, Some(why));

@@ -161,6 +161,11 @@ pub enum Action {
         /// The binary's version.
         version: Version,
     },
+    /// Stops every other node for good, and restarts this one as the only member, as `--force-new-cluster` does.
+    ForceNewCluster {
+        /// The survivor.
+        id: MemberId,
+    },
     /// Splits the network, in place of any earlier split. Nodes that are not listed form one more group.
     Partition {
         /// The nodes that still reach each other.

@@ -1,6 +1,6 @@
 //! What has happened, in plain words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -85,6 +85,8 @@ pub(super) struct Timeline {
     serial: u64,
     /// Every member that there has been, or that was proposed.
     names: BTreeMap<MemberId, String>,
+    /// Those that were removed, whose names are free again.
+    retired: BTreeSet<MemberId>,
     /// The nodes that think they lead, and in which term.
     leaders: BTreeMap<MemberId, u64>,
     has_quorum: bool,
@@ -122,10 +124,11 @@ impl Timeline {
         self.names.get(&id).cloned().unwrap_or_else(|| node::numbered(id).name)
     }
 
-    /// A node's name, with its ID if another node has had that name too.
+    /// A node's name, with its ID if another member has that name too.
     pub(super) fn label(&self, id: MemberId) -> String {
         let name = self.name(id);
-        let is_shared = self.names.iter().any(|(other, theirs)| *other != id && *theirs == name);
+        let is_shared =
+            self.names.iter().any(|(other, theirs)| *other != id && *theirs == name && !self.retired.contains(other));
         if is_shared { format!("{} ({id})", name.escape_debug()) } else { name.escape_debug().to_string() }
     }
 
@@ -178,6 +181,7 @@ impl Timeline {
             }
         };
         self.events.push(Event { at_ms, kind, node: change.member_id(), text });
+        self.retired.extend(&outcome.removed_peers);
         self.history.push(outcome.clone());
     }
 
@@ -223,6 +227,7 @@ impl Timeline {
             Action::Restart { id } => format!("restart {}", label(id)),
             Action::WipeDisk { id } => format!("wipe the disk of {}", label(id)),
             Action::SwapBinary { id, version } => format!("swap the binary of {} for {version}", label(id)),
+            Action::ForceNewCluster { id } => format!("force a new cluster from the data of {}", label(id)),
             Action::Partition { groups } => {
                 let group = |ids: &Vec<MemberId>| ids.iter().map(label).collect::<Vec<_>>().join(", ");
                 format!("split off {}", groups.iter().map(group).collect::<Vec<_>>().join(" | "))

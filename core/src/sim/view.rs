@@ -67,6 +67,8 @@ pub struct NodeView {
     pub stop_error: Option<Error>,
     /// Whether its ID is retired, whether or not it knows.
     pub is_removed: bool,
+    /// Whether its disk was wiped after it had stored a log, so that it cannot rejoin.
+    pub has_lost_data: bool,
     /// The version of its binary.
     pub binary_version: Version,
     /// What it takes itself to be.
@@ -310,7 +312,8 @@ impl Node {
             state,
             stop_reason: stop.map(Stop::reason),
             stop_error: if let Some(Stop::Failed(error)) = stop { Some(error.clone()) } else { None },
-            is_removed: latest.is_removed(id),
+            is_removed: latest.is_removed(id) || self.is_abandoned,
+            has_lost_data: self.has_lost_data(),
             binary_version: self.rules.binary_version().clone(),
             role,
             leader: driver.and_then(|driver| driver.leader()),

@@ -40,12 +40,32 @@ impl Evidence {
     }
 }
 
-/// The plan for a simulated cluster, and the action that is due, as a pair.
 #[wasm_bindgen]
-pub fn plan(cluster: &[u8], observations: &str, names: &str, goal: &str) -> Result<String> {
-    let names: Vec<(MemberId, String)> = from_json(names)?;
-    let cluster = sim::with_node_names(Cluster::read(&mut Arguments::new(cluster))?, names);
-    let observations: Observations = from_json(observations)?;
-    let plan = inspect::plan_cluster(&cluster, &observations, &from_json(goal)?, &Default::default())?;
-    to_json(&(&plan, sim::due_action(&plan, &observations)))
+pub fn read_declared(source: &str, bytes: &[u8]) -> Result<String> {
+    to_json(&inspect::read_declared(source, bytes)?)
+}
+
+/// A simulated cluster at one moment.
+#[wasm_bindgen]
+pub struct Situation(Cluster, Observations);
+
+#[wasm_bindgen]
+impl Situation {
+    #[wasm_bindgen(constructor)]
+    pub fn new(cluster: &[u8], observations: &str, names: &str) -> Result<Self> {
+        let names: Vec<(MemberId, String)> = from_json(names)?;
+        Ok(Self(sim::with_node_names(Cluster::read(&mut Arguments::new(cluster))?, names), from_json(observations)?))
+    }
+
+    /// The plan, and the action that is due, as a pair.
+    pub fn plan(&self, goal: &str, advice: &str) -> Result<String> {
+        let mut options = inspect::PlanOptions::default();
+        options.advice = from_json(advice)?;
+        let plan = inspect::plan_cluster(&self.0, &self.1, &from_json(goal)?, &options)?;
+        to_json(&(&plan, sim::due_action(&plan, &self.1)))
+    }
+
+    pub fn repair(&self, policy: &str, memory: &str, now_ms: u32) -> Result<String> {
+        to_json(&inspect::next_cluster_repair(&self.0, &self.1, &from_json(policy)?, memory, now_ms.into())?)
+    }
 }

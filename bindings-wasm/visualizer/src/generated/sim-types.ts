@@ -48,12 +48,21 @@ export type Action =
       id: core.MemberId;
     }
   | {
-      /** Gives a node another binary, and restarts it if it runs. */
+      /**
+       * Gives a node another binary, and restarts it if it runs. Going back to etcd 3.4, it gets
+       * `--next-cluster-version-compatible`.
+       */
       kind: "swap_binary";
       /** The node. */
       id: core.MemberId;
       /** The binary's version. */
       version: core.Version;
+    }
+  | {
+      /** Stops every other node for good, and restarts this one as the only member, as `--force-new-cluster` does. */
+      kind: "force_new_cluster";
+      /** The survivor. */
+      id: core.MemberId;
     }
   | {
       /** Splits the network, in place of any earlier split. Nodes that are not listed form one more group. */
@@ -137,12 +146,21 @@ export type ActionInput =
       id: core.MemberId;
     }
   | {
-      /** Gives a node another binary, and restarts it if it runs. */
+      /**
+       * Gives a node another binary, and restarts it if it runs. Going back to etcd 3.4, it gets
+       * `--next-cluster-version-compatible`.
+       */
       kind: "swap_binary";
       /** The node. */
       id: core.MemberId;
       /** The binary's version. */
       version: core.Version;
+    }
+  | {
+      /** Stops every other node for good, and restarts this one as the only member, as `--force-new-cluster` does. */
+      kind: "force_new_cluster";
+      /** The survivor. */
+      id: core.MemberId;
     }
   | {
       /** Splits the network, in place of any earlier split. Nodes that are not listed form one more group. */
@@ -386,6 +404,8 @@ export interface NodeView {
   stopError: RosterError | null;
   /** Whether its ID is retired, whether or not it knows. */
   isRemoved: boolean;
+  /** Whether its disk was wiped after it had stored a log, so that it cannot rejoin. */
+  hasLostData: boolean;
   /** The version of its binary. */
   binaryVersion: core.Version;
   /** What it takes itself to be. */

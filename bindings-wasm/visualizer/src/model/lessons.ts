@@ -1,5 +1,8 @@
 // Each lesson is a script for a real run. Its words say what to look at; what happens is the simulator's doing.
 
+import type * as Advisor from "./advisor.js";
+import { Player } from "./player.js";
+import { REPAIR_EVERY_MS, Repairer } from "./repairer.js";
 import { encodeRun, STEP_MS } from "./simulation.js";
 import type { ActionInput, SetupInput, TimedActionInput } from "./types.js";
 
@@ -10,6 +13,8 @@ export interface Lesson {
   setup: SetupInput;
   steps: LessonStep[];
   moral: string;
+  /** Standing repair looks after the cluster, and what it does becomes part of the run. */
+  hasRepair?: true;
 }
 
 export interface LessonStep {
@@ -38,6 +43,24 @@ export function runOf(lesson: Lesson): string {
     return { atMs: (stops[at] ?? 0) + STEP_MS, action, force };
   };
   return encodeRun({ setup: lesson.setup, actions: lesson.steps.map(timed) });
+}
+
+/** The script, with all that standing repair does about it. */
+export function repairedRunOf(lesson: Lesson, advisor: typeof Advisor): string {
+  const player = new Player(encodeRun({ setup: lesson.setup }), 0, 0);
+  const repairer = new Repairer(advisor, player, new Map());
+  const stops = stopsOf(lesson);
+  for (const [at, { action, force = false }] of lesson.steps.entries()) {
+    player.seek((stops[at] ?? 0) + STEP_MS);
+    player.act(action, force);
+    while (player.view.nowMs + REPAIR_EVERY_MS < (stops[at + 1] ?? 0)) {
+      player.seek(player.view.nowMs + REPAIR_EVERY_MS);
+      repairer.tend();
+    }
+  }
+  const run = player.sim.encodedRun();
+  player.sim.free();
+  return run;
 }
 
 const etcd = (founders: number, binaryVersion = "3.6.14"): SetupInput => ({
@@ -251,5 +274,34 @@ export const LESSONS: readonly Lesson[] = [
     ],
     moral:
       "With every member on 3.5, the downgrade ended by itself. Going up, the binaries move first; going down, the cluster version does.",
+  },
+  {
+    id: "repair",
+    title: "Standing repair",
+    teaser: "You break it, and it mends what it safely can.",
+    setup: etcd(3),
+    hasRepair: true,
+    steps: [
+      {
+        text: "Standing repair watches these three voters. It acts only on what has lasted, and only as the planner allows.",
+        button: "Crash n3",
+        action: crash("3"),
+        forMs: 9000,
+      },
+      {
+        text: "It waited in case n3 came back by itself, and then started it on its own data, which loses nothing. Now do some lasting damage.",
+        button: "Wipe the disk of n2",
+        action: { kind: "wipe_disk", id: "2" },
+        forMs: 30_000,
+      },
+      {
+        text: "n2 could not start and stayed dead. So repair removed it, added a new n2 as a learner, and promoted that. Now cut every voter off from the others.",
+        button: "Split the network three ways",
+        action: { kind: "partition", groups: [["1"], ["3"]] },
+        forMs: 15_000,
+      },
+    ],
+    moral:
+      "Without a quorum, repair does nothing: it cannot tell dead members from a broken network, and only a person may give data up. Switch it on in the Change tab, and try to fool it.",
   },
 ];

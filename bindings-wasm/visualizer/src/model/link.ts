@@ -7,6 +7,9 @@ const VERSION = "v1";
 const MOST_LINK_CHARACTERS = 64 * 1024;
 const MOST_JSON_BYTES = 1024 * 1024;
 
+/** Pairs of a name and its zone. They only group nodes, and play no part in the run. */
+export type Zones = [string, string][];
+
 export interface Saved {
   /** The core's JSON, which the core alone reads and bounds. */
   run: string;
@@ -15,6 +18,7 @@ export interface Saved {
   lesson: string | null;
   /** What its author saw at `atMs`. Another release may play the same run differently, and can tell by this. */
   scene?: string;
+  zones?: Zones;
 }
 
 /** Who leads, votes and runs, and the versions. Links hold this text, so its form stays. */
@@ -25,12 +29,16 @@ export function sceneOf({ leader, configuration, nodes, clusterVersion, downgrad
 }
 
 export function parseSaved(text: string): Saved {
-  const { run, atMs, endMs, lesson, scene } = (JSON.parse(text) ?? {}) as Partial<Record<keyof Saved, unknown>>;
+  const { run, atMs, endMs, lesson, scene, zones } = (JSON.parse(text) ?? {}) as Partial<Record<keyof Saved, unknown>>;
   const isTime = (ms: unknown): ms is number => Number.isInteger(ms) && Number(ms) >= 0;
   if (typeof run !== "string" || !isTime(atMs) || !isTime(endMs) || atMs > endMs) throw new Error("it holds no run");
   if (endMs > LONGEST_RUN_MS) throw new Error(`its run is longer than ${LONGEST_RUN_MS / 60_000} minutes`);
-  const saved = { run, atMs, endMs, lesson: typeof lesson === "string" ? lesson : null };
-  return typeof scene === "string" ? { ...saved, scene } : saved;
+  const isPair = (pair: unknown) =>
+    Array.isArray(pair) && pair.length === 2 && pair.every((it) => typeof it === "string");
+  const saved: Saved = { run, atMs, endMs, lesson: typeof lesson === "string" ? lesson : null };
+  if (typeof scene === "string") saved.scene = scene;
+  if (Array.isArray(zones) && zones.every(isPair)) saved.zones = zones;
+  return saved;
 }
 
 export async function toFragment(saved: Saved): Promise<string> {

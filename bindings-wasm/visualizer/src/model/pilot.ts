@@ -22,6 +22,8 @@ export class Pilot {
   #due: ActionInput | null = null;
   /** Each step that it has taken, with what was left of the plan, unless someone else has acted since. */
   #taken: { atMs: number; step: Step; rest: Plan | null }[] = [];
+  /** A goal records how far its work has come, so going back in time goes back to an earlier one. */
+  #goals: { atMs: number; goal: GoalInput }[];
   /** The fewest steps that have been left, and since when. */
   #best = { steps: Number.POSITIVE_INFINITY, sinceMs: 0 };
 
@@ -30,6 +32,7 @@ export class Pilot {
     this.#advise = advise;
     this.#player = player;
     this.plan = advise(player.sim, player.view, goal).plan;
+    this.#goals = [{ atMs: 0, goal: this.plan.goal }];
   }
 
   /** The steps that have been taken by now. */
@@ -53,7 +56,11 @@ export class Pilot {
       [this.plan, this.#due, this.obstacle] = [last.rest, null, null];
       return;
     }
-    const { plan, action } = this.#advise(sim, view, this.plan.goal);
+    const known = this.#goals.findLast(({ atMs }) => atMs <= view.nowMs);
+    const { plan, action } = this.#advise(sim, view, known?.goal ?? this.plan.goal);
+    if (this.isFlying && known === this.#goals.at(-1) && JSON.stringify(known?.goal) !== JSON.stringify(plan.goal)) {
+      this.#goals.push({ atMs: view.nowMs, goal: plan.goal });
+    }
     const judgement = action && sim.judge(action);
     const isBarred = judgement?.outlook === "refused" || judgement?.outlook === "impossible";
     [this.plan, this.#due, this.obstacle] = [
@@ -64,6 +71,12 @@ export class Pilot {
     if (plan.answer !== "fine" || this.#isRewound) return;
     if (plan.steps.length < this.#best.steps) this.#best = { steps: plan.steps.length, sinceMs: view.nowMs };
     this.isFlying &&= plan.steps.length > 0;
+  }
+
+  takeOff(): void {
+    this.branch();
+    this.isFlying = true;
+    this.fly();
   }
 
   /** Looks, and takes the action that is due. */
@@ -79,6 +92,7 @@ export class Pilot {
 
   /** The run takes another course from now, so what came later is forgotten, and patience starts afresh. */
   branch(): void {
+    this.#goals = this.#goals.filter(({ atMs }) => atMs <= this.#player.view.nowMs);
     this.#taken = this.taken.map((taken) => ({ ...taken, rest: null }));
     this.#best = { steps: Number.POSITIVE_INFINITY, sinceMs: this.#player.view.nowMs };
   }

@@ -120,11 +120,15 @@ export class Player {
     while (this.past === past && this.view.nowMs < untilMs) this.seek(this.view.nowMs + STEP_MS);
   }
 
-  /** A node's name, with its ID if another node has that name too. */
+  ownName(id: MemberId): string {
+    return this.view.nodes.find((node) => node.id === id)?.name ?? id;
+  }
+
+  /** A node's name, with its ID if another member has that name too. */
   name(id: MemberId): string {
-    const { nodes } = this.view;
-    const name = nodes.find((node) => node.id === id)?.name ?? id;
-    return nodes.some((node) => node.id !== id && node.name === name) ? `${name} (${id})` : name;
+    const name = this.ownName(id);
+    const isShared = this.view.nodes.some((node) => node.id !== id && node.name === name && !node.isRemoved);
+    return isShared ? `${name} (${id})` : name;
   }
 
   /** The last action, if its effects may still be to come. */

@@ -1,9 +1,11 @@
 // All that the page holds: the run, how it is being played, and what the person is looking at.
 
-import { LESSONS, type Lesson, runOf, stopsOf } from "./lessons.js";
-import { fromFragment, type Saved, sceneOf } from "./link.js";
+import type * as Advisor from "./advisor.js";
+import { LESSONS, type Lesson, repairedRunOf, runOf, stopsOf } from "./lessons.js";
+import { fromFragment, type Saved, sceneOf, type Zones } from "./link.js";
 import { Pilot } from "./pilot.js";
 import { LONGEST_RUN_MS, type Pace, Player } from "./player.js";
+import { Repairer } from "./repairer.js";
 import { encodeRun, messageOf } from "./simulation.js";
 import { storedSpeed, storedWork, storeWork } from "./storage.js";
 import type { ActionInput, GoalInput, MemberId, SetupInput } from "./types.js";
@@ -26,6 +28,9 @@ export class Session extends EventTarget {
   player = new Player(encodeRun({ setup: FIRST_CLUSTER }), 0, 0);
   lesson: Lesson | null = null;
   pilot: Pilot | null = null;
+  repairer: Repairer | null = null;
+  /** By the name of each node. */
+  zones: ReadonlyMap<string, string> = new Map();
   isPlaying = true;
   speed = storedSpeed();
   tab: Tab = "learn";
@@ -36,7 +41,7 @@ export class Session extends EventTarget {
   /** The person's own runs that others have replaced, the latest last. */
   setAside: Saved[] = [];
   /** A real cluster has been read since this run was loaded, and could be mistaken for the one on the stage. */
-  unrehearsed: { setup: SetupInput | null } | null = null;
+  unrehearsed: { setup: SetupInput | null; zones: Zones } | null = null;
   /** Whether the run is more than the first cluster or a lesson's script, which can be had again. */
   #isOwn = false;
   #sinceChangeMs = 0;
@@ -54,13 +59,17 @@ export class Session extends EventTarget {
   }
 
   show(
-    state: Partial<Pick<Session, "tab" | "selected" | "notice" | "speed" | "isPlaying" | "pilot" | "unrehearsed">>,
+    state: Partial<
+      Pick<Session, "tab" | "selected" | "notice" | "speed" | "isPlaying" | "pilot" | "repairer" | "unrehearsed">
+    >,
   ): void {
     this.update(() => Object.assign(this, state));
   }
 
   get pace(): Pace {
-    return { speed: this.speed, isAwaited: this.nextStop() !== undefined || this.pilot?.isOnTheWay === true };
+    const isRepairing = Boolean(this.repairer?.remarks.length) && this.player.view.failureTolerance !== null;
+    const isAwaited = this.nextStop() !== undefined || this.pilot?.isOnTheWay === true || isRepairing;
+    return { speed: this.speed, isAwaited };
   }
 
   tick(realMs: number): void {
@@ -80,7 +89,8 @@ export class Session extends EventTarget {
       this.show({ isPlaying: false, notice: { text: JOINT_PAUSE, isError: false } });
     } else if (!this.isPlaying || player.past !== past || this.#sinceChangeMs >= CHANGE_EVERY_MS) {
       if (!player.isJoint && this.notice?.text === JOINT_PAUSE) this.notice = null;
-      this.update(() => this.pilot?.fly(), "The planner cannot go on");
+      // Like the lock on a real cluster, this lets only one of them make changes.
+      this.update(() => (this.pilot?.isFlying ? this.pilot.fly() : this.repairer?.tend()), "The planner cannot go on");
     } else {
       this.dispatchEvent(new Event("frame"));
     }
@@ -113,39 +123,46 @@ export class Session extends EventTarget {
       // Whoever acts wants to see what comes of it, even if the run was paused.
       [this.lesson, this.notice, this.isPlaying, this.#isOwn] = [null, null, true, true];
       this.pilot?.branch();
+      this.repairer?.branch();
       this.player.act(action, force);
     });
   }
 
-  async plan(goal: GoalInput): Promise<void> {
-    try {
-      const advisor = await import("./advisor.js");
-      await advisor.load();
-      this.show({ pilot: new Pilot(advisor.advise, this.player, goal), notice: null });
-    } catch (thrown) {
-      this.show({ notice: complaint("No plan can be made", thrown) });
-    }
+  plan(goal: GoalInput): Promise<void> {
+    return this.#withAdvisor("No plan can be made", ({ advise }) => {
+      [this.pilot, this.notice] = [new Pilot(advise, this.player, goal), null];
+    });
   }
 
   fly(): void {
     this.update(() => {
-      this.pilot?.branch();
-      if (this.pilot) this.pilot.isFlying = true;
       [this.lesson, this.isPlaying, this.#isOwn] = [null, true, true];
-      this.pilot?.fly();
+      this.repairer?.branch();
+      this.pilot?.takeOff();
     });
   }
 
-  start(setup: SetupInput): void {
+  startRepair(): Promise<void> {
+    return this.#withAdvisor("Repair cannot start", (advisor) => {
+      if (this.lesson) this.leaveLesson();
+      this.repairer = new Repairer(advisor, this.player, this.zones);
+      [this.isPlaying, this.tab, this.#isOwn] = [true, "change", true];
+    });
+  }
+
+  start(setup: SetupInput, zones: Zones): void {
     this.update(() => {
-      this.#replace({ run: encodeRun({ setup }), atMs: 0, endMs: 0, lesson: null });
+      this.#replace({ run: encodeRun({ setup }), atMs: 0, endMs: 0, lesson: null, zones });
       [this.isPlaying, this.tab] = [true, "change"];
     }, "That cluster cannot be simulated");
   }
 
   teach(lesson: Lesson): void {
     const [atMs = 0] = stopsOf(lesson);
-    this.update(() => this.#replace({ run: runOf(lesson), atMs, endMs: atMs, lesson: lesson.id }));
+    const begin = (run: string) => this.#replace({ run, atMs, endMs: atMs, lesson: lesson.id });
+    if (lesson.hasRepair)
+      this.#withAdvisor("The lesson cannot start", (advisor) => begin(repairedRunOf(lesson, advisor)));
+    else this.update(() => begin(runOf(lesson)));
   }
 
   /** Keeps the cluster as the lesson has left it so far, and drops the rest of the script. */
@@ -172,7 +189,14 @@ export class Session extends EventTarget {
 
   saved(): Saved {
     const { sim, view, endMs } = this.player;
-    return { run: sim.encodedRun(), atMs: view.nowMs, endMs, lesson: this.lesson?.id ?? null, scene: sceneOf(view) };
+    const saved = {
+      run: sim.encodedRun(),
+      atMs: view.nowMs,
+      endMs,
+      lesson: this.lesson?.id ?? null,
+      scene: sceneOf(view),
+    };
+    return this.zones.size > 0 ? { ...saved, zones: [...this.zones] } : saved;
   }
 
   async open(fragment: string): Promise<void> {
@@ -207,6 +231,16 @@ export class Session extends EventTarget {
     }, "Your earlier run cannot be opened");
   }
 
+  async #withAdvisor(what: string, change: (advisor: typeof Advisor) => void): Promise<void> {
+    try {
+      const advisor = await import("./advisor.js");
+      await advisor.load();
+      this.update(() => change(advisor), what);
+    } catch (thrown) {
+      this.show({ notice: complaint(what, thrown) });
+    }
+  }
+
   get #stops(): number[] {
     return this.lesson ? stopsOf(this.lesson) : [];
   }
@@ -218,7 +252,7 @@ export class Session extends EventTarget {
   }
 
   /** Changes nothing unless the whole run is accepted. */
-  #load({ run, atMs, endMs, lesson: id }: Saved): void {
+  #load({ run, atMs, endMs, lesson: id, zones }: Saved): void {
     const player = new Player(run, atMs, endMs);
     this.player.sim.free();
     this.player = player;
@@ -226,6 +260,7 @@ export class Session extends EventTarget {
     this.tab = this.lesson || player.run.actions.length === 0 ? "learn" : "change";
     [this.isPlaying, this.selected, this.notice, this.pilot] = [false, null, null, null];
     [this.#isOwn, this.unrehearsed] = [this.lesson === null, null];
+    [this.repairer, this.zones] = [null, new Map(zones)];
     this.generation += 1;
   }
 }
@@ -234,5 +269,7 @@ export class Session extends EventTarget {
 function isRunOf(lesson: Lesson, player: Player): boolean {
   const own = new Player(runOf(lesson), 0, 0);
   own.sim.free();
-  return JSON.stringify(own.run) === JSON.stringify(player.run);
+  const times = own.run.actions.map(({ atMs }) => atMs);
+  const actions = player.run.actions.filter(({ atMs }) => !lesson.hasRepair || times.includes(atMs));
+  return JSON.stringify(own.run) === JSON.stringify({ ...player.run, actions });
 }

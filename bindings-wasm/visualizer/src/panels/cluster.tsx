@@ -2,6 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { useSession } from "../hooks.js";
+import { REPAIR_TIMES } from "../model/repairer.js";
 import { parseDowngradeTarget } from "../model/simulation.js";
 import type { ActionInput, ChangeInput, MemberId } from "../model/types.js";
 import { count, line, standingInWords } from "../words.js";
@@ -33,6 +34,8 @@ export function ClusterActions() {
         ))}
       </ul>
 
+      <Repair />
+
       <h3>Members</h3>
       <ActionRow title="Add a learner" action={request({ kind: "add", member: { ...member, isLearner: true } })} />
       <ActionRow title="Add a voter" action={request({ kind: "add", member })} />
@@ -40,6 +43,7 @@ export function ClusterActions() {
 
       <h3>Network</h3>
       <Partition />
+      <ZoneOutages />
       <Cut />
       <Loss />
       <ActionRow title="Heal every split and cut" action={{ kind: "heal" }} />
@@ -53,6 +57,32 @@ export function ClusterActions() {
       <ActionRow title="Cancel the downgrade" action={request({ kind: "cancel_downgrade" })} />
     </>
   );
+}
+
+function Repair() {
+  const session = useSession();
+  const { repairer } = session;
+  const toggle = () => (repairer ? session.show({ repairer: null }) : session.startRepair());
+  return (
+    <>
+      <label class="switch">
+        <input type="checkbox" checked={repairer !== null} onChange={toggle} /> Standing repair
+      </label>
+      <p class="hint">
+        It keeps the voters that there are when you switch it on. It restarts one that has been dead for{" "}
+        {REPAIR_TIMES.settleMs / 1000} seconds, and replaces one that stays dead for {REPAIR_TIMES.deadAfterMs / 1000}.
+      </p>
+    </>
+  );
+}
+
+function ZoneOutages() {
+  const { player, zones } = useSession();
+  const nodes = player.view.nodes.filter(({ isRemoved }) => !isRemoved);
+  const idsIn = (zone: string) => nodes.filter(({ name }) => zones.get(name) === zone).map(({ id }) => id);
+  return [...new Set(nodes.flatMap(({ name }) => zones.get(name) ?? []))].map((zone) => (
+    <ActionRow key={zone} title={`Cut off zone ${zone}`} action={{ kind: "partition", groups: [idsIn(zone)] }} />
+  ));
 }
 
 function Joint() {

@@ -26,7 +26,9 @@ export function Load({ dropped }: { dropped: readonly File[] }) {
   }, [dropped]);
   useEffect(() => {
     const rehearsal = reading?.rehearsal;
-    session.show({ unrehearsed: reading && { setup: typeof rehearsal === "object" ? rehearsal.setup : null } });
+    session.show({
+      unrehearsed: reading && { setup: typeof rehearsal === "object" ? rehearsal.setup : null, zones: reading.zones },
+    });
   }, [reading]);
   const paste = async () => {
     if (await add([new File([text], "the paste")])) setText("");
@@ -44,8 +46,8 @@ export function Load({ dropped }: { dropped: readonly File[] }) {
     <>
       <h2>Rehearse on your own cluster</h2>
       <p class="lede">
-        Paste etcdctl's output or a log, or drop a snapshot file. Each source adds to the others. Nothing leaves the
-        browser.
+        Paste etcdctl's output or a log, or drop a snapshot file or a declared cluster. Each source adds to the others.
+        Nothing leaves the browser.
       </p>
       <label class="field">
         etcdctl output, or a log
@@ -135,7 +137,7 @@ function useSources() {
   return { sources, failures, isReading: pending > 0, add, remove, assess };
 }
 
-function Report({ reading: { status, rehearsal } }: { reading: Advisor.Reading }) {
+function Report({ reading: { status, rehearsal, zones } }: { reading: Advisor.Reading }) {
   const session = useSession();
   if (!status) return null;
   const notes = [...status.assumptions, ...status.notes.map(({ message }) => message)];
@@ -154,7 +156,7 @@ function Report({ reading: { status, rehearsal } }: { reading: Advisor.Reading }
           There is nothing to rehearse on: <Prose text={rehearsal} />.
         </p>
       ) : (
-        <button type="button" class="onward primary" onClick={() => session.start(rehearsal.setup)}>
+        <button type="button" class="onward primary" onClick={() => session.start(rehearsal.setup, zones)}>
           Rehearse on this cluster <Icon name="arrow" />
         </button>
       )}

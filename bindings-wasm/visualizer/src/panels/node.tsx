@@ -57,6 +57,7 @@ export function NodePanel({ node }: { node: NodeView }) {
         <TextField label="Peer URLs, with commas between" value={urls} onChange={setUrls} />
       </ActionRow>
       <ActionRow title="Remove" action={request({ kind: "remove", id })} />
+      <ActionRow title="Force a new cluster from it" action={{ kind: "force_new_cluster", id }} />
 
       <OwnView id={id} />
     </>

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { revealStage, useSession } from "../hooks.js";
 import { Icon } from "../icons.js";
 import { PATIENCE_MS, type Pilot, type Step } from "../model/pilot.js";
-import type { GoalInput, MemberId, Plan } from "../model/types.js";
+import type { GoalInput, Plan } from "../model/types.js";
 import { Choice, TextField, VERSIONS, versionAfter } from "./fields.js";
 import { Prose } from "./prose.js";
 import { ActionRow } from "./verdict.js";
@@ -15,6 +15,8 @@ const GOALS = [
   ["remove", "Remove a member"],
   ["members", "Have exactly these voters"],
   ["version", "Upgrade or downgrade"],
+  ["restart", "Restart every member"],
+  ["recover", "Recover a lost quorum"],
 ] as const;
 
 type Kind = (typeof GOALS)[number][0];
@@ -30,14 +32,13 @@ function GoalForm() {
   const members = player.sim.members();
   const rules = player.run.setup.rules;
   const pairs = (name: string, urls: string[]) => urls.map((url) => `${name}=${url}`).join(",");
-  const nameOf = (id: MemberId) => player.view.nodes.find((node) => node.id === id)?.name ?? id;
   const next = player.sim.nextMember();
   const running = player.view.nodes.find(({ isRemoved }) => !isRemoved)?.binaryVersion ?? rules.binaryVersion;
 
   const [kind, setKind] = useState<Kind>("replace");
   const [id, setId] = useState(members[0]?.id ?? "");
   const [newcomer, setNewcomer] = useState(pairs(next.name, next.peerUrls));
-  const [list, setList] = useState(members.map(({ id, peerUrls }) => pairs(nameOf(id), peerUrls)).join(",\n"));
+  const [list, setList] = useState(members.map(({ id, peerUrls }) => pairs(player.ownName(id), peerUrls)).join(",\n"));
   const [version, setVersion] = useState(versionAfter(rules.kind, running));
   const member = `0x${id}`;
   const goals: Record<Kind, GoalInput> = {
@@ -46,6 +47,8 @@ function GoalForm() {
     remove: { kind: "remove", member },
     members: { kind: "members", members: list },
     version: { kind: "version", version },
+    restart: { kind: "restart" },
+    recover: { kind: "recover" },
   };
   const goal = goals[kind];
 
@@ -67,6 +70,11 @@ function GoalForm() {
           <textarea rows={6} wrap="off" value={list} onInput={(event) => setList(event.currentTarget.value)} />
         </label>
       )}
+      {kind === "recover" && (
+        <p class="hint">
+          A member whose disk you have wiped counts as lost. One that has only crashed is started again.
+        </p>
+      )}
       <button type="button" class="onward primary" onClick={() => session.plan(goal)}>
         Make a plan <Icon name="arrow" />
       </button>
@@ -87,6 +95,8 @@ function Instruction({ step: { description, outage, flags, command } }: { step: 
 function Progress({ pilot }: { pilot: Pilot }) {
   const session = useSession();
   const { plan, taken, isFlying, isOnTheWay, isStuck } = pilot;
+  // A plan with steps has its own way back to a quorum.
+  const recovery = plan.steps.length === 0 && plan.recovery;
   const remarks = [hindrance(pilot) ?? [], plan.reasons, plan.instead].flat();
   const fly = () => {
     revealStage();
@@ -103,8 +113,8 @@ function Progress({ pilot }: { pilot: Pilot }) {
           <Prose text={remarks.join(" ")} />
         </p>
       )}
-      {(isStuck || plan.recovery) && <Cures />}
-      {plan.recovery && <Recovery recovery={plan.recovery} />}
+      {(isStuck || recovery) && <Cures />}
+      {recovery && <Recovery recovery={recovery} />}
       {!isOnTheWay && plan.steps.length > 0 && (
         <button type="button" class="onward primary" onClick={fly}>
           {isStuck ? "Try again" : "Carry it out"} <Icon name="play" />
@@ -153,9 +163,15 @@ function Cures() {
 }
 
 function Recovery({ recovery: { steps, mayLose } }: { recovery: NonNullable<Plan["recovery"]> }) {
+  const session = useSession();
   return (
     <>
       <h3>Recovery</h3>
+      {session.pilot?.plan.goal.kind !== "recover" && (
+        <button type="button" class="onward" onClick={() => session.plan({ kind: "recover" })}>
+          Plan the recovery <Icon name="arrow" />
+        </button>
+      )}
       <ol class="steps" aria-label="Recovery">
         {steps.map((step) => (
           <li key={step}>

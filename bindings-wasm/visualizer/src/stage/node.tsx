@@ -16,6 +16,7 @@ const LOG_CELLS = 8;
 interface Props {
   node: NodeView;
   name: string;
+  zone: string;
   view: View;
   seat: Point;
   isLabelAbove: boolean;
@@ -23,7 +24,7 @@ interface Props {
   onSelect: () => void;
 }
 
-export function Node({ node, name, view, seat, isLabelAbove, isSelected, onSelect }: Props) {
+export function Node({ node, name, zone, view, seat, isLabelAbove, isSelected, onSelect }: Props) {
   const standing = standingOf(node);
   const badge = BADGES[standing];
   const short = shortName(node, view.nodes);
@@ -58,6 +59,7 @@ export function Node({ node, name, view, seat, isLabelAbove, isSelected, onSelec
           {isIdleLearner && " learner"}
           {votersOutgoing.length > 0 && halves.length > 0 && <span class="half"> {halves.join(" + ")}</span>}
         </span>{" "}
+        {zone && <span class="name">Zone {zone} </span>}
         <span class="facts">
           <span class="term">term {node.term} · </span>v{node.binaryVersion}
         </span>{" "}

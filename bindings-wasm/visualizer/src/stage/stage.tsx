@@ -61,7 +61,9 @@ export function Stage() {
 function Scene({ width, height }: { width: number; height: number }) {
   const session = useSession("frame");
   const { view, clockMs } = session.player;
-  const cast = castOf(view);
+  const zoneOf = ({ name }: NodeView) => session.zones.get(name) ?? "";
+  // The nodes of a zone sit side by side.
+  const cast = castOf(view).toSorted((a, b) => zoneOf(a).localeCompare(zoneOf(b)));
   const islands = islandsOf(view, cast);
   const seats = useGlide(seatsOf(islands.flat(), width, height));
   const { voters, votersOutgoing } = view.configuration;
@@ -81,6 +83,12 @@ function Scene({ width, height }: { width: number; height: number }) {
       <svg width={width} height={height} aria-hidden="true">
         {islands.length > 1 &&
           islands.map((ids) => <Hull key={ids[0]} sort="island" margin={radius + 9} ids={ids} seats={seats} />)}
+        {islands.length === 1 &&
+          votersOutgoing.length === 0 &&
+          [...new Set(cast.map(zoneOf))].filter(Boolean).map((zone) => {
+            const ids = cast.filter((node) => zoneOf(node) === zone).map(({ id }) => id);
+            return <Hull key={zone} sort="zone" margin={radius + 9} ids={ids} seats={seats} />;
+          })}
         {votersOutgoing.length > 0 && (
           <>
             <Hull
@@ -109,6 +117,7 @@ function Scene({ width, height }: { width: number; height: number }) {
             key={node.id}
             node={node}
             name={session.player.name(node.id)}
+            zone={zoneOf(node)}
             view={view}
             seat={seat}
             isLabelAbove={cast.length > 2 && seat.y < height / 2 - 10}

@@ -4,7 +4,7 @@ import type { MemberId } from "../model/types.js";
 import { count, line } from "../words.js";
 
 export function Status() {
-  const { player } = useSession();
+  const { player, repairer } = useSession();
   const { view } = player;
   const { failureTolerance: spare, configuration, quorum, quorumOutgoing } = view;
   const [tone, icon, headline] =
@@ -44,6 +44,11 @@ export function Status() {
           votes={view.votes}
         />
       </div>
+      {repairer && (
+        <p class="repair">
+          <b>Standing repair.</b> {repairer.remarks.join(" ") || "There is nothing to do."}
+        </p>
+      )}
     </div>
   );
 }

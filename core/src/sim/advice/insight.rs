@@ -18,18 +18,32 @@ impl Simulation {
             Some(best) if self.leader().is_none() || self.is_leader_cut_off() => {
                 Observations { leader: None, ..self.observed_by(best) }
             }
-            _ => self.observations(),
+            Some(_) => self.observations(),
+            None => self.with_commit_indexes(self.observations()),
         }
+    }
+
+    /// Without a quorum, a recovery goes by how much each disk has committed.
+    fn with_commit_indexes(&self, mut observations: Observations) -> Observations {
+        for seen in &mut observations.members {
+            seen.match_index = self.position(seen.id).ok().map(|at| self.nodes[at].log().hard_state.commit);
+        }
+        observations
+    }
+
+    /// The nodes whose logs still count.
+    fn current_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(|node| !node.is_abandoned)
     }
 
     /// With the links of this network, which need not be the present one.
     pub(super) fn insight(&self, network: &Network) -> Insight {
         let pairs = self.running().flat_map(|a| self.running().map(move |b| (a, b)));
         let end = |node: &Node| node.log().last_index().ok().map(|index| (node.log().term(index).ok(), index));
-        let newest = self.nodes.iter().map(end).max();
+        let newest = self.current_nodes().map(end).max();
         Insight {
             links: pairs.filter(|&(a, b)| network.connects(a, b)).collect(),
-            foremost: self.nodes.iter().filter(|node| Some(end(node)) == newest).map(Node::id).collect(),
+            foremost: self.current_nodes().filter(|node| Some(end(node)) == newest).map(Node::id).collect(),
             pending: self.pending_configurations(),
         }
     }
@@ -41,7 +55,7 @@ impl Simulation {
     /// A change may still commit if it is on its way to the leader, or in a log that could win an election.
     fn pending_configurations(&self) -> Vec<Configuration> {
         let (latest, applied) = &self.latest;
-        let logs = || self.nodes.iter().map(Node::log);
+        let logs = || self.current_nodes().map(Node::log);
         // An entry of an older term than a committed one can only be overwritten.
         let committed_term = logs().filter_map(|log| log.term(log.hard_state.commit).ok()).max();
         let logged = logs()

@@ -88,6 +88,11 @@ impl Simulation {
                 let reason = format!("{who} forgets its log and its votes, so it can never rejoin.");
                 harm(reason, Some(format!("Remove {who} first.")))
             }
+            Action::ForceNewCluster { id } => {
+                let who = self.timeline.label(id);
+                let reason = format!("Every other member is given up, with any write that {who} does not know of.");
+                harm(reason, Some("If enough voters still have their data, start them instead.".into()))
+            }
             Action::SwapBinary { id, ref version } => harm(self.harm_of_binary(id, version)?, None),
             Action::Request { via, .. } if self.is_leader_cut_off() => {
                 let leader = self.leader()?.id();
