@@ -36,7 +36,7 @@ function play(seed) {
       request({ kind: "add", member: { ...JSON.parse(sim.next_member()), is_learner: below(3) > 0 } }),
       request({ kind: pick(["promote", "demote", "remove"]), id }),
       request({ kind: "enter_joint", changes: [id, other].map((id) => ({ kind: "demote", id })) }),
-      { kind: pick(["crash", "restart", "move_leader", "compact", "wipe_disk"]), id },
+      { kind: pick(["crash", "restart", "move_leader", "compact", "wipe_disk", "force_new_cluster"]), id },
       { kind: "start", id: nodes.find(({ state }) => state !== "running")?.id ?? id },
       { kind: "swap_binary", id, version: pick(versions) },
       pick([{ kind: "partition", groups: [[id]] }, { kind: "cut", from: id, to: other }, { kind: "heal" }]),
