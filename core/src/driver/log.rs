@@ -6,7 +6,7 @@ use protobuf::Message;
 use raft::eraftpb::{ConfState, Entry, HardState, Snapshot};
 use raft::{GetEntriesContext, RaftState, StorageError};
 
-use crate::{Error, Record, Result, Write};
+use crate::{EntryKind, Error, Record, Result, Write};
 
 /// Holds `format`, `hardState`, `snapshot` and `compacted`.
 pub(crate) const STATE: &str = "raft";
@@ -80,10 +80,23 @@ impl Log {
         entries.iter().try_for_each(|entry| self.put(ENTRIES, entry_key(entry), entry))
     }
 
+    /// Commits the entries after the commit index. Clients may have been told of them, since a follower's commit index
+    /// trails the leader's, and a stored one trails both.
+    ///
+    /// The machine's own entries among them are left empty, since a forced cluster is made from the membership as applied.
+    pub(super) fn commit_tail(&mut self) -> Result<()> {
+        let keep = |entry: &Entry| match is_ours(entry) {
+            true => Entry { term: entry.term, index: entry.index, ..Entry::default() },
+            false => entry.clone(),
+        };
+        let tail = Vec::from_iter(self.entries.iter().filter(|entry| entry.index > self.hard_state.commit).map(keep));
+        self.append(&tail)?;
+        self.hard_state.commit = self.last();
+        Ok(())
+    }
+
     /// Appends entries that need no vote: those that found a cluster, or force a new one.
     pub(crate) fn append_committed(&mut self, entries: Vec<crate::Entry>) -> Result<()> {
-        let commit = self.hard_state.commit;
-        self.discard(|entry| entry.index > commit);
         self.append(&entries.into_iter().map(Entry::from).collect::<Vec<_>>())?;
         self.hard_state.term = self.hard_state.term.max(self.entries.last().map_or(0, |last| last.term));
         self.hard_state.commit = self.last();
@@ -151,6 +164,11 @@ impl Log {
     fn position(&self, index: u64) -> raft::Result<usize> {
         Ok(index.checked_sub(self.first()).ok_or(StorageError::Compacted)? as usize)
     }
+}
+
+/// Whether an entry is the machine's, rather than the service's or Raft's.
+pub(super) fn is_ours(entry: &Entry) -> bool {
+    crate::Entry::from(entry).kind != EntryKind::Foreign
 }
 
 fn entry_key(entry: &Entry) -> String {

@@ -69,10 +69,11 @@ impl<D: Storage, S: Service> Driver<D, S> {
     /// Makes this member the only one, for when a quorum is gone for good.
     ///
     /// Whatever only the others had is lost, so choose the member with the longest log. Their IDs are retired, and they
-    /// must never run again.
+    /// must never run again. Each of the service's entries in that log takes effect, even one that was never committed.
     pub fn force_new_cluster(mut self) -> Result<Self> {
         self.process()?;
         let log = self.raft.mut_store();
+        log.commit_tail()?;
         log.append_committed(self.machine.force_new_cluster(log.hard_state.term, log.hard_state.commit + 1)?)?;
         self.save()?;
         Self::open(self.config, self.disk, self.service)

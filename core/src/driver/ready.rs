@@ -2,6 +2,7 @@
 
 use raft::eraftpb::{self, ConfChangeV2, Message, Snapshot};
 
+use super::log::is_ours;
 use super::{Committed, Driver, Packet, Service, raft_refused, snapshot};
 use crate::machine::storage::failed;
 use crate::{Entry, EntryKind, Error, Machine, Outcome, Prepared, Result, Status, Storage};
@@ -180,8 +181,4 @@ impl<D: Storage, S: Service> Driver<D, S> {
         self.raft.mut_store().compact(compact_to)?;
         self.save()
     }
-}
-
-fn is_ours(entry: &eraftpb::Entry) -> bool {
-    Entry::from(entry).kind != EntryKind::Foreign
 }

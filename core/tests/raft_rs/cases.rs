@@ -1,6 +1,7 @@
 //! Faults that users of Raft libraries have reported, each with the answer that we give.
 
 use raft::eraftpb::{ConfState, Entry as RaftEntry};
+use raft_roster::driver::Driver;
 use raft_roster::inspect::{Action, Answer, Goal};
 use raft_roster::{
     Change, Cluster, Configuration, Dialect, Error, Fate, Machine, MemberId, MemoryStorage, Observations, RequestId,
@@ -8,7 +9,7 @@ use raft_roster::{
 };
 
 use crate::Result;
-use crate::network::{Network, V1, member, promote, refusal, remove, rules};
+use crate::network::{Network, Sum, V1, member, promote, refusal, remove, rules};
 
 /// Both we and Raft have exactly these voters, on each of them.
 fn assert_voters(network: &mut Network, voters: &[u64]) {
@@ -224,6 +225,63 @@ fn a_survivor_forces_a_new_cluster_out_of_a_joint_one() -> Result<()> {
     network.join_as_learner(5)?;
     network.change(promote(5))?;
     assert_voters(&mut network, &[3, 5]);
+    Ok(())
+}
+
+#[test]
+fn a_forced_cluster_keeps_each_write_that_its_survivor_holds() -> Result<()> {
+    // The leader has applied the writes, and not stored that they are committed. A follower has not even heard so.
+    for (survivor, is_durable) in [(1, false), (1, true), (2, false)] {
+        let mut network = Network::founded(&[1, 2, 3])?;
+        (0..10).try_for_each(|_| network.leader().submit(vec![1]))?;
+        network.run_until("the leader has applied them", |network| network.node(1).service().total == 10)?;
+        let (disk, service) = network.nodes.remove(&survivor).unwrap().into_parts();
+        let service = if is_durable { Sum { is_durable, ..service } } else { Sum::default() };
+        let reopened = Driver::open(network.config(survivor, rules(V1)), disk, service)?;
+        network.nodes = [(survivor, reopened.force_new_cluster()?)].into();
+        network.in_flight.clear();
+
+        network.settle()?;
+        network.add(5)?;
+        assert_eq!(network.totals(), [15]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_survivors_pending_removal_does_not_undo_its_forced_cluster() -> Result<()> {
+    let mut network = Network::founded(&[1, 2, 3])?;
+    network.leader().propose(remove(1))?;
+    network.leader().submit(vec![7])?;
+    let survivor = network.nodes.remove(&1).unwrap();
+    network.nodes = [(1, survivor.force_new_cluster()?)].into();
+    network.in_flight.clear();
+
+    network.settle()?;
+    assert_voters(&mut network, &[1]);
+    assert_eq!(network.totals(), [7]);
+    Ok(())
+}
+
+#[test]
+fn a_host_that_does_as_each_step_says_restarts_each_member_once() -> Result<()> {
+    let mut network = Network::founded(&[1, 2, 3])?;
+    let mut goal: Goal = serde_json::from_str(r#"{"kind": "restart"}"#)?;
+    let mut started = Vec::new();
+    for _ in 0..12 {
+        let plan = network.leader().pursue(&goal)?;
+        for (step, id) in plan.steps.iter().filter_map(|step| Some((step, step.member_id?.0))) {
+            if step.description.starts_with("Stop") {
+                network.stop(id);
+            } else if matches!(step.action, Action::Start | Action::Restart) {
+                network.start(id, V1)?;
+                started.push(id);
+            }
+        }
+        goal = plan.goal;
+        network.settle()?;
+    }
+    assert_eq!(started, [2, 3, 1]);
     Ok(())
 }
 

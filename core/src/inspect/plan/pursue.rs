@@ -9,6 +9,9 @@ impl<D: Storage, S: Service> Driver<D, S> {
     ///
     /// Call it on whichever member leads, every so often and with the plan's `goal`, until the plan is fine and has no
     /// step. A step to start a member or to swap its binary is left to the host. It keeps nothing between calls.
+    ///
+    /// For a step to restart a member, only stop it. The leader cannot see a quick restart, so the plan has the member
+    /// started once it is seen to be down.
     pub fn pursue(&mut self, goal: &Goal) -> Result<Plan> {
         if !self.is_leader() {
             return Err(Error::NotLeader {});

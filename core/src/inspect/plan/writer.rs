@@ -152,7 +152,11 @@ impl Writer<'_> {
                     }
                     _ => String::new(),
                 };
-                (format!("Restart {who} on its own data{how}.{}", meanwhile("down")), Condition::Restarted)
+                let order = match before.sees_stops {
+                    true => format!("Stop {who}, and leave it stopped until the plan has it started on its own data"),
+                    false => format!("Restart {who} on its own data"),
+                };
+                (format!("{order}{how}.{}", meanwhile("down")), Condition::Restarted)
             }
             Move::Force(_) => {
                 data = Some(StartData::Keep);
