@@ -93,6 +93,30 @@ fn runs_of_one_step_reach_a_goal_and_remember_nothing() {
 }
 
 #[test]
+fn a_request_that_hangs_does_not_hide_a_member_from_a_host_that_speaks_only_grpc() {
+    let mut world = World::new("3.6.14", 3, 0);
+    world.port = Port { serves: Serves::OnlyGrpc, has_auth: false };
+    let mut observer = world.observer();
+    let (mut now_ms, mut turn) = (0, observer.look(0));
+    while turn.evidence.is_none() {
+        let mut replies = Vec::new();
+        for call in &turn.calls {
+            let mut result = world.port.serve(&mut world.sim, &mut world.store, call);
+            // This is how grpc-go gives up on a leader that has just lost its quorum.
+            if call.path.ends_with("/Downgrade") {
+                let message = "stream terminated by RST_STREAM with error code: CANCEL".into();
+                (now_ms, result) = (4_500, inspect::CallResult::Grpc { code: 4, message, body: Vec::new() });
+            }
+            replies.push(inspect::CallReply::new(call.id, result));
+        }
+        turn = observer.advance(now_ms, replies).unwrap();
+    }
+    let report = status(&turn.evidence.unwrap(), &Default::default()).unwrap();
+    assert_eq!(now_ms, 4_500);
+    assert_eq!(Vec::from_iter(report.members.iter().map(|member| member.up)), [Some(true); 3]);
+}
+
+#[test]
 fn a_look_never_takes_a_member_that_is_down_for_up() {
     for seed in seeds() {
         let mut world = troubled(seed);

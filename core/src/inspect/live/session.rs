@@ -1,6 +1,6 @@
 //! Gets one answer to each request, whatever the network does: it logs in, finds the protocol, and keeps the time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use super::FRESH_MS;
@@ -49,6 +49,8 @@ pub(super) struct Session {
     pub(super) auth_enabled: Option<bool>,
     /// The endpoints at which gRPC has failed in this round.
     gateways: Vec<String>,
+    /// Those at which it has been served. A later failure there is the request's own, as when it waits for a quorum.
+    grpc_servers: BTreeSet<String>,
     /// Where the present attempt to log in has failed, and whether for the password.
     failed_logins: BTreeMap<String, bool>,
     last_id: u32,
@@ -78,6 +80,7 @@ impl Session {
 
     pub(super) fn forget_failures(&mut self) {
         self.gateways.clear();
+        self.grpc_servers.clear();
         self.failed_logins.clear();
     }
 
@@ -96,11 +99,16 @@ impl Session {
     pub(super) fn advance(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<Vec<Ended>> {
         for CallReply { id, result } in replies {
             match self.under_way.remove(&id) {
-                Some(exchange) if wants_gateway(&exchange, &result) => {
+                Some(exchange)
+                    if wants_gateway(&exchange, &result) && !self.grpc_servers.contains(&exchange.endpoint) =>
+                {
                     self.gateways.push(exchange.endpoint.clone());
                     self.send(now_ms, exchange);
                 }
-                Some(exchange) => self.settle(now_ms, exchange, result)?,
+                Some(exchange) => {
+                    self.grpc_servers.extend(is_served_by_grpc(&result).then(|| exchange.endpoint.clone()));
+                    self.settle(now_ms, exchange, result)?;
+                }
                 None => {}
             }
         }
