@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -258,4 +259,23 @@ func TestAMigrationIsPlanned(t *testing.T) {
 	migration.VersionFile = new("3.5.12/etcd3")
 	plan := must(PlanMigration(migration))
 	equal(t, []any{plan.Answer, plan.Steps[len(plan.Steps)-1].Action}, []any{AnswerFine, MigrationActionWriteVersionFile})
+}
+
+func TestADeclaredClusterIsPlannedForRepairedAndRestored(t *testing.T) {
+	evidence := evidenceOf("3.6.14/bootstrap", "member-list.json", "endpoint-status.json")
+	listed := must(must(must(evidence.Status(AdviceOptions{})).Declared()).ToYaml())
+	declared := must(ReadDeclared("file", []byte(listed+"  - {name: m4, peer-urls: ['http://127.36.1.4:2380']}\n")))
+	plan := must(evidence.Plan(GoalDeclared{Cluster: declared}, PlanOptions{}))
+	equal(t, actions(plan), []Action{ActionAddLearner, ActionStart, ActionWait, ActionPromote})
+
+	policy := RepairPolicy{Declared: declared, SettleMs: new(uint64(1000))}
+	first := must(evidence.NextRepair(policy, "", 0))
+	equal(t, first.Repair, nil)
+	equal(t, must(evidence.NextRepair(policy, first.Memory, 1000)).Repair.Kind, RepairKindJoin)
+
+	equal(t, must(evidence.PlanRestore("backup.db", AdviceOptions{})).Answer, AnswerBlocked)
+	leaderless := evidenceOf("3.6.14/bootstrap", "member-list.json")
+	commands := must(leaderless.PlanRestore("backup.db", AdviceOptions{Declared: &declared})).Commands
+	equal(t, slices.Sorted(maps.Keys(commands)), []string{"m1", "m2", "m3", "m4"})
+	equal(t, strings.HasPrefix(commands["m4"], "etcdutl snapshot restore backup.db --name=m4 "), true)
 }

@@ -6,6 +6,7 @@
 #include "support.h"
 
 #define FIXTURES "target/fixtures/"
+#define HEALTHY FIXTURES "3.6.14/bootstrap/"
 // Three voters with m3 down, and a learner that never started.
 #define DEGRADED FIXTURES "3.6.14/degraded/"
 #define FIRST_WAL "member/wal/0000000000000000-0000000000000000.wal"
@@ -289,6 +290,43 @@ static void a_run_ends_when_nothing_answers(void) {
   roster_free(observer);
 }
 
+// A turn's memory, without the escapes that it has as a JSON string. It lasts until the next call.
+static roster_str memory_of(roster_json turn) {
+  static char text[4096];
+  size_t len = 0;
+  for (const char *at = strstr(turn.text.data, "\"memory\":\"") + strlen("\"memory\":\""); *at != '"'; at++) {
+    CHECK(len < sizeof text);
+    text[len++] = *at == '\\' ? *++at : *at;
+  }
+  return (roster_str){text, len};
+}
+
+static void a_declared_cluster_is_planned_for_repaired_and_restored(void) {
+  roster_json list = text_in(HEALTHY "member-list.json"), status = text_in(HEALTHY "endpoint-status.json");
+  roster_json evidence = GET(roster_evidence_merge, list, status);
+  roster_json report = GET(roster_inspect_status, evidence, DEFAULTS);
+  roster_json listed = GET(roster_status_report_declared, report);
+  roster_str *yaml;
+  OK(roster_declared_cluster_to_yaml(listed, &yaml));
+  keep(yaml);
+  char text[2048];
+  snprintf(text, sizeof text, "%s  - {name: m4, peer-urls: ['http://127.36.1.4:2380']}\n", yaml->data);
+  const char *declared = GET(roster_inspect_read_declared, S("file"), bytes_of(text)).text.data;
+
+  snprintf(text, sizeof text, "{\"kind\":\"declared\",\"cluster\":%s}", declared);
+  CHECK(values_are(GET(roster_inspect_plan, evidence, J(text), DEFAULTS), "action", "add-learner start wait promote "));
+
+  snprintf(text, sizeof text, "{\"declared\":%s,\"settle_ms\":1000}", declared);
+  roster_json first = GET(roster_inspect_next_repair, evidence, J(text), S(""), 0);
+  CHECK(has(first, "\"repair\":null"));
+  CHECK(has(GET(roster_inspect_next_repair, evidence, J(text), memory_of(first), 1000), "\"kind\":\"join\""));
+
+  snprintf(text, sizeof text, "{\"declared\":%s}", declared);
+  CHECK(answer_of(GET(roster_inspect_plan_restore, evidence, S("backup.db"), J(text))) == ROSTER_ANSWER_BLOCKED);
+  roster_json restore = GET(roster_inspect_plan_restore, list, S("backup.db"), J(text));
+  CHECK(has(restore, "\"m4\":\"etcdutl snapshot restore backup.db --name=m4 "));
+}
+
 #define RUN(test)                                   \
   do {                                              \
     current_case = #test;                           \
@@ -310,5 +348,6 @@ int main(void) {
   RUN(a_migration_needs_the_version_file);
   RUN(a_stored_version_must_be_readable);
   RUN(a_run_ends_when_nothing_answers);
+  RUN(a_declared_cluster_is_planned_for_repaired_and_restored);
   return 0;
 }

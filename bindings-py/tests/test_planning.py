@@ -189,3 +189,23 @@ def test_an_unusual_name_is_pasted_as_it_is(plan, tmp_path, monkeypatch, name):
     yaml = plan("a*", "add", f"{name}={url('b')}", "--format=yaml").out
     line = next(line.strip() for line in yaml.splitlines() if line.startswith("    name: "))
     assert inspect.read_settings("yaml", f"{line}\ninitial-cluster-state: new").config_file["name"] == name
+
+
+def test_a_declared_cluster_is_planned_for_repaired_and_restored():
+    evidence = inspect.read_text("paste", paste("a* b c"))
+    listed = inspect.status(evidence).declared()
+    assert sorted((member.name, *member.peer_urls) for member in listed.members) == [(it, url(it)) for it in "abc"]
+    declared = inspect.read_declared("file", f"{listed.to_yaml()}  - {{name: d, peer-urls: ['{url('d')}']}}\n")
+    steps = inspect.plan(evidence, inspect.GoalDeclared(declared)).steps
+    assert ", ".join(f"{step.action} {step.member}" for step in steps) == joining("d")
+
+    policy = inspect.RepairPolicy(declared=declared, settle_ms=1000)
+    first = inspect.next_repair(evidence, policy, "", 0)
+    assert first.repair is None
+    assert inspect.next_repair(evidence, policy, first.memory, 1000).repair.kind is inspect.RepairKind.JOIN
+
+    assert inspect.plan_restore(evidence, "backup.db").answer is inspect.Answer.BLOCKED
+    stopped = inspect.read_text("paste", paste("a! b! c!"))
+    commands = inspect.plan_restore(stopped, "backup.db", inspect.AdviceOptions(declared=declared)).commands
+    assert sorted(commands) == list("abcd")
+    assert commands["d"].startswith("etcdutl snapshot restore backup.db --name=d ")

@@ -211,3 +211,22 @@ test("a log is read in pieces", async () => {
   for (let at = 0; at < log.length; at += 1000) reader.feed(log.subarray(at, at + 1000));
   assert.ok(codes(inspect.status(reader.finish())).includes("member-removed"));
 });
+
+test("a declared cluster is planned for, repaired and restored", async () => {
+  const read = async (name) => inspect.readText(name, await file("3.6.14/bootstrap", name));
+  const evidence = Evidence.merge(await read("member-list.json"), await read("endpoint-status.json"));
+  const listed = inspect.DeclaredCluster.toYaml(inspect.StatusReport.declared(inspect.status(evidence)));
+  const declared = inspect.readDeclared("file", `${listed}  - {name: m4, peer-urls: ['http://127.36.1.4:2380']}\n`);
+  const plan = inspect.plan(evidence, { kind: "declared", cluster: declared });
+  assert.deepEqual(actions(plan), ["add-learner", "start", "wait", "promote"]);
+
+  const policy = { declared, settleMs: 1000 };
+  const first = inspect.nextRepair(evidence, policy, "", 0);
+  assert.equal(first.repair, null);
+  assert.equal(inspect.nextRepair(evidence, policy, first.memory, 1000).repair.kind, "join");
+
+  assert.equal(inspect.planRestore(evidence, "backup.db").answer, "blocked");
+  const { commands } = inspect.planRestore(await read("member-list.json"), "backup.db", { declared });
+  assert.deepEqual(Object.keys(commands).sort(), ["m1", "m2", "m3", "m4"]);
+  assert.match(commands.m4, /^etcdutl snapshot restore backup.db --name=m4 /);
+});
