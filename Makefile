@@ -1,6 +1,6 @@
 # Each part of the project adds its own steps to `test`, `lint` and `dist` in the files included below.
 
-.PHONY: test lint dist demo fixtures generate formatters test-rust lint-rust lint-generated clean
+.PHONY: test lint dist demo fixtures generate formatters programs test-rust lint-rust lint-generated clean
 .DELETE_ON_ERROR:
 
 # Many suites use one core or mostly wait, so `make test` runs three at a time. Cargo and Go pick their own parallelism.
@@ -17,16 +17,22 @@ demo:
 	cargo run -q -p raft-roster --features driver --example cluster
 	cargo run -q -p raft-roster --example replay
 
-test-rust: fixtures
-	cargo test --locked -p raft-roster -p roster-tests --all-features
-	cargo run --locked -q -p raft-roster --all-features --example cluster
-	cargo run --locked -q -p raft-roster --all-features --example replay
-	cargo build --locked -p raft-roster --no-default-features
-	.ci/wasm-cargo build --locked -p raft-roster --features sim --target wasm32-unknown-unknown
+# Cargo builds the core anew for each choice of crates, so the tests and the programs that they run share one choice.
+# It gives the core every feature. The one default feature that it leaves out is libFuzzer.
+WORKSPACE := --locked --workspace --no-default-features
+NATIVE_CRATES := $(WORKSPACE) --exclude raft-roster-py --exclude 'roster-wasm-*'
+
+programs:
+	cargo build $(NATIVE_CRATES) --lib --examples --bin roster --bin roster-generate --bin oracle --bin trace
+
+test-rust: programs fixtures
+	cargo test $(NATIVE_CRATES)
+	target/debug/examples/cluster
+	target/debug/examples/replay
 
 lint-rust:
 	cargo fmt --all --check
-	cargo clippy --locked -p raft-roster -p roster-tests --all-features --all-targets -- -D warnings
+	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
 	cargo clippy --locked -p raft-roster --no-default-features -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked -p raft-roster --all-features --no-deps
 
@@ -47,14 +53,12 @@ soak-verdicts:
 	TRUTH_SEEDS=$${TRUTH_SEEDS:-7200} cargo test --locked --release -p raft-roster --features sim --test ground_truth -- --nocapture
 
 # The glue and the declarations of every binding. A language adds its formatter to `formatters`.
-GENERATE := cargo run --locked -q -p roster-generate --
-
+# The generator is built alone here, since stale glue may not compile.
 generate: formatters
-	$(GENERATE)
+	cargo run --locked -q -p roster-generate
 
-lint-generated: formatters
-	cargo clippy --locked -p roster-generate --all-targets -- -D warnings
-	$(GENERATE) --check
+lint-generated: programs formatters
+	target/debug/roster-generate --check
 
 fixtures: target/fixtures/.unpacked
 

@@ -22,17 +22,14 @@ dist-c:
 	$(MAKE) install DESTDIR= PREFIX=dist/c
 
 # The tests use a debug build, installed as a user would have it.
-c-prefix:
-	cargo build --locked -p roster-c
+c-prefix: programs
 	sh bindings-c/install.sh target/debug "$(C_PREFIX)"
 
 lint-c:
-	cargo clippy --locked -p roster-c --all-targets -- -D warnings
 	$(CC) -std=c99 $(C_WARNINGS) -fsyntax-only -xc bindings-c/include/roster.h
 	$(CXX) -std=c++11 $(C_WARNINGS) -fsyntax-only -xc++ bindings-c/include/roster.h
 
 test-c: c-prefix fixtures
-	cargo test --locked -q -p roster-c
 	python3 bindings-c/tests/transcribe.py tests/scenarios >$(C_OUT)/scenarios.inc
 	for name in scenarios api inspect; do \
 		$(C_TEST) -Wno-overlength-strings -o $(C_OUT)/$$name bindings-c/tests/$$name.c bindings-c/tests/support.c \

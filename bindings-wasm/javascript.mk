@@ -35,7 +35,6 @@ javascript: $(JS_TOOLS)
 	ln -sfn ../../$(JS_PACKAGE) $(JS)/node_modules/raft-roster
 
 lint-javascript: $(JS_TOOLS)
-	cargo clippy --locked -p 'roster-wasm-*' -- -D warnings
 	cd $(JS) && npx biome ci --error-on-warnings .
 
 # Set CHROMIUM to use a browser that is not on PATH.

@@ -1,10 +1,10 @@
 # The `roster` command. Its tests as a process are in bindings-py/tests. Included by the top-level Makefile.
 
-.PHONY: command static-command reference test-cli test-alerts lint-cli dist-cli
+.PHONY: static-command reference test-alerts lint-cli dist-cli
 
 generate: reference
 lint: lint-cli
-test: test-cli test-alerts
+test: test-alerts
 dist: dist-cli
 
 # CLI_TARGET=aarch64-unknown-linux-musl, say, builds for that. Naming the target keeps the flag off build scripts.
@@ -12,22 +12,14 @@ CLI_TARGET ?= $(shell rustc --print host-tuple)
 CLI_STATIC = target/$(CLI_TARGET)/release/roster
 CLI_MOST_BYTES := 12000000
 
-command:
-	cargo build --locked -p roster-cli
-
 # macOS has no static programs: there it needs only the system's own libraries.
 static-command:
 	RUSTFLAGS="-C strip=symbols $(if $(findstring linux,$(CLI_TARGET)),-C target-feature=+crt-static)" \
 		cargo build --locked --release -p roster-cli --target $(CLI_TARGET)
 
 # The generated pages of the manual.
-CLI_REFERENCE := cargo run --locked -q -p roster-cli --example reference --
-
 reference:
-	$(CLI_REFERENCE)
-
-test-cli:
-	cargo test --locked -p roster-cli --lib
+	cargo run --locked -q -p roster-cli --example reference
 
 test-alerts: target/tools/promtool
 	$< check rules --lint-fatal cli/prometheus/alerts.yml
@@ -36,9 +28,8 @@ test-alerts: target/tools/promtool
 target/tools/promtool: cli/prometheus/install-promtool.sh
 	sh $< $@
 
-lint-cli: target/tools/actionlint
-	cargo clippy --locked -p roster-cli --all-targets -- -D warnings
-	$(CLI_REFERENCE) --check
+lint-cli: programs target/tools/actionlint
+	target/debug/examples/reference --check
 	target/tools/actionlint .github/workflows/*.yml
 
 target/tools/actionlint:

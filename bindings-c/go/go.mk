@@ -5,31 +5,22 @@ GO_MODULES := bindings-c/go bindings-c/go/examples/etcdraft
 GO_ENV = PKG_CONFIG_PATH="$(C_PREFIX)/lib/pkgconfig" \
 	CGO_CPPFLAGS=-DROSTER_BUILD=$$({ echo "$(C_PREFIX)"; cat bindings-c/include/roster.h; } | cksum | tr ' ' _)
 
-# The committed module, and one built from the sources as they are now. GO_FRESH has Go embed the second instead.
 GO_WASM := bindings-c/go/roster.wasm
-GO_FRESH_WASM := target/go/roster.wasm
-GO_FRESH := -overlay "$(CURDIR)/target/go/overlay.json"
 # wazero's compiler is some ten times slower under the race detector, and is not what is tested.
 GO_WASM_RACE := -tags roster_wasm -race -gcflags='github.com/tetratelabs/wazero/...=-race=false'
 
-.PHONY: go-fresh-module go-module check-go-module lint-go test-go test-go-wasm test-go-live test-go-install bench-go
+.PHONY: go-module check-go-module lint-go test-go test-go-wasm test-go-live test-go-install bench-go
 
 lint: lint-go
 test: test-go test-go-wasm test-go-live test-go-install
 
-go-fresh-module:
-	mkdir -p target/go
-	sh bindings-c/go/module.sh build $(GO_FRESH_WASM)
-	echo '{"Replace": {"$(CURDIR)/$(GO_WASM)": "$(CURDIR)/$(GO_FRESH_WASM)"}}' >target/go/overlay.json
-
-go-module: go-fresh-module
-	cp $(GO_FRESH_WASM) $(GO_WASM)
+go-module:
+	sh bindings-c/go/module.sh build $(GO_WASM)
 	sh bindings-c/go/module.sh digest >$(GO_WASM).sources
 
-check-go-module: fixtures
+check-go-module:
 	@sh bindings-c/go/module.sh digest | cmp -s - $(GO_WASM).sources || \
 		{ echo "$(GO_WASM) is older than its sources: run make go-module, and commit the result" >&2; exit 1; }
-	CGO_ENABLED=0 go -C bindings-c/go test -count=1 .
 
 lint-go: c-prefix
 	@unformatted=$$(gofmt -l bindings-c/go) && test -z "$$unformatted" || { echo "gofmt: $$unformatted" >&2; exit 1; }
@@ -41,16 +32,16 @@ test-go: c-prefix fixtures
 	for module in $(GO_MODULES); do $(GO_ENV) go -C $$module test -race -count=1 ./... || exit; done
 
 # The race detector needs cgo, so here the build tag chooses WebAssembly. Each killed writer has to compile it.
-test-go-wasm: go-fresh-module fixtures
-	for module in $(GO_MODULES); do KILL_ROUNDS=4 go -C $$module test $(GO_FRESH) $(GO_WASM_RACE) -count=1 ./... || exit; done
+test-go-wasm: check-go-module fixtures
+	for module in $(GO_MODULES); do KILL_ROUNDS=4 go -C $$module test $(GO_WASM_RACE) -count=1 ./... || exit; done
 
 # Against real etcd on loopback, which it mostly waits for. The tag chooses WebAssembly as CGO_ENABLED=0 does, and
 # unlike that lets it share gRPC and etcd's client with the build of the 3.6 server.
-test-go-live: go-fresh-module etcd-servers
-	go -C bindings-c/go/live test $(GO_FRESH) -tags roster_wasm -count=1 -parallel 6 -timeout 20m ./...
+test-go-live: check-go-module etcd-servers
+	go -C bindings-c/go/live test -tags roster_wasm -count=1 -parallel 6 -timeout 20m ./...
 
-test-go-install: c-prefix go-fresh-module fixtures
-	sh bindings-c/go/install_test.sh "$(C_ARTEFACTS)" $(GO_FRESH_WASM)
+test-go-install: c-prefix check-go-module fixtures
+	sh bindings-c/go/install_test.sh "$(C_ARTEFACTS)"
 
 bench-go: C_PREFIX := $(CURDIR)/$(C_OUT)/release
 bench-go:

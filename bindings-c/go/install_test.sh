@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: install_test.sh PREFIX WASM_MODULE
+# Usage: install_test.sh PREFIX
 # Runs the quickstart and the examples in the docs from a module outside the checkout, with cgo and without.
 set -eu
 source=$(cd "$(dirname "$0")" && pwd)
@@ -7,7 +7,6 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp -R "$1" "$scratch/prefix"
 cp -R "$source" "$scratch/roster"
-cp "$2" "$scratch/roster/roster.wasm"
 mkdir -p "$scratch/app/docs1" "$scratch/app/docs2"
 cd "$scratch/app"
 export PKG_CONFIG_PATH="$scratch/prefix/lib/pkgconfig"

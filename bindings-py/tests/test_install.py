@@ -90,11 +90,13 @@ def test_sdist(tmp_path):
     install_and_start(artefact("raft_roster-*.tar.gz"), tmp_path)
 
 
+@pytest.mark.soak
 @pytest.mark.usefixtures("unbuilt")
 def test_pip_from_git(clone, tmp_path):
     install_and_start(f"git+{clone}#subdirectory=bindings-py", tmp_path)
 
 
+@pytest.mark.soak
 def test_cargo_from_git(clone, tmp_path):
     (tmp_path / "src").mkdir()
     (tmp_path / "Cargo.toml").write_text(f"""
@@ -116,6 +118,7 @@ def test_cargo_from_git(clone, tmp_path):
     assert DEFAULT_ID in run("cargo", "run", "--quiet", cwd=tmp_path)
 
 
+@pytest.mark.soak
 def test_the_command_from_git(clone, tmp_path):
     run("cargo", "install", "--locked", "--debug", "--git", clone, "--root", tmp_path, "roster-cli", cwd=tmp_path)
     assert DEFAULT_ID in run(tmp_path / "bin/roster", "ids", "default=http://localhost:2380", cwd=tmp_path)

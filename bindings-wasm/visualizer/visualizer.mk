@@ -17,12 +17,11 @@ visualizer-wasm:
 visualizer-site: visualizer-wasm $(JS_TOOLS)
 	$(JS_BIN)/vite build $(VISUALIZER)
 
-# lint-javascript covers the crates and runs biome. The page's types need those of the modules.
+# lint-javascript runs biome. The page's types need those of the modules.
 lint-visualizer: visualizer-wasm $(JS_TOOLS)
 	$(JS_BIN)/tsc -p $(VISUALIZER)
 
-test-visualizer: visualizer-site chromium fixtures
-	cargo build --locked -p roster-tests --bin trace
+test-visualizer: programs visualizer-site chromium fixtures
 	node --test --test-reporter=spec $(VISUALIZER)/tests/*.test.mjs
 
 bench-visualizer: visualizer-site chromium

@@ -1,10 +1,9 @@
 # Us against etcd's Go code, on the same work. See docs/performance.md. Included after the Go package's file.
 
-.PHONY: bench bench-core bench-live bench-pauses bench-scale bench-watch bench-workers test-bench lint-bench
+.PHONY: bench bench-core bench-live bench-pauses bench-scale bench-watch bench-workers lint-bench
 
 BENCH := target/release/roster-bench
 
-test: test-bench
 lint: lint-bench
 
 bench-workers: C_PREFIX := $(CURDIR)/$(C_OUT)/release
@@ -26,7 +25,7 @@ bench-live: static-command etcd-servers $(PY_OUT)/.installed
 	ROSTER=$(CLI_STATIC) PYTHONPATH=bindings-py/tests:bindings-py/tests/live \
 		$(PY_BIN)/python -B tests/bench/status_live.py target/bench.json
 
-bench-pauses: command etcd-servers $(PY_OUT)/.installed
+bench-pauses: programs etcd-servers $(PY_OUT)/.installed
 	PYTHONPATH=bindings-py/tests:bindings-py/tests/live $(PY_BIN)/python -B tests/bench/pauses.py $(ROWS)
 
 bench-watch: static-command etcd-servers $(PY_OUT)/.installed
@@ -35,10 +34,6 @@ bench-watch: static-command etcd-servers $(PY_OUT)/.installed
 bench-scale: bench-workers
 	$(BENCH) scale target/bench-go target/bench-scale.json $(ROWS)
 
-test-bench:
-	cargo test --locked -p roster-bench
-
 lint-bench: c-prefix
-	cargo clippy --locked -p roster-bench --all-targets -- -D warnings
 	@unformatted=$$(gofmt -l tests/bench) && test -z "$$unformatted" || { echo "gofmt: $$unformatted" >&2; exit 1; }
 	$(GO_ENV) go -C tests/bench/go vet

@@ -8,10 +8,7 @@ FUZZ_BIN = $(FUZZ_OUT)/$(shell rustc --print host-tuple)/release
 FUZZ_RUNS := $(FUZZ_TARGETS:%=fuzz-%)
 CARGO_FUZZ := $(FUZZ_OUT)/bin/cargo-fuzz
 
-.PHONY: fuzz $(FUZZ_RUNS) fuzzers test-fuzz lint-fuzz
-
-test: test-fuzz
-lint: lint-fuzz
+.PHONY: fuzz $(FUZZ_RUNS) fuzzers
 
 fuzz: $(FUZZ_RUNS)
 
@@ -28,10 +25,3 @@ $(FUZZ_RUNS): fuzz-%: fuzzers fixtures
 	$(FUZZ_BIN)/$* $(FUZZ_OUT)/corpus/$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 \
 		-artifact_prefix=$(FUZZ_OUT)/$*- 2> $(FUZZ_OUT)/$*.log || { tail -n 40 $(FUZZ_OUT)/$*.log; exit 1; }
 	@echo "$*: $$(grep DONE $(FUZZ_OUT)/$*.log)"
-
-# Runs each target on its seeds.
-test-fuzz: fixtures
-	cargo test --locked -p roster-fuzz --no-default-features --lib
-
-lint-fuzz:
-	cargo clippy --locked -p roster-fuzz --no-default-features --all-targets -- -D warnings

@@ -19,16 +19,16 @@ RUNS = {
 }
 # forms.txt has what is inside the other reports.
 NESTED = {"ids": "members", "explain": "explanations"}
-CARGO_RUN = ["cargo", "run", "--locked", "-q", "-p", "roster-cli"]
+PROGRAMS = ROOT / "target/debug"
 
 
 def listing() -> Iterator[str]:
-    described = json.loads(run(*CARGO_RUN, "--example", "describe"))
+    described = json.loads(run(str(PROGRAMS / "examples/describe")))
     yield block("exit codes", (f"{code} {name}" for code, name in described["exit_codes"]))
     yield from commands("roster", described["command"])
     for name, arguments in sorted(RUNS.items()):
         # The exit code is the answer, which need not be fine.
-        done = subprocess.run([*CARGO_RUN, "--", name, "--json", *arguments], cwd=ROOT, stdout=subprocess.PIPE)
+        done = subprocess.run([PROGRAMS / "roster", name, "--json", *arguments], cwd=ROOT, stdout=subprocess.PIPE)
         yield block(f"keys of roster {name} --json", keys(json.loads(done.stdout), NESTED.get(name)))
 
 

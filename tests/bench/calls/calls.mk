@@ -9,14 +9,14 @@ CALLS_CC = $(CC) -std=c11 -O2 $(C_WARNINGS) -Ibindings-c/tests
 lint: lint-bench-calls
 
 bench-calls-workers: C_PREFIX := $(CURDIR)/$(C_OUT)/release
-bench-calls-workers: go-fresh-module javascript $(PY_OUT)/venv/.ready
+bench-calls-workers: check-go-module javascript $(PY_OUT)/venv/.ready
 	rm -rf $(CALLS_OUT) && mkdir -p $(CALLS_OUT)
 	cargo build --locked --release -p roster-bench -p roster-c
 	cp target/release/calls $(CALLS_OUT)/rust
 	sh bindings-c/install.sh target/release "$(C_PREFIX)"
 	$(CALLS_CC) -o $(CALLS_OUT)/c $(CALLS)/calls.c bindings-c/tests/support.c $(C_LIBRARY)
 	$(GO_ENV) go -C tests/bench/go build -o "$(CURDIR)/$(CALLS_OUT)/go" ./calls
-	CGO_ENABLED=0 go -C tests/bench/go build $(GO_FRESH) -o "$(CURDIR)/$(CALLS_OUT)/go-wasm" ./calls
+	CGO_ENABLED=0 go -C tests/bench/go build -o "$(CURDIR)/$(CALLS_OUT)/go-wasm" ./calls
 	$(MATURIN) build -q --locked --release -m bindings-py/Cargo.toml -i $(PY_BIN)/python -o $(CALLS_OUT)
 	$(PY_BIN)/pip install -q --no-deps --target $(CALLS_OUT)/python $(CALLS_OUT)/*.whl
 
