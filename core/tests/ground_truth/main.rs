@@ -83,6 +83,20 @@ fn a_cut_is_unsafe_if_a_change_in_flight_would_need_that_link() {
 }
 
 #[test]
+fn the_last_voter_cannot_elect_itself_if_it_never_heard_that_the_other_left() {
+    let rules = Rules::etcd("3.5.33".parse().unwrap()).unwrap();
+    let mut sim = Simulation::new(Setup::new(rules, 2).with_seed(777_733_232)).unwrap();
+    for (action, ms) in [(Change::Remove { id: N1 }.into(), 30), (Action::Crash { id: N2 }, 330)] {
+        sim.force(action).unwrap();
+        wait(&mut sim, ms);
+    }
+    sim.act(Action::Start { id: N2 }).unwrap();
+    wait(&mut sim, 300);
+    assert_eq!(sim.judge(&Action::Partition { groups: vec![vec![N2]] }).outlook, Outlook::Unsafe);
+    assert!(!commits(&mut sim));
+}
+
+#[test]
 fn a_voter_that_alone_reaches_a_majority_may_have_too_short_a_log_to_lead_it() {
     let mut sim = Simulation::new(Setup::new(Rules::etcd("3.6.14".parse().unwrap()).unwrap(), 5)).unwrap();
     let [n4, n5] = [4, 5].map(MemberId);

@@ -105,6 +105,16 @@ fn a_list_from_a_member_that_is_cut_off_may_lack_a_change() {
 }
 
 #[test]
+fn a_list_from_a_follower_that_is_one_entry_behind_may_lack_a_change() {
+    let is_assumed = |lister| {
+        let mut sources = altered("a* b c", &[json!({}), json!({}), json!({ "raft_index": 49_999 })]);
+        sources["lists"][0]["reported_by"] = json!(id(lister));
+        assumed(&verdict(&from(sources), "stop b").assumed, AssumptionCode::ListIsCurrent).is_some()
+    };
+    assert_eq!(["a", "b", "c"].map(is_assumed), [false, false, true]);
+}
+
+#[test]
 fn a_lost_quorum_assumes_that_neither_the_silent_nor_the_nameless_are_running() {
     let report = status_of(&evidence("a b! c?", "3.6.14"));
     assert_eq!(report.causes[0].code, CauseCode::QuorumLost);

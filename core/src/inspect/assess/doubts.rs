@@ -81,9 +81,8 @@ pub(super) fn find(
 
 /// Whether the list may come from a member that has missed a change. A table does not say who gave it.
 pub(crate) fn may_be_outdated(sources: Sources, members: &Members) -> bool {
-    // A learner seems to be in touch even when it is cut off.
-    let is_current =
-        |member: &MemberStatus| member.reliable.holds == Some(true) && (member.may_vote() || has_all(member, members));
+    // The one entry that a follower lacks may be a change, and a learner seems to be in touch even when it is cut off.
+    let is_current = |member: &MemberStatus| member.reliable.holds == Some(true) && has_all(member, members);
     let may_answer = |member: &&MemberStatus| member.reachable.holds != Some(false) && !member.is_nameless();
     let vouches = |lister: Option<MemberId>| match lister {
         Some(id) => members.get(id).is_some_and(is_current),

@@ -75,6 +75,12 @@ impl Simulation {
                 pending.extend(next);
             }
         }
+        // A voter campaigns among the members that it has applied, and only a leader could tell it of a later change.
+        let voters = self.nodes.iter().filter(|node| latest.configuration().is_voter(node.id()));
+        let held: Vec<_> = voters.filter_map(|node| Some(node.driver()?.cluster().configuration())).collect();
+        if self.leader().is_none() && !held.contains(&latest.configuration()) {
+            pending.extend(held.into_iter().cloned());
+        }
         pending.retain(|configuration| configuration != self.cluster().configuration());
         pending
     }

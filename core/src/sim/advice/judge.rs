@@ -188,7 +188,7 @@ impl Simulation {
         let now = judge_in(latest);
         let mut later = insight.pending.iter().map(judge_in).filter(|_| now.outlook == Outlook::Safe);
         let Some(mut worse) = later.find(|judgement| judgement.outlook != Outlook::Safe) else { return now };
-        worse.reasons.insert(0, "A change of members is under way, and this is what follows once it commits.".into());
+        worse.reasons.insert(0, "A change of members has yet to reach every voter, so this may follow.".into());
         worse
     }
 
