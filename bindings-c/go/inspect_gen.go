@@ -147,6 +147,8 @@ type EndpointReport struct {
 	DbQuota *uint64 `json:"db_quota,omitzero"`
 	// When its process started, in milliseconds since 1970 by its own clock. Only its metrics say.
 	StartedAtMs *uint64 `json:"started_at_ms,omitzero"`
+	// How often that process has defragmented its backend. Only its metrics say.
+	DefragCount *uint64 `json:"defrag_count,omitzero"`
 	// If it leads, the members from which it has received Raft messages since the look before.
 	HeardPeers []MemberID `json:"heard_peers,omitzero"`
 	// If it leads, the members from which it has received none for seconds.
@@ -980,6 +982,16 @@ const (
 	CauseCodeToleranceBelowExpected CauseCode = "tolerance-below-expected"
 	// The cluster has more or fewer voters than are expected of it, or is not known to have as many.
 	CauseCodeVotersNotAsExpected CauseCode = "voters-not-as-expected"
+	// A state has yet to last long enough for repair to act on it.
+	CauseCodeRepairWaits CauseCode = "repair-waits"
+	// A repair has not worked, and is tried again after a pause.
+	CauseCodeRepairBacksOff CauseCode = "repair-backs-off"
+	// As many voters have been removed in the last hour as repair may remove.
+	CauseCodeReplacementLimit CauseCode = "replacement-limit"
+	// A member is not well, and it answers, or the leader is not known to have lost it.
+	CauseCodeNotProvenDead CauseCode = "not-proven-dead"
+	// The declared cluster has no place for a member.
+	CauseCodeNotDeclared CauseCode = "not-declared"
 )
 
 // Remedy: Something to do instead, or first.
@@ -1124,8 +1136,10 @@ const (
 	AssumptionCodeRestartUnproven AssumptionCode = "restart-unproven"
 	// These members listen at their new peer URLs once they have been restarted, and their peers can reach them there.
 	AssumptionCodeListensAtNewURLs AssumptionCode = "listens-at-new-urls"
-	// These members are not defragmented, since they are learners or have little to gain.
+	// These members are not defragmented, since they are learners, or serve no metrics and have little to gain.
 	AssumptionCodeNotDefragmented AssumptionCode = "not-defragmented"
+	// Defragmenting these members takes their databases below the quota.
+	AssumptionCodeRoomIsFreed AssumptionCode = "room-is-freed"
 )
 
 // StatusReport: A cluster as the evidence shows it. What no source says is nil.
@@ -1793,8 +1807,7 @@ func (v GoalRestart) MarshalJSON() ([]byte, error) {
 
 func (GoalRestart) isGoal() {}
 
-// GoalDefrag: Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is
-// raised.
+// GoalDefrag: Each of these voters has been defragmented, and no NOSPACE alarm is raised.
 type GoalDefrag struct {
 	// The members. If there are none, all are meant.
 	Members []string `json:"members,omitzero"`
@@ -2015,7 +2028,7 @@ const (
 	ConditionRestarted Condition = "restarted"
 	// The member is listed with its new peer URLs.
 	ConditionListedWithURLs Condition = "listed-with-urls"
-	// The member's database has shrunk.
+	// The member counts one more defragmentation, or its database has shrunk.
 	ConditionDefragmented Condition = "defragmented"
 	// The alarm is no longer raised.
 	ConditionAlarmDisarmed Condition = "alarm-disarmed"
@@ -2765,6 +2778,20 @@ type ApplierOptions struct {
 	UntilOperator bool `json:"until_operator,omitzero"`
 	// Whether the run ends before a swap after which the old binary cannot simply be put back.
 	NoIrreversible bool `json:"no_irreversible,omitzero"`
+	// What takes the place of a person's confirmation, as in a repair.
+	Premise *Premise `json:"premise,omitzero"`
+}
+
+// Premise: The members for which a goal was chosen. Time passes before a run has the lock, and more before each
+// step.
+//
+// A run with a premise ends if it finds other members when it begins, or if etcd will not take its lock. It removes
+// or restarts a member only straight after a look in which neither it nor the leader hears from that member.
+type Premise struct {
+	// The voters, in ascending order of ID.
+	Voters []MemberID `json:"voters,omitzero"`
+	// The learners, likewise.
+	Learners []MemberID `json:"learners,omitzero"`
 }
 
 // ApplierTurn: What an applier wants of its host now.
@@ -2875,4 +2902,71 @@ const (
 	EndingCodeOperatorsTurn EndingCode = "operators-turn"
 	// The step that is due ends rollback, and that was not allowed.
 	EndingCodeIrreversible EndingCode = "irreversible"
+	// The members have been defragmented, and one still has no room under its quota.
+	EndingCodeNoRoom EndingCode = "no-room"
+)
+
+// RepairPolicy: What to keep a cluster at, and how patiently.
+type RepairPolicy struct {
+	// The members and the spares. Repair pays no heed to the version.
+	Declared DeclaredCluster `json:"declared,omitzero"`
+	// How long any state must last before it is acted on, and the first pause after a failure. It is 15 seconds by
+	// default, and should span several looks.
+	SettleMs *uint64 `json:"settle_ms,omitzero"`
+	// How long a member must be dead before it is removed. It is 10 minutes by default.
+	DeadAfterMs *uint64 `json:"dead_after_ms,omitzero"`
+	// How many voters may be removed in an hour, by anybody, before repair removes no more. It is 2 by default.
+	MaxReplacements *uint32 `json:"max_replacements,omitzero"`
+	// etcd's --max-learners, which is 1 by default.
+	MaxLearners *uint32 `json:"max_learners,omitzero"`
+	// The name under which a repair of etcd holds the lock. Without one, nothing else may change the cluster.
+	Holder *string `json:"holder,omitzero"`
+}
+
+// RepairTurn: What repair makes of one look.
+type RepairTurn struct {
+	// The text to pass back with the next look. Its form is not promised.
+	Memory string `json:"memory"`
+	// The change to carry out before that look, if one is due.
+	Repair *Repair `json:"repair,omitzero"`
+	// Why something that is amiss is left alone for now.
+	Causes []Cause `json:"causes"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v RepairTurn) MarshalJSON() ([]byte, error) {
+	type plain RepairTurn
+	if v.Causes == nil {
+		v.Causes = []Cause{}
+	}
+	return json.Marshal(plain(v))
+}
+
+// Repair: A change that is due now.
+type Repair struct {
+	// What it does.
+	Kind RepairKind `json:"kind"`
+	// What it does and why, in a sentence or two.
+	Summary string `json:"summary"`
+	// The planner's way to it. Its goal is what to carry out.
+	Plan Plan `json:"plan"`
+	// The options for an applier, with which the run ends once the reason for the repair is gone.
+	Options ApplierOptions `json:"options"`
+}
+
+// RepairKind: What a repair does. A replacement is a remove-voter and then a join.
+type RepairKind string
+
+// The values of [RepairKind].
+const (
+	// Gives a vote to a declared learner that has been stable.
+	RepairKindPromote RepairKind = "promote"
+	// Removes a learner that does not run.
+	RepairKindRemoveLearner RepairKind = "remove-learner"
+	// Removes a voter that has stayed dead.
+	RepairKindRemoveVoter RepairKind = "remove-voter"
+	// Starts a dead voter on its own data.
+	RepairKindRestart RepairKind = "restart"
+	// Makes a voter of a declared member or a spare, where one is missing.
+	RepairKindJoin RepairKind = "join"
 )

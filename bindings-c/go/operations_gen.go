@@ -1898,6 +1898,45 @@ func (e Evidence) PlanRestore(snapshot string, options AdviceOptions) (Restore, 
 	return out, f.err
 }
 
+// NextRepair: Says which repair of an etcd cluster is due, if any.
+//
+// Call it after each look of an observer that reads metrics, with the last turn's memory, or at first with none.
+// Times are milliseconds on any clock that never goes back. A repair counts as failed until a look shows otherwise,
+// so the host reports nothing. Losing the memory begins every wait again, and forgets the replacements of the last
+// hour.
+func (e Evidence) NextRepair(policy RepairPolicy, memory string, nowMs uint64) (RepairTurn, error) {
+	f := begin()
+	defer f.end()
+	putJSON(f, f.point(slot(0), sizeofJSON), e)
+	putJSON(f, f.point(slot(1), sizeofJSON), policy)
+	putText[string](f, f.point(slot(2), sizeofStr), memory)
+	put64[uint64](f, slot(3), nowMs)
+	out0 := f.point(slot(4), 8)
+	var out RepairTurn
+	if f.call(fnInspectNextRepair) {
+		out = follow(f, f.owned(out0), getJSON[RepairTurn])
+	}
+	return out, f.err
+}
+
+// NextClusterRepair: next_repair for a cluster under either set of rules. The observations must be the leader's
+// own.
+func NextClusterRepair(cluster *Cluster, observations Observations, policy RepairPolicy, memory string, nowMs uint64) (RepairTurn, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), cluster.object(), shared)
+	putObservations(f, f.point(slot(1), sizeofObservations), observations)
+	putJSON(f, f.point(slot(2), sizeofJSON), policy)
+	putText[string](f, f.point(slot(3), sizeofStr), memory)
+	put64[uint64](f, slot(4), nowMs)
+	out0 := f.point(slot(5), 8)
+	var out RepairTurn
+	if f.call(fnInspectNextClusterRepairTyped) {
+		out = follow(f, f.owned(out0), getJSON[RepairTurn])
+	}
+	return out, f.err
+}
+
 // ShouldWaitOut: Whether to pause, look at the cluster again and take the next step, after a step failed with this
 // error of etcd or gRPC.
 //

@@ -1738,6 +1738,40 @@ struct roster_error *roster_inspect_plan_restore(struct roster_json evidence,
                                                  struct roster_json options,
                                                  struct roster_json **out);
 
+// Says which repair of an etcd cluster is due, if any.
+//
+// Call it after each look of an observer that reads metrics, with the last turn's `memory`, or at first with none.
+// Times are milliseconds on any clock that never goes back. A repair counts as failed until a look shows otherwise,
+// so the host reports nothing. Losing the memory begins every wait again, and forgets the replacements of the last
+// hour.
+//
+// `evidence` is the JSON form of `Evidence`. `policy` is the JSON form of `RepairPolicy`. `out` gets the JSON form
+// of `RepairTurn`.
+struct roster_error *roster_inspect_next_repair(struct roster_json evidence,
+                                                struct roster_json policy,
+                                                struct roster_str memory,
+                                                uint64_t now_ms,
+                                                struct roster_json **out);
+
+// `next_repair` for a cluster under either set of rules. The observations must be the leader's own.
+//
+// `observations` is the JSON form of `Observations`, and may be absent. `policy` is the JSON form of
+// `RepairPolicy`. `out` gets the JSON form of `RepairTurn`.
+struct roster_error *roster_inspect_next_cluster_repair(const struct roster_cluster *cluster,
+                                                        struct roster_json observations,
+                                                        struct roster_json policy,
+                                                        struct roster_str memory,
+                                                        uint64_t now_ms,
+                                                        struct roster_json **out);
+
+// `roster_inspect_next_cluster_repair`, with the observations as a struct.
+struct roster_error *roster_inspect_next_cluster_repair_typed(const struct roster_cluster *cluster,
+                                                              const struct roster_observations *observations,
+                                                              struct roster_json policy,
+                                                              struct roster_str memory,
+                                                              uint64_t now_ms,
+                                                              struct roster_json **out);
+
 // Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
 // or gRPC.
 //

@@ -2326,6 +2326,80 @@ pub extern "C" fn roster_inspect_plan_restore(
     })
 }
 
+/// Says which repair of an etcd cluster is due, if any.
+///
+/// Call it after each look of an observer that reads metrics, with the last turn's `memory`, or at first with none.
+/// Times are milliseconds on any clock that never goes back. A repair counts as failed until a look shows otherwise,
+/// so the host reports nothing. Losing the memory begins every wait again, and forgets the replacements of the last
+/// hour.
+///
+/// `evidence` is the JSON form of `Evidence`. `policy` is the JSON form of `RepairPolicy`. `out` gets the JSON form
+/// of `RepairTurn`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_inspect_next_repair(
+    evidence: roster_json,
+    policy: roster_json,
+    memory: roster_str,
+    now_ms: u64,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        let evidence: Evidence = evidence.read("evidence")?;
+        let policy: RepairPolicy = policy.read("policy")?;
+        let memory = memory.get("memory")?;
+        let now_ms: u64 = now_ms.import("now_ms")?;
+        let result = inspect::next_repair(&evidence, &policy, &memory, now_ms)?;
+        Ok(roster_json::of(&result)?)
+    })
+}
+
+/// `next_repair` for a cluster under either set of rules. The observations must be the leader's own.
+///
+/// `observations` is the JSON form of `Observations`, and may be absent. `policy` is the JSON form of
+/// `RepairPolicy`. `out` gets the JSON form of `RepairTurn`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_inspect_next_cluster_repair(
+    cluster: Ref<roster_cluster>,
+    observations: roster_json,
+    policy: roster_json,
+    memory: roster_str,
+    now_ms: u64,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        cluster.get("cluster")?.read(|cluster| {
+            let observations: Observations = observations.read_or_default("observations")?;
+            let policy: RepairPolicy = policy.read("policy")?;
+            let memory = memory.get("memory")?;
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let result = inspect::next_cluster_repair(&cluster, &observations, &policy, &memory, now_ms)?;
+            Ok(roster_json::of(&result)?)
+        })
+    })
+}
+
+/// `roster_inspect_next_cluster_repair`, with the observations as a struct.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_inspect_next_cluster_repair_typed(
+    cluster: Ref<roster_cluster>,
+    observations: Ref<roster_observations>,
+    policy: roster_json,
+    memory: roster_str,
+    now_ms: u64,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        cluster.get("cluster")?.read(|cluster| {
+            let observations: Observations = observations.get("observations")?.import("observations")?;
+            let policy: RepairPolicy = policy.read("policy")?;
+            let memory = memory.get("memory")?;
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let result = inspect::next_cluster_repair(&cluster, &observations, &policy, &memory, now_ms)?;
+            Ok(roster_json::of(&result)?)
+        })
+    })
+}
+
 /// Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
 /// or gRPC.
 ///

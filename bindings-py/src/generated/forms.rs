@@ -310,6 +310,7 @@ pub static ENDPOINT_REPORT: Class = Class::new(
             ("db_size_in_use", Form::Plain),
             ("db_quota", Form::Plain),
             ("started_at_ms", Form::Plain),
+            ("defrag_count", Form::Plain),
             ("heard_peers", Form::Id),
             ("silent_peers", Form::Id),
         ],
@@ -742,6 +743,11 @@ pub static CAUSE_CODE: Class = Class::new(
         "lock-unavailable",
         "tolerance-below-expected",
         "voters-not-as-expected",
+        "repair-waits",
+        "repair-backs-off",
+        "replacement-limit",
+        "not-proven-dead",
+        "not-declared",
     ]),
 );
 
@@ -821,6 +827,7 @@ pub static ASSUMPTION_CODE: Class = Class::new(
         "restart-unproven",
         "listens-at-new-urls",
         "not-defragmented",
+        "room-is-freed",
     ]),
 );
 
@@ -1605,8 +1612,15 @@ pub static APPLIER_OPTIONS: Class = Class::new(
             ("holder", Form::Plain),
             ("until_operator", Form::Plain),
             ("no_irreversible", Form::Plain),
+            ("premise", Form::Value(&PREMISE)),
         ],
     },
+);
+
+pub static PREMISE: Class = Class::new(
+    "raft_roster.inspect",
+    "Premise",
+    Shape::Struct { kind: None, fields: &[("voters", Form::Id), ("learners", Form::Id)] },
 );
 
 pub static APPLIER_TURN: Class = Class::new(
@@ -1679,5 +1693,51 @@ pub static ENDING_CODE: Class = Class::new(
         "given-up",
         "operators-turn",
         "irreversible",
+        "no-room",
     ]),
+);
+
+pub static REPAIR_POLICY: Class = Class::new(
+    "raft_roster.inspect",
+    "RepairPolicy",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("declared", Form::Value(&DECLARED_CLUSTER)),
+            ("settle_ms", Form::Plain),
+            ("dead_after_ms", Form::Plain),
+            ("max_replacements", Form::Plain),
+            ("max_learners", Form::Plain),
+            ("holder", Form::Plain),
+        ],
+    },
+);
+
+pub static REPAIR_TURN: Class = Class::new(
+    "raft_roster.inspect",
+    "RepairTurn",
+    Shape::Struct {
+        kind: None,
+        fields: &[("memory", Form::Plain), ("repair", Form::Value(&REPAIR)), ("causes", Form::Value(&CAUSE))],
+    },
+);
+
+pub static REPAIR: Class = Class::new(
+    "raft_roster.inspect",
+    "Repair",
+    Shape::Struct {
+        kind: None,
+        fields: &[
+            ("kind", Form::Value(&REPAIR_KIND)),
+            ("summary", Form::Plain),
+            ("plan", Form::Value(&PLAN)),
+            ("options", Form::Value(&APPLIER_OPTIONS)),
+        ],
+    },
+);
+
+pub static REPAIR_KIND: Class = Class::new(
+    "raft_roster.inspect",
+    "RepairKind",
+    Shape::Enum(&["promote", "remove-learner", "remove-voter", "restart", "join"]),
 );

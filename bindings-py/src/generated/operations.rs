@@ -144,6 +144,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(self::plan_cluster, module)?)?;
     module.add_function(wrap_pyfunction!(self::next_cluster_step, module)?)?;
     module.add_function(wrap_pyfunction!(self::plan_restore, module)?)?;
+    module.add_function(wrap_pyfunction!(self::next_repair, module)?)?;
+    module.add_function(wrap_pyfunction!(self::next_cluster_repair, module)?)?;
     module.add_function(wrap_pyfunction!(self::should_wait_out, module)?)?;
     module.add_function(wrap_pyfunction!(self::plan_migration, module)?)?;
     module.add_function(wrap_pyfunction!(self::check_encodings, module)?)?;
@@ -1690,6 +1692,44 @@ fn plan_restore<'py>(
         let options = options.unwrap_or_default();
         let result = inspect::plan_restore(&evidence, &snapshot, &options)?;
         convert::write(py, &result, Form::Value(&forms::RESTORE))
+    })
+}
+
+#[pyfunction]
+fn next_repair<'py>(
+    py: Python<'py>,
+    evidence: Object<'py>,
+    policy: Object<'py>,
+    memory: Object<'py>,
+    now_ms: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let evidence: Evidence = convert::read(&evidence, Form::Value(&forms::EVIDENCE))?;
+        let policy: RepairPolicy = convert::read(&policy, Form::Value(&forms::REPAIR_POLICY))?;
+        let memory: String = convert::read(&memory, Form::Plain)?;
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let result = inspect::next_repair(&evidence, &policy, &memory, now_ms)?;
+        convert::write(py, &result, Form::Value(&forms::REPAIR_TURN))
+    })
+}
+
+#[pyfunction]
+fn next_cluster_repair<'py>(
+    py: Python<'py>,
+    cluster: &Handle,
+    observations: Object<'py>,
+    policy: Object<'py>,
+    memory: Object<'py>,
+    now_ms: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let cluster: Cluster = cluster.copy(py)?;
+        let observations: Observations = convert::read(&observations, Form::Value(&forms::OBSERVATIONS))?;
+        let policy: RepairPolicy = convert::read(&policy, Form::Value(&forms::REPAIR_POLICY))?;
+        let memory: String = convert::read(&memory, Form::Plain)?;
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let result = inspect::next_cluster_repair(&cluster, &observations, &policy, &memory, now_ms)?;
+        convert::write(py, &result, Form::Value(&forms::REPAIR_TURN))
     })
 }
 

@@ -37,6 +37,8 @@ import type {
   PlanOptionsInput,
   Progress,
   QuestionInput,
+  RepairPolicyInput,
+  RepairTurn,
   ReplyInput,
   Request,
   Restore,
@@ -265,6 +267,44 @@ export function planRestore(evidence: EvidenceInput, snapshot: string, options: 
       ["evidence", codecs.Evidence, evidence],
       ["snapshot", c.string, snapshot],
       ["options", codecs.AdviceOptions, options],
+    ),
+  );
+}
+
+export function nextRepair(
+  evidence: EvidenceInput,
+  policy: RepairPolicyInput,
+  memory: string,
+  nowMs: number,
+): RepairTurn {
+  return wasm.read(
+    codecs.RepairTurn,
+    wasm.call(
+      (written) => wasm.next_repair(written),
+      ["evidence", codecs.Evidence, evidence],
+      ["policy", codecs.RepairPolicy, policy],
+      ["memory", c.string, memory],
+      ["nowMs", c.u64, nowMs],
+    ),
+  );
+}
+
+export function nextClusterRepair(
+  cluster: ClusterView,
+  observations: ObservationsInput,
+  policy: RepairPolicyInput,
+  memory: string,
+  nowMs: number,
+): RepairTurn {
+  return wasm.read(
+    codecs.RepairTurn,
+    wasm.call(
+      (written) => wasm.next_cluster_repair(written),
+      ["cluster", copiedCluster, cluster],
+      ["observations", core.Observations, observations],
+      ["policy", codecs.RepairPolicy, policy],
+      ["memory", c.string, memory],
+      ["nowMs", c.u64, nowMs],
     ),
   );
 }

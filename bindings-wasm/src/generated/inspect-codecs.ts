@@ -56,6 +56,7 @@ export const ApplierOptions: c.Codec<types.ApplierOptions> = c.struct({
   holder: ["holder", c.nullable(c.string), true],
   untilOperator: ["until_operator", c.boolean, true],
   noIrreversible: ["no_irreversible", c.boolean, true],
+  premise: ["premise", c.nullable(c.lazy(() => Premise)), true],
 });
 
 export const ApplierTurn: c.Codec<types.ApplierTurn> = c.struct({
@@ -106,6 +107,7 @@ export const AssumptionCode: c.Codec<types.AssumptionCode> = c.oneOf([
   "restart-unproven",
   "listens-at-new-urls",
   "not-defragmented",
+  "room-is-freed",
 ]);
 
 export const Basis: c.Codec<types.Basis> = c.oneOf([
@@ -272,6 +274,11 @@ export const CauseCode: c.Codec<types.CauseCode> = c.oneOf([
   "lock-unavailable",
   "tolerance-below-expected",
   "voters-not-as-expected",
+  "repair-waits",
+  "repair-backs-off",
+  "replacement-limit",
+  "not-proven-dead",
+  "not-declared",
 ]);
 
 export const Certificate: c.Codec<types.Certificate> = c.struct({
@@ -397,6 +404,7 @@ export const EndingCode: c.Codec<types.EndingCode> = c.oneOf([
   "given-up",
   "operators-turn",
   "irreversible",
+  "no-room",
 ]);
 
 export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
@@ -426,6 +434,7 @@ export const EndpointReport: c.Codec<types.EndpointReport> = c.struct({
   dbSizeInUse: ["db_size_in_use", c.nullable(c.u64), true],
   dbQuota: ["db_quota", c.nullable(c.u64), true],
   startedAtMs: ["started_at_ms", c.nullable(c.u64), true],
+  defragCount: ["defrag_count", c.nullable(c.u64), true],
   heardPeers: ["heard_peers", c.list(c.id), true],
   silentPeers: ["silent_peers", c.list(c.id), true],
 });
@@ -803,6 +812,11 @@ export const PlanOptions: c.Codec<types.PlanOptions> = c.struct({
   settings: ["settings", c.nullable(c.lazy(() => JoinSettings)), true],
 });
 
+export const Premise: c.Codec<types.Premise> = c.struct({
+  voters: ["voters", c.list(c.id), true],
+  learners: ["learners", c.list(c.id), true],
+});
+
 export const Progress: c.Codec<types.Progress> = c.struct({
   stage: ["stage", c.lazy(() => Stage)],
   step: ["step", c.nullable(c.lazy(() => Step)), true],
@@ -870,6 +884,36 @@ export const Remnant: c.Codec<types.Remnant> = c.struct({
   commitIndex: ["commit_index", c.nullable(c.u64), true],
   lastIndex: ["last_index", c.nullable(c.u64), true],
   alarms: ["alarms", c.list(c.lazy(() => AlarmKind))],
+});
+
+export const Repair: c.Codec<types.Repair> = c.struct({
+  kind: ["kind", c.lazy(() => RepairKind)],
+  summary: ["summary", c.string],
+  plan: ["plan", c.lazy(() => Plan)],
+  options: ["options", c.lazy(() => ApplierOptions)],
+});
+
+export const RepairKind: c.Codec<types.RepairKind> = c.oneOf([
+  "promote",
+  "remove-learner",
+  "remove-voter",
+  "restart",
+  "join",
+]);
+
+export const RepairPolicy: c.Codec<types.RepairPolicy> = c.struct({
+  declared: ["declared", c.lazy(() => DeclaredCluster), true],
+  settleMs: ["settle_ms", c.nullable(c.u64), true],
+  deadAfterMs: ["dead_after_ms", c.nullable(c.u64), true],
+  maxReplacements: ["max_replacements", c.nullable(c.u32), true],
+  maxLearners: ["max_learners", c.nullable(c.u32), true],
+  holder: ["holder", c.nullable(c.string), true],
+});
+
+export const RepairTurn: c.Codec<types.RepairTurn> = c.struct({
+  memory: ["memory", c.string],
+  repair: ["repair", c.nullable(c.lazy(() => Repair)), true],
+  causes: ["causes", c.list(c.lazy(() => Cause))],
 });
 
 export const Reply: c.Codec<types.Reply> = c.struct({

@@ -170,6 +170,34 @@ export function planRestore(
 }
 
 /**
+ * Says which repair of an etcd cluster is due, if any.
+ *
+ * Call it after each look of an observer that reads metrics, with the last turn's `memory`, or at first with
+ * none. Times are milliseconds on any clock that never goes back. A repair counts as failed until a look shows
+ * otherwise, so the host reports nothing. Losing the memory begins every wait again, and forgets the replacements
+ * of the last hour.
+ */
+export function nextRepair(
+  evidence: types.EvidenceInput,
+  policy: types.RepairPolicyInput,
+  memory: string,
+  nowMs: number,
+): types.RepairTurn {
+  return calls.nextRepair(evidence, policy, memory, nowMs);
+}
+
+/** `nextRepair` for a cluster under either set of rules. The observations must be the leader's own. */
+export function nextClusterRepair(
+  cluster: ClusterView,
+  observations: ObservationsInput,
+  policy: types.RepairPolicyInput,
+  memory: string,
+  nowMs: number,
+): types.RepairTurn {
+  return calls.nextClusterRepair(cluster, observations, policy, memory, nowMs);
+}
+
+/**
  * Whether to pause, look at the cluster again and take the next step, after a step failed with this error of etcd
  * or gRPC.
  *

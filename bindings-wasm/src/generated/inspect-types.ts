@@ -155,6 +155,8 @@ export interface ApplierOptions {
   untilOperator: boolean;
   /** Whether the run ends before a swap after which the old binary cannot simply be put back. */
   noIrreversible: boolean;
+  /** What takes the place of a person's confirmation, as in a repair. */
+  premise: Premise | null;
 }
 
 /** {@link ApplierOptions} as an argument, where defaults may be left out. */
@@ -188,6 +190,8 @@ export interface ApplierOptionsInput {
   untilOperator?: boolean | undefined;
   /** Whether the run ends before a swap after which the old binary cannot simply be put back. */
   noIrreversible?: boolean | undefined;
+  /** What takes the place of a person's confirmation, as in a repair. */
+  premise?: PremiseInput | null | undefined;
 }
 
 /** What an applier wants of its host now. */
@@ -287,8 +291,10 @@ export type AssumptionCode =
    * there.
    */
   | "listens-at-new-urls"
-  /** These members are not defragmented, since they are learners or have little to gain. */
-  | "not-defragmented";
+  /** These members are not defragmented, since they are learners, or serve no metrics and have little to gain. */
+  | "not-defragmented"
+  /** Defragmenting these members takes their databases below the quota. */
+  | "room-is-freed";
 
 /** What an answer about a member rests on. */
 export type Basis =
@@ -671,7 +677,17 @@ export type CauseCode =
   /** The cluster can survive fewer failures than are expected of it, or is not known to survive as many. */
   | "tolerance-below-expected"
   /** The cluster has more or fewer voters than are expected of it, or is not known to have as many. */
-  | "voters-not-as-expected";
+  | "voters-not-as-expected"
+  /** A state has yet to last long enough for repair to act on it. */
+  | "repair-waits"
+  /** A repair has not worked, and is tried again after a pause. */
+  | "repair-backs-off"
+  /** As many voters have been removed in the last hour as repair may remove. */
+  | "replacement-limit"
+  /** A member is not well, and it answers, or the leader is not known to have lost it. */
+  | "not-proven-dead"
+  /** The declared cluster has no place for a member. */
+  | "not-declared";
 
 /** A certificate, and how long it lasts. */
 export interface Certificate {
@@ -772,7 +788,7 @@ export type Condition =
   | "restarted"
   /** The member is listed with its new peer URLs. */
   | "listed-with-urls"
-  /** The member's database has shrunk. */
+  /** The member counts one more defragmentation, or its database has shrunk. */
   | "defragmented"
   /** The alarm is no longer raised. */
   | "alarm-disarmed"
@@ -1021,7 +1037,9 @@ export type EndingCode =
   /** The run was to end at the operator's next step, which is the first of its plan. */
   | "operators-turn"
   /** The step that is due ends rollback, and that was not allowed. */
-  | "irreversible";
+  | "irreversible"
+  /** The members have been defragmented, and one still has no room under its quota. */
+  | "no-room";
 
 /** One answer from one endpoint, or its failure to give one. */
 export interface EndpointReport {
@@ -1079,6 +1097,8 @@ export interface EndpointReport {
   dbQuota: number | null;
   /** When its process started, in milliseconds since 1970 by its own clock. Only its metrics say. */
   startedAtMs: number | null;
+  /** How often that process has defragmented its backend. Only its metrics say. */
+  defragCount: number | null;
   /** If it leads, the members from which it has received Raft messages since the look before. */
   heardPeers: core.MemberId[];
   /** If it leads, the members from which it has received none for seconds. */
@@ -1141,6 +1161,8 @@ export interface EndpointReportInput {
   dbQuota?: number | null | undefined;
   /** When its process started, in milliseconds since 1970 by its own clock. Only its metrics say. */
   startedAtMs?: number | null | undefined;
+  /** How often that process has defragmented its backend. Only its metrics say. */
+  defragCount?: number | null | undefined;
   /** If it leads, the members from which it has received Raft messages since the look before. */
   heardPeers?: readonly core.MemberId[] | undefined;
   /** If it leads, the members from which it has received none for seconds. */
@@ -1535,7 +1557,7 @@ export type Goal =
       marks: string;
     }
   | {
-      /** Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is raised. */
+      /** Each of these voters has been defragmented, and no NOSPACE alarm is raised. */
       kind: "defrag";
       /** The members. If there are none, all are meant. */
       members: string[];
@@ -1624,7 +1646,7 @@ export type GoalInput =
       marks?: string | undefined;
     }
   | {
-      /** Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is raised. */
+      /** Each of these voters has been defragmented, and no NOSPACE alarm is raised. */
       kind: "defrag";
       /** The members. If there are none, all are meant. */
       members?: readonly string[] | undefined;
@@ -2264,6 +2286,28 @@ export interface PlanOptionsInput {
   settings?: JoinSettingsInput | null | undefined;
 }
 
+/**
+ * The members for which a goal was chosen. Time passes before a run has the lock, and more before each step.
+ *
+ * A run with a premise ends if it finds other members when it begins, or if etcd will not take its lock. It
+ * removes or restarts a member only straight after a look in which neither it nor the leader hears from that
+ * member.
+ */
+export interface Premise {
+  /** The voters, in ascending order of ID. */
+  voters: core.MemberId[];
+  /** The learners, likewise. */
+  learners: core.MemberId[];
+}
+
+/** {@link Premise} as an argument, where defaults may be left out. */
+export interface PremiseInput {
+  /** The voters, in ascending order of ID. */
+  voters?: readonly core.MemberId[] | undefined;
+  /** The learners, likewise. */
+  learners?: readonly core.MemberId[] | undefined;
+}
+
 /** One piece of news from a run. */
 export interface Progress {
   /** What it is about. */
@@ -2475,6 +2519,79 @@ export interface Remnant {
   lastIndex: number | null;
   /** The alarms that name it. */
   alarms: AlarmKind[];
+}
+
+/** A change that is due now. */
+export interface Repair {
+  /** What it does. */
+  kind: RepairKind;
+  /** What it does and why, in a sentence or two. */
+  summary: string;
+  /** The planner's way to it. Its `goal` is what to carry out. */
+  plan: Plan;
+  /** The options for an applier, with which the run ends once the reason for the repair is gone. */
+  options: ApplierOptions;
+}
+
+/** What a repair does. A replacement is a `remove-voter` and then a `join`. */
+export type RepairKind =
+  /** Gives a vote to a declared learner that has been stable. */
+  | "promote"
+  /** Removes a learner that does not run. */
+  | "remove-learner"
+  /** Removes a voter that has stayed dead. */
+  | "remove-voter"
+  /** Starts a dead voter on its own data. */
+  | "restart"
+  /** Makes a voter of a declared member or a spare, where one is missing. */
+  | "join";
+
+/** What to keep a cluster at, and how patiently. */
+export interface RepairPolicy {
+  /** The members and the spares. Repair pays no heed to the version. */
+  declared: DeclaredCluster;
+  /**
+   * How long any state must last before it is acted on, and the first pause after a failure. It is 15 seconds by
+   * default, and should span several looks.
+   */
+  settleMs: number | null;
+  /** How long a member must be dead before it is removed. It is 10 minutes by default. */
+  deadAfterMs: number | null;
+  /** How many voters may be removed in an hour, by anybody, before repair removes no more. It is 2 by default. */
+  maxReplacements: number | null;
+  /** etcd's `--max-learners`, which is 1 by default. */
+  maxLearners: number | null;
+  /** The name under which a repair of etcd holds the lock. Without one, nothing else may change the cluster. */
+  holder: string | null;
+}
+
+/** {@link RepairPolicy} as an argument, where defaults may be left out. */
+export interface RepairPolicyInput {
+  /** The members and the spares. Repair pays no heed to the version. */
+  declared?: DeclaredClusterInput | undefined;
+  /**
+   * How long any state must last before it is acted on, and the first pause after a failure. It is 15 seconds by
+   * default, and should span several looks.
+   */
+  settleMs?: number | null | undefined;
+  /** How long a member must be dead before it is removed. It is 10 minutes by default. */
+  deadAfterMs?: number | null | undefined;
+  /** How many voters may be removed in an hour, by anybody, before repair removes no more. It is 2 by default. */
+  maxReplacements?: number | null | undefined;
+  /** etcd's `--max-learners`, which is 1 by default. */
+  maxLearners?: number | null | undefined;
+  /** The name under which a repair of etcd holds the lock. Without one, nothing else may change the cluster. */
+  holder?: string | null | undefined;
+}
+
+/** What repair makes of one look. */
+export interface RepairTurn {
+  /** The text to pass back with the next look. Its form is not promised. */
+  memory: string;
+  /** The change to carry out before that look, if one is due. */
+  repair: Repair | null;
+  /** Why something that is amiss is left alone for now. */
+  causes: Cause[];
 }
 
 /** One request to one endpoint, and how it ended. */

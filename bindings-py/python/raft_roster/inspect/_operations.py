@@ -39,6 +39,8 @@ from raft_roster.inspect._types import (
     PlanOptions,
     Progress,
     Question,
+    RepairPolicy,
+    RepairTurn,
     Reply,
     Restore,
     StatusReport,
@@ -53,7 +55,9 @@ __all__ = [
     "expect",
     "is_etcd_file",
     "joiner_flags",
+    "next_cluster_repair",
     "next_cluster_step",
+    "next_repair",
     "next_step",
     "observe",
     "plan",
@@ -282,6 +286,35 @@ def plan_restore(evidence: Evidence, snapshot: str, options: AdviceOptions | Non
     )
 
 
+def next_repair(evidence: Evidence, policy: RepairPolicy, memory: str, now_ms: U64) -> RepairTurn:
+    """Says which repair of an etcd cluster is due, if any.
+
+    Call it after each look of an observer that reads metrics, with the last turn's `memory`, or at first
+    with none. Times are milliseconds on any clock that never goes back. A repair counts as failed until a
+    look shows otherwise, so the host reports nothing. Losing the memory begins every wait again, and
+    forgets the replacements of the last hour.
+    """
+    return _native.next_repair(
+        _check_evidence(evidence, "evidence"),
+        _check_repair_policy(policy, "policy"),
+        _check_str(memory, "memory"),
+        _check_u64(now_ms, "now_ms"),
+    )
+
+
+def next_cluster_repair(
+    cluster: raft_roster.ClusterView, observations: Observations, policy: RepairPolicy, memory: str, now_ms: U64
+) -> RepairTurn:
+    """`next_repair` for a cluster under either set of rules. The observations must be the leader's own."""
+    return _native.next_cluster_repair(
+        handle_of(cluster, raft_roster.ClusterView, "cluster"),
+        _check_observations(observations, "observations"),
+        _check_repair_policy(policy, "policy"),
+        _check_str(memory, "memory"),
+        _check_u64(now_ms, "now_ms"),
+    )
+
+
 def should_wait_out(etcd_error: str) -> bool:
     """Whether to pause, look at the cluster again and take the next step, after a step failed with this error
     of etcd or gRPC.
@@ -460,6 +493,7 @@ _check_observations = shape_of(Observations).check
 _check_observer_options = shape_of(ObserverOptions).check
 _check_plan_options_or_none = shape_of(PlanOptions | None).check
 _check_question = shape_of(Question).check
+_check_repair_policy = shape_of(RepairPolicy).check
 _check_reply = shape_of(Reply).check
 _check_rules_or_none = shape_of(Rules | None).check
 _check_status_report = shape_of(StatusReport).check

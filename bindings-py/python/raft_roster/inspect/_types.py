@@ -96,6 +96,7 @@ __all__ = [
     "Origin",
     "Plan",
     "PlanOptions",
+    "Premise",
     "Progress",
     "Proof",
     "Question",
@@ -111,6 +112,10 @@ __all__ = [
     "Remedy",
     "RemedyCode",
     "Remnant",
+    "Repair",
+    "RepairKind",
+    "RepairPolicy",
+    "RepairTurn",
     "Reply",
     "Request",
     "Response",
@@ -293,6 +298,8 @@ class ApplierOptions(Value):
     """Whether the run ends at the first step that is the operator's, and leaves that order standing."""
     no_irreversible: bool = False
     """Whether the run ends before a swap after which the old binary cannot simply be put back."""
+    premise: Premise | None = None
+    """What takes the place of a person's confirmation, as in a repair."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
@@ -398,7 +405,11 @@ class AssumptionCode(StrEnum):
     them there.
     """
     NOT_DEFRAGMENTED = "not-defragmented"
-    """These members are not defragmented, since they are learners or have little to gain."""
+    """These members are not defragmented, since they are learners, or serve no metrics and have little to
+    gain.
+    """
+    ROOM_IS_FREED = "room-is-freed"
+    """Defragmenting these members takes their databases below the quota."""
 
 
 class Basis(StrEnum):
@@ -769,6 +780,16 @@ class CauseCode(StrEnum):
     """The cluster can survive fewer failures than are expected of it, or is not known to survive as many."""
     VOTERS_NOT_AS_EXPECTED = "voters-not-as-expected"
     """The cluster has more or fewer voters than are expected of it, or is not known to have as many."""
+    REPAIR_WAITS = "repair-waits"
+    """A state has yet to last long enough for repair to act on it."""
+    REPAIR_BACKS_OFF = "repair-backs-off"
+    """A repair has not worked, and is tried again after a pause."""
+    REPLACEMENT_LIMIT = "replacement-limit"
+    """As many voters have been removed in the last hour as repair may remove."""
+    NOT_PROVEN_DEAD = "not-proven-dead"
+    """A member is not well, and it answers, or the leader is not known to have lost it."""
+    NOT_DECLARED = "not-declared"
+    """The declared cluster has no place for a member."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -853,7 +874,7 @@ class Condition(StrEnum):
     LISTED_WITH_URLS = "listed-with-urls"
     """The member is listed with its new peer URLs."""
     DEFRAGMENTED = "defragmented"
-    """The member's database has shrunk."""
+    """The member counts one more defragmentation, or its database has shrunk."""
     ALARM_DISARMED = "alarm-disarmed"
     """The alarm is no longer raised."""
     QUORUM_RESTORED = "quorum-restored"
@@ -1045,6 +1066,8 @@ class EndingCode(StrEnum):
     """The run was to end at the operator's next step, which is the first of its plan."""
     IRREVERSIBLE = "irreversible"
     """The step that is due ends rollback, and that was not allowed."""
+    NO_ROOM = "no-room"
+    """The members have been defragmented, and one still has no room under its quota."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -1106,6 +1129,8 @@ class EndpointReport(Value):
     """The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say."""
     started_at_ms: U64 | None = None
     """When its process started, in milliseconds since 1970 by its own clock. Only its metrics say."""
+    defrag_count: U64 | None = None
+    """How often that process has defragmented its backend. Only its metrics say."""
     heard_peers: Sequence[Id] = ()
     """If it leads, the members from which it has received Raft messages since the look before."""
     silent_peers: Sequence[Id] = ()
@@ -1516,7 +1541,7 @@ class GoalRestart(Goal):
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class GoalDefrag(Goal):
-    """Each of these voters has been defragmented or has little to gain by it, and no NOSPACE alarm is raised."""
+    """Each of these voters has been defragmented, and no NOSPACE alarm is raised."""
 
     kind: ClassVar[str] = "defrag"
     _: dataclasses.KW_ONLY
@@ -2069,6 +2094,23 @@ class PlanOptions(Value):
     """The members' settings. A version is not planned for while its release refuses one of their flags."""
 
 
+@dataclasses.dataclass(frozen=True, repr=False)
+class Premise(Value):
+    """The members for which a goal was chosen. Time passes before a run has the lock, and more before each
+    step.
+
+    A run with a premise ends if it finds other members when it begins, or if etcd will not take its lock.
+    It removes or restarts a member only straight after a look in which neither it nor the leader hears from
+    that member.
+    """
+
+    _: dataclasses.KW_ONLY
+    voters: Sequence[Id] = ()
+    """The voters, in ascending order of ID."""
+    learners: Sequence[Id] = ()
+    """The learners, likewise."""
+
+
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Progress(Value):
     """One piece of news from a run."""
@@ -2268,6 +2310,73 @@ class Remnant(Value):
     """The last entry that it knows to be committed. A forced new cluster keeps no later one."""
     last_index: U64 | None = None
     """The last entry in its WAL."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class Repair(Value):
+    """A change that is due now."""
+
+    kind: RepairKind
+    """What it does."""
+    summary: str
+    """What it does and why, in a sentence or two."""
+    plan: Plan
+    """The planner's way to it. Its `goal` is what to carry out."""
+    options: ApplierOptions
+    """The options for an applier, with which the run ends once the reason for the repair is gone."""
+
+
+class RepairKind(StrEnum):
+    """What a repair does. A replacement is a `remove-voter` and then a `join`."""
+
+    PROMOTE = "promote"
+    """Gives a vote to a declared learner that has been stable."""
+    REMOVE_LEARNER = "remove-learner"
+    """Removes a learner that does not run."""
+    REMOVE_VOTER = "remove-voter"
+    """Removes a voter that has stayed dead."""
+    RESTART = "restart"
+    """Starts a dead voter on its own data."""
+    JOIN = "join"
+    """Makes a voter of a declared member or a spare, where one is missing."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class RepairPolicy(Value):
+    """What to keep a cluster at, and how patiently."""
+
+    _: dataclasses.KW_ONLY
+    declared: DeclaredCluster = dataclasses.field(
+        default_factory=lambda: DeclaredCluster.from_json('{"source":"","version":null,"members":[],"spares":[]}')
+    )
+    """The members and the spares. Repair pays no heed to the version."""
+    settle_ms: U64 | None = None
+    """How long any state must last before it is acted on, and the first pause after a failure. It is 15
+    seconds by default, and should span several looks.
+    """
+    dead_after_ms: U64 | None = None
+    """How long a member must be dead before it is removed. It is 10 minutes by default."""
+    max_replacements: U32 | None = None
+    """How many voters may be removed in an hour, by anybody, before repair removes no more. It is 2 by
+    default.
+    """
+    max_learners: U32 | None = None
+    """etcd's `--max-learners`, which is 1 by default."""
+    holder: str | None = None
+    """The name under which a repair of etcd holds the lock. Without one, nothing else may change the cluster."""
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class RepairTurn(Value):
+    """What repair makes of one look."""
+
+    memory: str
+    """The text to pass back with the next look. Its form is not promised."""
+    causes: Sequence[Cause]
+    """Why something that is amiss is left alone for now."""
+    _: dataclasses.KW_ONLY
+    repair: Repair | None = None
+    """The change to carry out before that look, if one is due."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

@@ -198,6 +198,29 @@ pub fn plan_restore(written: &[u8]) -> Result {
 }
 
 #[wasm_bindgen]
+pub fn next_repair(written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let evidence: Evidence = arguments.read()?;
+    let policy: RepairPolicy = arguments.read()?;
+    let memory: String = arguments.read()?;
+    let now_ms: u64 = arguments.read()?;
+    let result = inspect::next_repair(&evidence, &policy, &memory, now_ms)?;
+    give(&result)
+}
+
+#[wasm_bindgen]
+pub fn next_cluster_repair(written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let cluster: Cluster = FromWire::read(&mut arguments)?;
+    let observations: Observations = arguments.read()?;
+    let policy: RepairPolicy = arguments.read()?;
+    let memory: String = arguments.read()?;
+    let now_ms: u64 = arguments.read()?;
+    let result = inspect::next_cluster_repair(&cluster, &observations, &policy, &memory, now_ms)?;
+    give(&result)
+}
+
+#[wasm_bindgen]
 pub fn should_wait_out(written: &[u8]) -> Result<bool> {
     let mut arguments = Arguments::new(written);
     let etcd_error: String = arguments.read()?;
