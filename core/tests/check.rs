@@ -250,7 +250,13 @@ fn model(voters: &[String], edit: impl Fn(Vec<bool>) -> Vec<bool>) -> Option<boo
     let majority = |up: &[bool]| 2 * up.iter().filter(|&&up| up).count() > up.len();
     // There is a leader, so if the silent would be too many to allow one, their silence proves nothing.
     let may_be_up: Vec<bool> = voters.iter().map(|word| !word.ends_with(['!', '?'])).collect();
-    let marks: &[char] = if majority(&may_be_up) { &['_'] } else { &['_', '!'] };
+    // Nor do missing names, if etcd would have refused to add so many voters that have not started.
+    let is_named: Vec<bool> = voters.iter().map(|word| !word.ends_with('?')).collect();
+    let marks: &[char] = match () {
+        () if majority(&may_be_up) => &['_'],
+        () if majority(&is_named) || voters.len() == 2 => &['_', '!'],
+        () => &['_', '!', '?'],
+    };
     let unknown: Vec<usize> = (0..voters.len()).filter(|&at| voters[at].ends_with(marks)).collect();
     let safe_if = |bits: usize| {
         let mut up = may_be_up.clone();

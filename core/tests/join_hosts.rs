@@ -197,3 +197,62 @@ fn members_that_run_keep_their_data_while_another_joins() {
     assert_eq!(join(&list, &existing).members[2].member_id, Some(MemberId(0x4ad6cde25ee330d5)));
     assert_eq!(stops(&join(&[0, 1, 2].map(started).concat(), &existing)), [Some(DataLost); 3]);
 }
+
+/// The verdict on a second member with these further flags, and the code of its first finding.
+fn second_member(flags: &str) -> (Option<bool>, Option<FindingCode>) {
+    let list = "9a89dd158c8e974, started, a, http://192.0.2.1:2380, http://192.0.2.1:2379, false
+        a1b2c3d4e5f60718, unstarted, , http://192.0.2.2:2380, , true";
+    let own = "etcd --name b --initial-cluster-state existing --initial-advertise-peer-urls http://192.0.2.2:2380 \
+        --initial-cluster a=http://192.0.2.1:2380,b=http://192.0.2.2:2380 --advertise-client-urls http://192.0.2.2:2379";
+    let verdict = join(list, &format!("{own} {flags}"));
+    (verdict.will_join, verdict.findings.first().map(|finding| finding.code))
+}
+
+#[test]
+fn listen_urls_must_be_free_and_should_be_where_the_peers_dial() {
+    let (fine, taken, astray) =
+        ((Some(true), None), (Some(false), Some(AddressInUse)), (Some(true), Some(PeerUnreachable)));
+    for (peer, client, expected) in [
+        ("http://192.0.2.2:2380", "192.0.2.2:2379", fine),
+        ("http://10.0.0.2:2380", "127.0.0.1:2380", fine),
+        ("http://192.0.2.2:2380", "192.0.2.2:2380", taken),
+        ("http://192.0.2.2:2380", "0.0.0.0:2380", taken),
+        ("http://192.0.2.1:2380", "192.0.2.2:2379", taken),
+        ("http://0.0.0.0:2381", "192.0.2.2:2379", astray),
+        ("https://192.0.2.2:2380", "192.0.2.2:2379", astray),
+    ] {
+        let flags = format!("--listen-peer-urls {peer} --listen-client-urls http://{client}");
+        assert_eq!(second_member(&flags), expected, "{flags}");
+    }
+    assert_eq!(second_member("--listen-client-urls http://192.0.2.2:2379"), astray);
+    assert_eq!(second_member(""), fine);
+}
+
+#[test]
+fn the_election_timeout_must_suit_the_heartbeat() {
+    for (flags, joins) in [
+        ("--heartbeat-interval 200", true),
+        ("--heartbeat-interval 201", false),
+        ("--heartbeat-interval 0", false),
+        ("--election-timeout 499", false),
+        ("--election-timeout 50000", true),
+        ("--election-timeout 50001", false),
+    ] {
+        assert_eq!(second_member(flags), (Some(joins), (!joins).then_some(InvalidSetting)), "{flags}");
+    }
+}
+
+#[test]
+fn only_a_shell_fills_in_a_reference_in_braces() {
+    let read = |command: &str, value: &str| {
+        let manifest = format!(
+            "kind: Pod\nspec:\n  containers:\n  - name: etcd\n    command: {command}\n    env:\n    - name: POD\n      \
+            valueFrom: {{fieldRef: {{fieldPath: metadata.name}}}}\n    - name: ETCD_DATA_DIR\n      value: '{value}'"
+        );
+        read_settings("pod", manifest.as_bytes()).map(drop).map_err(|error| error.to_string())
+    };
+    assert!(read("[etcd, '--name=${POD}']", "/data").unwrap_err().contains("write $(POD)"));
+    assert!(read("[etcd, '--name=a']", "/${POD}").unwrap_err().contains("write $(POD)"));
+    assert_eq!(read("[etcd, '--name=$(POD)']", "/$(POD)"), Ok(()));
+    assert_eq!(read("[sh, -c, 'etcd --name=${POD}']", "/data"), Ok(()));
+}

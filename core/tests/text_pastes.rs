@@ -126,7 +126,7 @@ fn a_cut_or_wrapped_list_is_never_a_shorter_one() {
 fn errors_name_the_source_the_line_and_the_cause() {
     let table = recorded(LISTS[0]);
     let cut = table.lines().take(5).collect::<Vec<_>>().join("\n");
-    assert_eq!(refusal(cut), "malformed text \"paste\", line 5: the table is cut off: its bottom line is missing");
+    assert!(refusal(cut).contains("line 5: the table is cut off: its bottom line is missing; copy it down to"));
     assert!(refusal(format!("$ x\n{}", A.replace("false", "no"))).contains("line 2: \"no\" is neither true nor false"));
     assert!(refusal("").contains("it is empty"));
     assert!(refusal("hello\ntrue").contains("no member list"));

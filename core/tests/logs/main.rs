@@ -6,6 +6,7 @@ mod common;
 mod joining;
 mod recorded;
 mod rounds;
+mod starting;
 mod streaming;
 mod tools;
 

@@ -9,6 +9,7 @@ mod notation;
 mod access;
 mod data;
 mod leaders;
+mod pasted;
 mod progress;
 mod reasons;
 mod recorded;

@@ -123,6 +123,9 @@ pub(crate) fn explain_doubt(Assessment { members, .. }: &Assessment, doubt: &Lis
                 format!("The member list comes from {who}, which {is} behind the others and may have missed a change."),
             )
         }
+        ListDoubt::Superseded(ids) => {
+            (ids, format!("The member list in {source} is from before etcdctl changed {}.", members.labels(ids)))
+        }
         ListDoubt::Unlisted(ids) => {
             let (who, is) = (members.labels(ids), agree(ids, "is", "are"));
             (ids, format!("{who} {is} running and not in {source}, so that list may be out of date."))

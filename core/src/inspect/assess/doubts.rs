@@ -9,7 +9,7 @@ use super::members::{MemberStatus, Members};
 use super::proof::Basis;
 use super::sources::{Sources, differences};
 use super::versions::Versions;
-use crate::inspect::read::evidence::{MemberList, Origin};
+use crate::inspect::read::evidence::{LoggedMessage, MemberList, Origin};
 use crate::inspect::read::stated_version::plain;
 use crate::value::release::Behaviour;
 use crate::{MemberId, Version};
@@ -22,6 +22,8 @@ pub(crate) enum ListDoubt {
     Disputed { members: Vec<MemberId>, by: Option<MemberId> },
     /// Only these members gave the list, and they lack entries that the others have.
     Outdated(Vec<MemberId>),
+    /// etcdctl reported a change of these members, which the list does not show.
+    Superseded(Vec<MemberId>),
     /// These are running, and not listed.
     Unlisted(Vec<MemberId>),
     /// The list and their own status disagree about whether these are learners.
@@ -61,6 +63,9 @@ pub(super) fn find(
     let outdated = outdated.filter(|ids| !ids.is_empty() && leadership.has_signs_of_leader());
     doubts.extend(outdated.map(|ids| ListDoubt::Outdated(ids.into_iter().collect())));
 
+    let changed = changed_since(list, &sources.evidence.messages);
+    doubts.extend((!changed.is_empty()).then(|| ListDoubt::Superseded(changed.into_iter().collect())));
+
     let mut unlisted = members.strangers.clone();
     unlisted.extend(leader.filter(|&id| members.get(id).is_none()));
     // It does not overrule a stranger that leads too, as a member of another cluster would.
@@ -77,6 +82,21 @@ pub(super) fn find(
     let old = versions.cluster.clone().filter(|version| !Behaviour::LoadsBackend.is_in(version));
     doubts.extend(old.filter(|_| list.origin == Origin::Backend && !is_repaired).map(ListDoubt::UnusedBackend));
     doubts
+}
+
+/// The members with a reported change that the list lacks. A removal or a promotion is never undone, whatever the order.
+fn changed_since(list: &MemberList, messages: &[LoggedMessage]) -> BTreeSet<MemberId> {
+    let removed: BTreeSet<_> =
+        messages.iter().filter(|it| it.kind == LoggedMessage::REMOVED).map(|it| it.peer_id).collect();
+    let is_missed =
+        |change: &&LoggedMessage| match (change.kind.as_str(), change.peer_id.and_then(|id| list.member(id))) {
+            (LoggedMessage::ADDED, None) => !change.is_past && !removed.contains(&change.peer_id),
+            (LoggedMessage::REMOVED, Some(_)) => true,
+            (LoggedMessage::PROMOTED, Some(member)) => member.is_learner == Some(true),
+            (LoggedMessage::UPDATED, Some(_)) => !change.is_past && change.source == list.source,
+            _ => false,
+        };
+    messages.iter().filter(is_missed).filter_map(|change| change.peer_id).collect()
 }
 
 /// Whether the list may come from a member that has missed a change. A table does not say who gave it.

@@ -33,8 +33,13 @@ pub(super) fn settle(members: &mut Members, leadership: &mut Leadership, sources
     }
     if is_short {
         let former = former_members(members, leadership);
+        // Past two voters, etcd adds none that would leave too few started. So beside a leader, names were lost.
+        let named = members.select(|member| member.may_vote() && member.in_touch.basis != Basis::NeverStarted).len();
+        let lost_names = leadership.has_signs_of_leader() && voters > 2 && named < quorum(voters);
         let seems_down = |member: &&mut MemberStatus| {
-            member.may_vote() && member.up == Some(false) && member.in_touch.basis != Basis::NeverStarted
+            member.may_vote()
+                && member.up == Some(false)
+                && (lost_names || member.in_touch.basis != Basis::NeverStarted)
         };
         for member in members.all.iter_mut().filter(seems_down) {
             let basis = if former.contains(&member.id) { Basis::FormerMember } else { Basis::LossUnproven };

@@ -8,6 +8,7 @@ use super::attribution::Heard;
 use super::directory::Directory;
 use super::proof::{Basis, Proof, unanimous};
 use super::sources::Sources;
+use crate::inspect::read::address::is_masked;
 use crate::inspect::read::errors::is_from_learner;
 use crate::inspect::read::evidence::MemberList;
 use crate::inspect::read::stated_version::StatedVersion;
@@ -99,7 +100,7 @@ impl MemberStatus {
 
     pub(crate) fn shares_peer_url(&self, other: &Self) -> bool {
         let theirs = other.peer_urls.as_deref().unwrap_or_default();
-        self.id != other.id && self.peer_urls.iter().flatten().any(|url| theirs.contains(url))
+        self.id != other.id && self.peer_urls.iter().flatten().any(|url| theirs.contains(url) && !is_masked(url))
     }
 
     pub(crate) fn shares_name(&self, other: &Self) -> bool {

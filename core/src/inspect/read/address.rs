@@ -24,3 +24,14 @@ pub(crate) fn is_local(url: &str) -> bool {
         || host(url).eq_ignore_ascii_case("localhost")
         || host(url).parse().is_ok_and(|address: core::net::IpAddr| is_own(address.to_canonical()))
 }
+
+/// Whether somebody hid the host before sharing the text, so that equal URLs may stand for different ones.
+pub(crate) fn is_masked(url: &str) -> bool {
+    let host = host(url);
+    let is_crossed_out = |label: &str| !label.is_empty() && label.chars().all(|c| c.eq_ignore_ascii_case(&'x'));
+    let is_numeric = |label: &str| label.chars().all(|c| c.is_ascii_digit() || c.eq_ignore_ascii_case(&'x'));
+    let labels = || host.split('.');
+    host.contains(['<', '*'])
+        || host.eq_ignore_ascii_case("redacted")
+        || (host.len() > 2 && labels().all(is_numeric) && labels().any(is_crossed_out))
+}

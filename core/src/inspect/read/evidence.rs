@@ -343,6 +343,14 @@ pub struct LoggedMessage {
     pub is_past: bool,
 }
 
+/// The kinds of the lines with which etcdctl reports a change of members. They show no trouble.
+impl LoggedMessage {
+    pub(crate) const ADDED: &str = "etcdctl-added";
+    pub(crate) const REMOVED: &str = "etcdctl-removed";
+    pub(crate) const PROMOTED: &str = "etcdctl-promoted";
+    pub(crate) const UPDATED: &str = "etcdctl-updated";
+}
+
 /// The members as `k0s etcd member-list` gives them, without IDs or roles.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

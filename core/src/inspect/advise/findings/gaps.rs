@@ -57,7 +57,8 @@ fn failed(Assessment { members, heard, leadership, .. }: &Assessment, failure: F
         Failure::Tls => (
             Code::TlsFailed,
             format!("The TLS handshake with {who} failed, which says nothing about the cluster's health.{error}"),
-            "Give the cluster's CA with --cacert, and a client certificate that it signed with --cert and --key.",
+            "Give the cluster's CA with --cacert, and a client certificate that it signed with --cert and --key. If the \
+            port serves no TLS, use http:// instead.",
         ),
         Failure::AccessDenied => (
             Code::AccessDenied,

@@ -35,6 +35,7 @@ pub(crate) fn from_messages(assessment: &Assessment) -> Vec<Finding> {
         present.iter().any(|&(other, _, other_code)| match (code, other_code) {
             _ if other.source != message.source => false,
             (Code::PeerUnreachable, Code::PeerTlsFailed) => other.peer_id == message.peer_id,
+            (Code::PeerUnreachable, Code::NoPeerToAsk) => message.peer_id.is_none(),
             (Code::QuorumUnreached, _) if other_code.severity() == Severity::Blocking => true,
             (Code::QuorumUnreached, Code::QuorumUnreached) => other.line > message.line,
             _ => other.kind == message.kind && message.peer_id.is_none() && other.peer_id.is_some(),
@@ -48,7 +49,7 @@ pub(crate) fn from_messages(assessment: &Assessment) -> Vec<Finding> {
     // Peers come and go in every log, so only what once stopped a member is worth recalling.
     let past = past.iter().filter(|(.., code)| code.severity() == Severity::Blocking).map(|&(message, trouble, _)| {
         let words = format!("This has since ended: {} {}", cause(assessment, message, trouble), quote(message));
-        Finding::new(Code::LoggedEarlier, message.peer_id, words, format!("If it comes back: {}", trouble.fix))
+        Finding::new(Code::LoggedEarlier, message.peer_id, words, format!("Act only if it comes back. {}", trouble.fix))
     });
     present.chain(past).collect()
 }

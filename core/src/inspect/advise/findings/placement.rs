@@ -7,7 +7,7 @@ use crate::inspect::advise::codes::FindingCode as Code;
 use crate::inspect::advise::finding::Finding;
 use crate::inspect::assess::Assessment;
 use crate::inspect::assess::members::MemberStatus;
-use crate::inspect::read::address::{host, is_local};
+use crate::inspect::read::address::{host, is_local, is_masked};
 use crate::inspect::words::{Names, printable};
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
@@ -35,7 +35,7 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
 /// A cluster on loopback addresses is on one machine by design.
 fn places_of(assessment: &Assessment, voter: &MemberStatus) -> impl Iterator<Item = (&'static str, String)> {
     let (name, urls) = (voter.name.as_deref().unwrap_or_default(), voter.peer_urls.as_deref().unwrap_or_default());
-    let host = urls.iter().find(|url| !is_local(url)).map(|url| ("host", host(url).to_lowercase()));
+    let host = urls.iter().find(|url| !is_local(url) && !is_masked(url)).map(|url| ("host", host(url).to_lowercase()));
     let zone = assessment.options.declared.as_ref().and_then(|declared| declared.zone_of(name, urls));
     host.into_iter().chain(zone.map(|zone| ("zone", zone.into())))
 }

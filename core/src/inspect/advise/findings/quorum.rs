@@ -34,7 +34,9 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
         Some(votes) if votes.voters - unreliable.len() as u32 <= votes.quorum => {
             let flawed = voters(|up, reliable| up != Some(false) && reliable == Some(false));
             let mut message = format!("One more failure loses the quorum, with {}.", votes.tally());
-            if !flawed.is_empty() {
+            if votes.unknown > 0 && unreliable.is_empty() {
+                message = "One failure loses the quorum, since a commit needs every voter.".into();
+            } else if !flawed.is_empty() {
                 let (who, is) = (members.labels(&flawed), agree(&flawed, "is", "are"));
                 message =
                     format!("The cluster cannot spare another voter, since {who} {is} up and cannot be relied on.");

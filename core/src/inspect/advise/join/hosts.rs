@@ -17,7 +17,7 @@ fn address(url: &str) -> Option<IpAddr> {
     host(url).parse().ok()
 }
 
-fn urls<'a>(startup: &'a Startup, flag: &str) -> Vec<&'a str> {
+pub(super) fn urls<'a>(startup: &'a Startup, flag: &str) -> Vec<&'a str> {
     startup
         .get(flag)
         .ok()

@@ -4,6 +4,7 @@ use core::net::IpAddr;
 use std::collections::BTreeSet;
 
 use super::hosts::check_own_name;
+use super::listeners::check_ports;
 use super::obstacle::{Obstacle, Step};
 use super::release_flags::check_values;
 use super::startup::Startup;
@@ -50,6 +51,8 @@ impl Joiner {
             }
         };
         check_discovery(startup, &rules, is_new)?;
+        check_timeouts(startup)?;
+        check_ports(startup)?;
 
         let (name, text) = (startup.name()?, startup.initial_cluster()?);
         // etcd parses the list first, and finds two members with one ID only after these checks.
@@ -163,6 +166,26 @@ fn check_discovery(startup: &Startup, rules: &Rules, is_new: bool) -> Step {
     } else {
         Obstacle::new(FindingCode::SettingsUnknown, format!("The members to list come from --{flag}."), ADVICE)
     })
+}
+
+fn check_timeouts(startup: &Startup) -> Step {
+    const LONGEST_ELECTION_MS: u64 = 50_000;
+    let ms = |flag, default: u64| match startup.raw(flag) {
+        Some(text) => text.parse().ok().filter(|_| text == "0" || !text.starts_with('0')),
+        None => Some(default).filter(|_| startup.is_whole()),
+    };
+    let Some((heartbeat, election)) = ms("heartbeat-interval", 100).zip(ms("election-timeout", 1000)) else {
+        return Ok(());
+    };
+    let error = match () {
+        () if heartbeat == 0 || election == 0 => "must be >0",
+        () if heartbeat.saturating_mul(5) > election => "should be at least as 5 times as --heartbeat-interval",
+        () if election > LONGEST_ELECTION_MS => "is too long, and should be set less than",
+        () => return Ok(()),
+    };
+    let message = format!("--heartbeat-interval is {heartbeat} ms, and --election-timeout is {election} ms.");
+    let advice = "Use the other members' values. The timeout must be at least 5 heartbeats, and at most 50000 ms.";
+    Err(invalid(message, advice, error.to_owned()))
 }
 
 fn name_not_listed(name: &str, entries: &[(&str, String)]) -> Box<Obstacle> {

@@ -7,6 +7,7 @@ mod flags;
 mod group;
 mod hosts;
 mod joiner;
+mod listeners;
 mod logged;
 mod obstacle;
 mod readings;
@@ -29,7 +30,9 @@ use self::target::{Place, Target};
 use crate::inspect::advise::assumptions::{self, Assumption, AssumptionCode as Code};
 use crate::inspect::advise::codes::FindingCode;
 use crate::inspect::advise::finding::{Answer, Finding};
+use crate::inspect::advise::obstacles::explain_doubt;
 use crate::inspect::advise::reasons::Cause;
+use crate::inspect::assess::doubts::ListDoubt;
 use crate::inspect::assess::options::AdviceOptions;
 use crate::inspect::assess::{Assessment, assess};
 use crate::inspect::read::evidence::{Evidence, MemberList};
@@ -268,9 +271,9 @@ impl Join<'_> {
             // etcd itself refuses no such URL, so what it does refuse comes first.
             match met.as_ref().is_err_and(|obstacle| obstacle.is_certain()) {
                 true => met,
-                false => {
-                    hosts::check_reach(startup, joiner, target.as_ref(), self.around.is_isolated, addresses).and(met)
-                }
+                false => hosts::check_reach(startup, joiner, target.as_ref(), self.around.is_isolated, addresses)
+                    .and_then(|()| listeners::check_owner(startup, joiner))
+                    .and(met),
             }
         });
         let mut verdict = JoinVerdict::new(outcome, assumptions);
@@ -281,6 +284,8 @@ impl Join<'_> {
         verdict
             .findings
             .extend(joiner.iter().flat_map(|joiner| cautions::about_urls(startup, joiner, target.as_ref(), addresses)));
+        let may_join = joiner.as_ref().ok().filter(|_| verdict.will_join != Some(false));
+        verdict.findings.extend(may_join.and_then(|joiner| listeners::about_peer_port(startup, joiner)));
         verdict.findings.extend(reception.ignored);
         verdict.findings.extend(cautions::about_settings(startup).chain(cautions::about_old_data(assessment, &rules)));
         Ok(verdict)
@@ -377,6 +382,11 @@ impl Join<'_> {
     }
 
     fn meet(&self, joiner: &Joiner, target: Option<&Target>, assumptions: &mut Vec<Assumption>) -> Step<MemberId> {
+        let mut doubts = self.assessment.doubts.iter();
+        if let Some(doubt) = doubts.find(|doubt| matches!(doubt, ListDoubt::Superseded(_))) {
+            let message = explain_doubt(self.assessment, doubt).why().join(" ");
+            return Err(Obstacle::new(FindingCode::MembersUnknown, message, "Get the member list again."));
+        }
         if !joiner.is_new && joiner.others().next().is_none() {
             return Err(attempt::no_peer(
                 "--initial-cluster lists no other member to ask.",

@@ -1,11 +1,13 @@
 //! The etcd containers of pods and of workloads' pod templates, and the pods that a StatefulSet makes of its template.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::members::{MEMBERS, MemberSettings};
-use super::script::Script;
+use super::script::{Script, shell_flag};
 use super::yaml::items;
-use super::{Budget, JoinSettings, Variables, image_tag, is_etcd, substitute};
+use super::{Budget, JoinSettings, Variables, image_tag, is_etcd, references, substitute};
 
 /// `None` if no document has containers or is a ConfigMap.
 pub(super) fn read(documents: &[Value]) -> Result<Option<JoinSettings>, String> {
@@ -105,6 +107,7 @@ impl Container<'_> {
             };
             settings.environment.insert(name.into(), value);
         }
+        self.check_references()?;
         let mut words = Vec::new();
         for word in items(&self.spec["command"]).chain(items(&self.spec["args"])) {
             let word = word.as_str().ok_or("an item of the container's command or args is not text")?;
@@ -119,6 +122,24 @@ impl Container<'_> {
             return Err("the container's command does not run etcd itself; give what it runs".into());
         }
         Ok(settings)
+    }
+
+    /// Only a shell fills in `${NAME}`, so etcd would get a reference to one of the container's variables as it is.
+    fn check_references(&self) -> Result<(), String> {
+        let variables = || items(&self.spec["env"]).filter_map(|it| Some((it["name"].as_str()?, &it["value"])));
+        let names: BTreeSet<&str> = variables().map(|(name, _)| name).chain(["HOSTNAME"]).collect();
+        let mut texts: Vec<&str> =
+            items(&self.spec["command"]).chain(items(&self.spec["args"])).filter_map(Value::as_str).collect();
+        if shell_flag(&texts).is_some() {
+            return Ok(());
+        }
+        texts.extend(variables().filter(|(name, _)| name.starts_with("ETCD_")).filter_map(|(_, value)| value.as_str()));
+        texts.into_iter().flat_map(references).find(|name| names.contains(name)).map_or(Ok(()), |name| {
+            Err(format!(
+                "the container runs no shell, so etcd would get ${{{name}}} as it is; define {name} in its env, and \
+                write $({name})"
+            ))
+        })
     }
 
     /// The pods of a StatefulSet. No other workload gives its pods names that are known beforehand.

@@ -91,11 +91,7 @@ impl Script<'_> {
 
     /// Takes the flags and the variables of a command if it starts etcd, and says whether it does.
     pub(super) fn command(&mut self, words: &[&str]) -> Result<bool, String> {
-        let is_shell = |word: &str| matches!(word.rsplit('/').next(), Some("sh" | "bash" | "dash" | "ash"));
-        let is_run_flag = |word: &str| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
-        if let Some(at) = words.windows(2).position(|pair| is_run_flag(pair[0]))
-            && words[..at].iter().any(|word| is_shell(word))
-        {
+        if let Some(at) = shell_flag(words) {
             if self.depth == MOST_NESTED_SHELLS {
                 return Err(format!("more than {MOST_NESTED_SHELLS} nested shells"));
             }
@@ -126,6 +122,14 @@ impl Script<'_> {
             self.settings.loader = Some(Loader::Docker);
         }
     }
+}
+
+/// The place of the `-c` with which a command hands its next word to a shell.
+pub(super) fn shell_flag(words: &[&str]) -> Option<usize> {
+    let is_shell = |word: &str| matches!(word.rsplit('/').next(), Some("sh" | "bash" | "dash" | "ash"));
+    let is_run_flag = |word: &str| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
+    let at = words.windows(2).position(|pair| is_run_flag(pair[0]))?;
+    words[..at].iter().any(|word| is_shell(word)).then_some(at)
 }
 
 /// A prompt, a list's dash, or a keyword that a command follows.

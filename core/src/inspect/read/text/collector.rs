@@ -1,15 +1,16 @@
 //! Gathers what the forms read from one text.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::alarms::Alarms;
 use super::log::Log;
 use super::rounds::Rounds;
 use super::{Damage, cell};
-use crate::ClusterId;
 use crate::inspect::read::address::address;
 use crate::inspect::read::errors::Failure;
-use crate::inspect::read::evidence::{EndpointReport, Evidence, MemberList, Note};
+use crate::inspect::read::evidence::{EndpointReport, Evidence, LoggedMessage, MemberList, Note, Origin};
 use crate::value::limits::{self, Limit};
+use crate::{ClusterId, MemberId};
 
 const RECORDS: Limit = Limit::new("lists, endpoints and notes in one text", 16_384);
 const CLIENT_URLS: Limit = Limit::new("client URLs of a member", 64);
@@ -23,6 +24,9 @@ pub(super) struct Collector {
     /// The lists and reports that have yet to go into the evidence.
     pub(super) rounds: Rounds,
     pub(super) log: Log,
+    pub(super) alarms: Alarms,
+    /// The last change of each member and kind that etcdctl reported.
+    pub(super) changes: BTreeMap<(Option<MemberId>, String), LoggedMessage>,
     /// The number of the line at which the present output starts.
     pub(super) line: u64,
     /// How many of Ansible's results the present output is inside.
@@ -52,7 +56,8 @@ impl Collector {
     /// Whether anything has been read but notes.
     pub(super) fn has_answers(&self) -> bool {
         let Evidence { lists, endpoints, named_lists, mismatches, messages, .. } = &self.evidence;
-        self.rounds.len() + lists.len() + endpoints.len() + named_lists.len() + mismatches.len() + messages.len() > 0
+        let records = lists.len() + endpoints.len() + named_lists.len() + mismatches.len() + messages.len();
+        self.rounds.len() + records > 0 || self.alarms.is_any_raised()
     }
 
     /// Puts the lists and reports that stand into the evidence, where no later round outdates them.
@@ -69,6 +74,9 @@ impl Collector {
 
     pub(super) fn finish(mut self) -> Evidence {
         self.end_rounds();
+        let alarms = self.alarms.report().map(|report| EndpointReport { source: self.source.clone(), ..report });
+        self.evidence.endpoints.extend(alarms);
+        self.evidence.messages.extend(self.changes.into_values());
         self.evidence
     }
 
@@ -98,6 +106,9 @@ impl Collector {
         }
         list.source.clone_from(&self.source);
         list.cluster_id = list.cluster_id.or(self.header_id.take());
+        if list.origin == Origin::Live {
+            self.changes.values_mut().for_each(|change| change.is_past = true);
+        }
         self.rounds.list(list);
         self.check_size()
     }
@@ -135,6 +146,26 @@ impl Collector {
             self.warnings.clear();
         }
         Failure::named_in(&error).filter(|&cause| cause != Failure::Silence).map(|_| error)
+    }
+
+    /// What to say of a text that holds nothing but a command's failure.
+    pub(super) fn explain_failure(&self) -> Option<String> {
+        let failure = self.failure.as_ref()?;
+        let mut errors = self.warnings.iter().map(|(_, error)| error).chain([failure]);
+        let advice = match errors.find_map(|error| Failure::named_in(error).filter(|&cause| cause != Failure::Silence))
+        {
+            Some(Failure::Tls) => {
+                "the TLS handshake failed, so run the command again with the cluster's CA and a client certificate \
+                that it signed"
+            }
+            Some(Failure::AccessDenied) => "run the command again as a user that has the root role",
+            Some(Failure::WrongProtocol) => {
+                "check that the endpoint is a client URL with the right scheme, and give a client certificate if etcd \
+                requires one"
+            }
+            _ => "give the log or the data directory of a member",
+        };
+        Some(format!("it holds no answer, only the failure {}; {advice}", cell::quote(failure)))
     }
 
     pub(super) fn note(&mut self, message: String) {

@@ -43,6 +43,12 @@ pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool,
         collector.report(record.status()?);
     } else if record.has("Hash") && record.has("Endpoint") {
         collector.report(record.hash()?);
+    } else if record.has("AlarmType") {
+        let ids: Vec<&str> = record.all("ClusterID").chain(record.all("MemberID")).collect();
+        let base = Base::of(&ids).ok_or(cell::UNKNOWN_BASE)?;
+        for pair in fields.windows(2).filter(|pair| pair[1].0 == "AlarmType") {
+            collector.alarms.add(base.parse(pair[0].1)?, pair[1].1)?;
+        }
     }
     Ok(true)
 }

@@ -110,6 +110,12 @@ pub(super) fn read_value(value: &Value, collector: &mut Collector) -> Result<(),
             collector.report(EndpointReport { endpoint: Some(text(value, "Endpoint")?), ..hash(&value["HashKV"])? });
         }
         _ if has("header") && has("hash") && has("compact_revision") => collector.report(hash(value)?),
+        _ if has("header") && has("alarms") => {
+            for alarm in array(value, "alarms")? {
+                let member = id(&alarm["memberID"], Base::Decimal)?.unwrap_or(0);
+                collector.alarms.add(member, alarm["alarm"].to_string().trim_matches('"'))?;
+            }
+        }
         _ if has("header") && has("authRevision") => collector.report(cell::auth_status(flag(value, "enabled")?)),
         _ if has("endpoint") && has("health") => {
             collector.report(cell::health(&text(value, "endpoint")?, flag(value, "health")?, &text(value, "error")?));

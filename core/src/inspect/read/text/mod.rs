@@ -3,8 +3,10 @@
 //! The text is read line by line. Each form takes the lines that are its own, and what no form takes is
 //! skipped, unless it looks like a piece of one: a list that lost a member would give the wrong quorum.
 
+mod alarms;
 mod ansible;
 mod cell;
+mod changes;
 mod collector;
 mod fields;
 mod json;
@@ -35,8 +37,17 @@ type Damage = String;
 type Form = fn(&mut Paste, &mut Collector) -> Result<bool, Damage>;
 
 fn read_next(paste: &mut Paste, collector: &mut Collector) -> Result<(), Damage> {
-    const FORMS: [Form; 8] =
-        [fields::read, table::read, talos::read, v2::read, simple::read, log::read, json::read, read_context];
+    const FORMS: [Form; 9] = [
+        fields::read,
+        table::read,
+        talos::read,
+        v2::read,
+        simple::read,
+        alarms::read,
+        log::read,
+        json::read,
+        read_context,
+    ];
     collector.line = paste.next_line_number();
     for form in FORMS {
         if form(paste, collector)? {
@@ -51,6 +62,7 @@ fn read_context(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Da
     let is_alone = paste.is_one_line();
     let line = paste.take().unwrap_or_default();
     collector.rounds.end_output();
+    collector.alarms.follow(line);
     // The reply has no newline, so the next prompt may follow on its line.
     let flag = [true, false].into_iter().find(|flag| match collector.awaits_downgrade_flag {
         true => line.starts_with(&flag.to_string()),
@@ -68,13 +80,10 @@ fn read_context(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Da
     } else if let Some(id) = line.to_ascii_lowercase().strip_prefix("x-etcd-cluster-id:") {
         collector.header_id = Some(ClusterId(cell::hex(id.trim())?));
     } else if let Some(failure) = line.strip_prefix("Error: ") {
-        collector.failure = Some(failure.into());
-    } else if let ["Member", id, verb @ ("added" | "removed" | "promoted" | "updated"), .., "cluster", _] =
-        line.split_whitespace().take(9).collect::<Vec<_>>()[..]
-        && let Ok(id) = cell::member_id(id)
-    {
-        collector
-            .note(format!("The text shows that member {id} was {verb}, so a list from before that is out of date."));
+        collector.failure = Some(failure.trim().into());
+    } else if let Some(change) = changes::read(line, collector) {
+        collector.note(format!("The text shows that {}, so a list from before that is out of date.", change.text));
+        collector.changes.insert((change.peer_id, change.kind.clone()), change);
     } else if talos::is_stray_row(line) {
         return Err(talos::CUT.into());
     } else if row::is_fragment(line) || v2::is_piece(line) {

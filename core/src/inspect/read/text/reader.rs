@@ -5,7 +5,7 @@
 use super::collector::Collector;
 use super::lines::{Decoder, LINE_BYTES, Lines};
 use super::paste::{self, Paste};
-use super::{Damage, cell, read_next};
+use super::{Damage, read_next};
 use crate::inspect::read::evidence::Evidence;
 use crate::{Error, Result};
 
@@ -151,12 +151,9 @@ impl Reading {
         }
         if !collector.has_answers() && !has_fatal {
             let what_to_run = better_command.unwrap_or(WHAT_TO_RUN);
-            let reason = match &collector.failure {
+            let reason = match collector.explain_failure() {
                 _ if is_log => None,
-                Some(failure) => Some(format!(
-                    "it holds no answer, only the failure {}; give the log or the data directory of a member",
-                    cell::quote(failure)
-                )),
+                Some(reason) => Some(reason),
                 None if numbers.is_empty() => Some("it is empty".into()),
                 None => Some(format!("no member list, status or known log line is recognised in it; {what_to_run}")),
             };

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use crate::MemberId;
 use crate::inspect::read::address::address;
 use crate::inspect::read::evidence::{EndpointReport, MemberList};
+use crate::inspect::words::{list, printable};
 
 const LOOP: u64 = 3;
 
@@ -19,6 +20,16 @@ enum Question {
 
 /// A question, and the endpoint that it was put to.
 type Asked = (Question, String);
+
+fn asked(report: &EndpointReport) -> Option<Asked> {
+    let question = match () {
+        () if report.hash.is_some() => Question::Hash,
+        () if report.healthy.is_some() => Question::Health,
+        () => Question::Status,
+    };
+    let place = report.endpoint.as_deref().map(|url| address(url).into());
+    Some((question, place.or(report.member_id.map(|id| id.to_string()))?))
+}
 
 struct Kept {
     /// Its place among all the reports.
@@ -77,13 +88,7 @@ impl Rounds {
         }
         let kept = Kept { place: self.reports, output: self.output, report };
         let (report, member) = (&kept.report, kept.report.member_id);
-        let question = match () {
-            () if report.hash.is_some() => Question::Hash,
-            () if report.healthy.is_some() => Question::Health,
-            () => Question::Status,
-        };
-        let Some(place) = report.endpoint.as_deref().map(|url| address(url).into()).or(member.map(|id| id.to_string()))
-        else {
+        let Some((question, place)) = asked(report) else {
             if !self.others.iter().rev().take(16).any(|other| other.report == *report) {
                 self.others.push(kept);
             }
@@ -123,6 +128,19 @@ impl Rounds {
         self.has_dropped_list |= self.lists.len() < count;
     }
 
+    /// Whether the other members were asked again and this one has no second answer, as when its error went unsaved.
+    fn is_left_behind(&self, report: &EndpointReport) -> bool {
+        let Some(asked) = asked(report).filter(|_| report.is_status() || report.healthy == Some(true)) else {
+            return false;
+        };
+        let is_own = |(place, member): &(String, Option<MemberId>)| match member {
+            Some(_) => *member == report.member_id,
+            None => *place == asked.1,
+        };
+        let round = self.answers.get(&asked.0);
+        !self.failures.contains_key(&asked) && round.is_some_and(|round| round.len() > 1 && !round.keys().any(is_own))
+    }
+
     /// The lists and reports that stand, and a note if any do not.
     pub(super) fn finish(mut self) -> (Vec<MemberList>, Vec<EndpointReport>, Option<String>) {
         let is_loop = self.is_loop();
@@ -135,12 +153,18 @@ impl Rounds {
             self.lists.retain(|seen| !(is_loop && is_older(seen)));
             self.has_dropped_list |= self.lists.len() < count;
         }
-        let lists = self.lists.into_iter().map(|seen| seen.list).collect();
+        let lists = std::mem::take(&mut self.lists).into_iter().map(|seen| seen.list).collect();
         let changed = if self.has_dropped_list { " The member list was different earlier." } else { "" };
         let note = (is_loop || self.has_dropped_list)
             .then(|| format!("The text asks the same again and again, and only its last round counts.{changed}"));
         if !is_loop {
-            return (lists, self.all, note);
+            let (left, standing): (Vec<_>, Vec<_>) =
+                std::mem::take(&mut self.all).into_iter().partition(|report| self.is_left_behind(report));
+            let places = list(left.iter().map(|report| printable(report.place())));
+            let left = (!left.is_empty()).then(|| {
+                format!("The text asks twice and has no second answer from {places}, so the first does not count.")
+            });
+            return (lists, standing, left.into_iter().chain(note).reduce(|a, b| format!("{a} {b}")));
         }
         let answers = self.answers.into_values().flat_map(BTreeMap::into_values);
         let mut kept: Vec<Kept> = answers.chain(self.failures.into_values()).chain(self.others).collect();

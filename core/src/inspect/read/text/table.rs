@@ -6,6 +6,7 @@ use super::{Collector, Damage, cell};
 use crate::inspect::read::evidence::MemberList;
 
 const BARS: [char; 2] = ['|', '│'];
+const COPY_ALL: &str = "copy it down to that line, which shows that no row is missing";
 const MOST_COLUMNS: usize = 64;
 
 pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Damage> {
@@ -43,7 +44,7 @@ pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool,
 
 /// `None` at the bottom of the frame, which is the only proof that no row is missing.
 fn take_row(paste: &mut Paste, width: usize) -> Result<Option<Vec<String>>, Damage> {
-    let line = paste.take().ok_or("the table is cut off: its bottom line is missing")?;
+    let line = paste.take().ok_or_else(|| format!("the table is cut off: its bottom line is missing; {COPY_ALL}"))?;
     if is_rule(line) {
         return Ok(None);
     }
@@ -61,7 +62,7 @@ fn take_row(paste: &mut Paste, width: usize) -> Result<Option<Vec<String>>, Dama
 
 fn cells_of(line: &str, width: usize) -> Result<Vec<&str>, Damage> {
     if !line.starts_with(BARS) {
-        return Err("the table is cut off: this is neither a row nor its bottom line".into());
+        return Err(format!("the table is cut off: this is neither a row nor its bottom line; {COPY_ALL}"));
     }
     let cells: Vec<&str> = split(line).collect();
     if !line.ends_with(BARS) || cells.len() != width {

@@ -60,6 +60,15 @@ impl<'a> Entry<'a> {
             || (has_time(head) && !memchr::memchr2_iter(b'$', b'#', head).any(is_prompt))
     }
 
+    pub(super) fn is_json(self) -> bool {
+        self.zap.is_some()
+    }
+
+    /// Whether it is zap's JSON without its end.
+    pub(super) fn is_open(self) -> bool {
+        self.zap.is_some_and(|zap| !zap.trim_ascii_end().ends_with(b"}"))
+    }
+
     /// Whether it is a warning of etcdctl's own, which explains a failure that follows.
     pub(super) fn is_etcdctl_warning(self) -> bool {
         let is_warning = self

@@ -58,6 +58,8 @@ pub(super) struct Log {
     ends: BTreeMap<(Until, Option<MemberId>), u64>,
     /// By their words without digits.
     fatal: BTreeMap<String, Last>,
+    /// The number and the text of an unknown fatal line of JSON that is not whole, as when a terminal has wrapped it.
+    wrapped: Option<(u64, Vec<u8>)>,
     dump: Last,
     start: Last,
     /// The number of the first line that starts a member, and that member's name.
@@ -85,6 +87,9 @@ impl Log {
     /// Reads a line if it has the shape of a log line, and says whether it did.
     pub(super) fn take(&mut self, number: u64, line: &[u8]) -> bool {
         let entry = Entry::new(line);
+        if let Some((first, start)) = self.wrapped.take().filter(|_| !entry.is_json()) {
+            self.unwrap_line(first, [&start, line].concat());
+        }
         if !entry.is_logged() || entry.is_etcdctl_warning() {
             return false;
         }
@@ -96,6 +101,17 @@ impl Log {
         self.is_servers = self.is_servers || entry.is_servers();
         self.latest.set(number, line, 256);
         true
+    }
+
+    /// Reads a fatal line again, now that more of it has come.
+    fn unwrap_line(&mut self, number: u64, line: Vec<u8>) {
+        let entry = Entry::new(&line);
+        if let Some(row) = entry.row().filter(|&row| ROWS[row].trouble().is_some()) {
+            self.fatal.retain(|_, last| last.number != number);
+            self.keep(number, entry, row);
+        } else if entry.is_open() && line.len() < KEPT_BYTES {
+            self.wrapped = Some((number, line));
+        }
     }
 
     /// Reads a line of any shape.
@@ -143,6 +159,7 @@ impl Log {
                 self.start.set(number, entry.line, usize::MAX);
             }
             Role::Fatal => {
+                self.wrapped = entry.is_open().then(|| (number, entry.line.into()));
                 let words = entry.words().trim_start_matches("panic: ").replace(|c: char| c.is_ascii_digit(), "");
                 let has_room = self.fatal.len() < MOST_FATAL_KEPT || self.fatal.contains_key(&words);
                 let words = if has_room { words } else { String::new() };

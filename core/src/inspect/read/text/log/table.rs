@@ -36,7 +36,7 @@ const TLS: [&str; 7] = [
 
 const REPLACE: &str = "If the other members have a quorum, remove this member with `etcdctl member remove`, set its \
     data directory aside, add it again with `etcdctl member add --learner`, and start it with \
-    --initial-cluster-state=existing. If they have none, keep every data directory, and give them to `roster plan`.";
+    --initial-cluster-state=existing. If they have none, keep every data directory, and give them to `roster recover`.";
 const CORRECT_FLAGS: &str = "Add this member with `etcdctl member add` if the cluster does not list it, and remove any \
     member that will not come back. Then list exactly the cluster's members in --initial-cluster. `roster join` gives \
     the flags.";
@@ -243,6 +243,22 @@ rows! {
         "Put an address that the machine has in --listen-peer-urls and --listen-client-urls. If its address has \
         changed, also run `etcdctl member update` with the new peer URL.",
     }
+    "no-certificate" [
+        "KeyFile and CertFile are not presented",
+        "KeyFile and CertFile must both be present",
+        "TLS key/cert (--cert-file, --key-file) must be provided",
+    ] => {
+        proves "invalid-setting" until Serving,
+        "This member is to listen on an https URL, and lacks the certificate or the key for it.",
+        "Give it --peer-cert-file and --peer-key-file for a peer URL, and --cert-file and --key-file for a client URL.",
+    }
+    "learners-at-start" ["too many learner members in cluster"] with ["discovery failed", "bootstrap failed", "failed to start etcd"] => {
+        proves "learner-limit" until Serving,
+        "This member does not start, since it counts more learners than its --max-learners allows. Just after an \
+        upgrade to 3.6, those are voters whose promotion 3.5.1 to 3.5.19 did not write to the backend.",
+        "After an upgrade, start it on the latest 3.5 again, bring every member to that release, and give each data \
+        directory to `roster plan version 3.6`. Otherwise set --max-learners as the other members do.",
+    }
     "flag-shadowed" ["is shadowed by corresponding command-line flag"] => {
         proves "invalid-setting" until Serving,
         "One setting is given both as a flag and as an ETCD_ variable, which etcd refuses even if they agree.",
@@ -385,6 +401,12 @@ rows! {
         "Start that member, or open its peer port. If its address has changed, run `etcdctl member update`. If it is \
         gone for good, remove it with `etcdctl member remove`.",
     }
+    "no-cluster-response" [TLS[4], TLS[5]] => {
+        proves "peer-unreachable" until Serving,
+        "This member starts as `existing`, and a peer URL in its --initial-cluster did not give it the member list.",
+        "Check that the member at that URL runs, and that its peer port is open from here. If that member closes the \
+        connection, its own log says why, which is often that this member's certificate does not name its address.",
+    }
     "clock-drift" ["prober found high clock drift", "the clock difference against peer"] => {
         proves "clock-drift" until Silence,
         "The clocks of this member and {peer} are more than a second apart, or the answers of that peer are that slow.",
@@ -427,7 +449,7 @@ rows! {
         proves "quorum-unreached" until Elected,
         "This member called an election, and the log shows no leader afterwards.",
         "Start the other voters, and check the network and the certificates between the peer URLs. If most voters are \
-        gone for good, `roster plan` with a data directory gives the recovery.",
+        gone for good, `roster recover` plans the way back from a data directory.",
     }
     "no-space" ["database space exceeded", "message exceeded backend quota", "applying raft message exceeded backend quota"] => {
         proves "nospace-alarm" until Silence,
