@@ -240,7 +240,7 @@ fn every_form_of_one_cluster_agrees() {
         carried.endpoints[1].cluster_id.take_if(|_| name != "fields");
         carried.endpoints[1].revision.take_if(|_| name != "fields");
         carried.endpoints[1].db_size.take_if(|_| name != "fields");
-        carried.endpoints[1].db_size_in_use.take_if(|_| name != "fields");
+        carried.endpoints[1].db_size_in_use = None;
         assert_eq!(form(format!("endpoint-status.{name}.txt")), carried);
     }
 }

@@ -55,3 +55,12 @@ fn a_command_that_failed_its_handshake_is_told_so() {
         assert!(refusal(&text).contains("the TLS handshake failed"), "{text}");
     }
 }
+
+#[test]
+fn an_empty_member_id_is_told_apart_from_a_name() {
+    for (argument, words) in [("", "empty member ID"), ("m4", "such as its name")] {
+        let cause = format!("strconv.ParseUint: parsing {argument:?}: invalid syntax");
+        let text = format!("Error: bad member ID arg ({cause}), expecting ID in Hex");
+        assert!(finding(text, Code::RequestRefused).message.contains(words), "{argument}");
+    }
+}

@@ -560,6 +560,19 @@ rows! {
         "etcd refused a request for an ID that no member has.",
         "Take the ID from `etcdctl member list`. etcdctl wants it in hex, and `-w json` prints it in decimal.",
     }
+    "empty-id" ["bad member ID arg"] with ["parsing \"\":", "parsing \\\"\\\":"] => {
+        proves "request-refused" until Changed,
+        "etcdctl was given an empty member ID. The start script of Bitnami's image does that when it finds data and \
+        no ID for it, as after this member was removed from the cluster while its pod stopped.",
+        "Look for this member in `etcdctl member list`. If the others have a quorum, remove it if it is listed, set \
+        its data directory aside, and start it with --initial-cluster-state=existing. If they have none, keep every \
+        data directory, and give them to `roster recover`.",
+    }
+    "bad-id" ["bad member ID arg"] => {
+        proves "request-refused" until Changed,
+        "etcdctl was given something other than a member's ID in hex, such as its name.",
+        "Take the ID from `etcdctl member list`. etcdctl wants it in hex, and `-w json` prints it in decimal.",
+    }
     "unpublished" ["is unreachable: no available published client urls"] => {
         proves "unstarted-member" until Changed,
         "The cluster lists {peer}, which was added and has never started. Unless it is a learner, it counts towards \
