@@ -33,10 +33,7 @@ impl Simulation {
     pub(super) fn force_new_cluster(&mut self, at: usize) -> Result<()> {
         let node = &self.nodes[at];
         let (config, kept) = (node.config(node.rules.clone(), self.latest.0.id()), node.log().hard_state.commit);
-        let mut driver = Process::open(config, node.disk().remounted())?.driver;
-        // A survivor that runs is stopped in good order, so it keeps a commit index that it had yet to store.
-        driver.raft.raft.raft_log.commit_to(kept);
-        let disk = driver.force_new_cluster()?.disk;
+        let disk = Process::open(config, node.disk().remounted())?.driver.force_new_cluster()?.disk;
         for other in 0..self.nodes.len() {
             self.stop(other, if other == at { Stop::Crashed } else { Stop::Abandoned });
         }
