@@ -101,6 +101,8 @@ pub struct Port {
     pub serves: Serves,
     /// As in early 3.5, only changes check the token.
     pub has_auth: bool,
+    /// For this long after a login, followers have yet to apply it, and turn away any request with its token.
+    pub token_lag_ms: u32,
 }
 
 /// A reply as gRPC and as the gateway give it, or etcd's refusal.
@@ -147,6 +149,10 @@ impl Port {
         };
         let is_learner = node.role == Some(Role::Learner);
         let mut token = String::new();
+        let known_at_ms = call.token.as_ref().map(|it| it.parse::<u32>().unwrap() - TOKEN_LIFE_MS + self.token_lag_ms);
+        if node.leader != Some(node.id) && known_at_ms > Some(sim.now_ms()) {
+            return Err("etcdserver: invalid auth token".into());
+        }
 
         let action = match call.path.rsplit('/').next().unwrap() {
             "version" => {

@@ -41,7 +41,7 @@ fn seeds() -> std::ops::Range<u32> {
 fn troubled(seed: u32) -> World {
     let mut world = World::new("3.6.14", 3, seed);
     let serves = [Serves::Both, Serves::OnlyGrpc, Serves::OnlyHttp][seed as usize % 3];
-    (world.port, world.fault_percent) = (Port { serves, has_auth: seed % 2 == 1 }, 1 + world.below(3));
+    (world.port, world.fault_percent) = (Port { serves, has_auth: seed % 2 == 1, token_lag_ms: 0 }, 1 + world.below(3));
     world
 }
 
@@ -95,7 +95,7 @@ fn runs_of_one_step_reach_a_goal_and_remember_nothing() {
 #[test]
 fn a_request_that_hangs_does_not_hide_a_member_from_a_host_that_speaks_only_grpc() {
     let mut world = World::new("3.6.14", 3, 0);
-    world.port = Port { serves: Serves::OnlyGrpc, has_auth: false };
+    world.port = Port { serves: Serves::OnlyGrpc, has_auth: false, token_lag_ms: 0 };
     let mut observer = world.observer();
     let (mut now_ms, mut turn) = (0, observer.look(0));
     while turn.evidence.is_none() {
@@ -233,4 +233,15 @@ fn grpcs_transport_errors_are_waited_out() {
     ];
     assert_eq!(passing.map(inspect::should_wait_out), [true; 4]);
     assert!(!inspect::should_wait_out("rpc error: code = PermissionDenied desc = etcdserver: permission denied"));
+}
+
+#[test]
+fn a_follower_that_has_yet_to_apply_the_login_is_asked_again() {
+    for token_lag_ms in [100, 800] {
+        let mut world = World::new("3.6.14", 3, 0);
+        world.port = Port { serves: Serves::Both, has_auth: true, token_lag_ms };
+        let evidence = world.look(&mut world.observer());
+        let votes = raft_roster::inspect::status(&evidence, &Default::default()).unwrap().votes.unwrap();
+        assert_eq!((votes.up, votes.unknown), (3, 0), "{token_lag_ms}");
+    }
 }

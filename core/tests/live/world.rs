@@ -61,7 +61,7 @@ impl World {
     pub fn new(release: &str, voters: u32, seed: u32) -> Self {
         let rules = Rules::etcd(release.parse().unwrap()).unwrap().with_max_learners(2);
         let sim = Simulation::new(Setup::new(rules, voters).with_seed(seed)).unwrap();
-        let (port, state) = (Port { serves: Serves::Both, has_auth: false }, u64::from(seed));
+        let (port, state) = (Port { serves: Serves::Both, has_auth: false, token_lag_ms: 0 }, u64::from(seed));
         Self { sim, port, store: Store::default(), fault_percent: 0, delay_ms: 1_000, state, events: Vec::new() }
     }
 

@@ -13,7 +13,12 @@ use crate::{Error, Result};
 pub(super) const AUTH_IS_OFF: &str = "authentication is not enabled";
 pub(super) const LOGIN_REFUSED: &str = "authentication failed";
 /// The token has expired or was forgotten in a restart, the users have changed, or authentication has been turned on.
-const NEEDS_LOGIN: [&str; 3] = ["invalid auth token", "revision of auth store is old", "user name is empty"];
+const NEEDS_LOGIN: [&str; 3] = [UNKNOWN_TOKEN, "revision of auth store is old", "user name is empty"];
+const UNKNOWN_TOKEN: &str = "invalid auth token";
+/// A member knows a simple token only once it has applied the login, and may be asked before that. Another login would
+/// run the same race, so for this long a new token is sent again, after each pause.
+const NEW_TOKEN_MS: u64 = 1_000;
+const TOKEN_PAUSE_MS: u64 = 50;
 
 /// A request that has ended.
 #[derive(Clone)]
@@ -43,6 +48,7 @@ pub(super) struct Session {
     login: Option<Rpc>,
     timeout_ms: u64,
     token: Option<String>,
+    token_since_ms: u64,
     /// The endpoints that may be given the password.
     pub(super) trusted: Vec<String>,
     /// What logging in has shown.
@@ -56,6 +62,8 @@ pub(super) struct Session {
     last_id: u32,
     under_way: BTreeMap<u32, Exchange>,
     awaiting_token: Vec<Exchange>,
+    /// The requests whose member did not know the new token yet, and when each is sent again.
+    paused: Vec<(u64, Exchange)>,
     calls: Vec<Call>,
     ended: Vec<Ended>,
 }
@@ -71,6 +79,7 @@ impl Session {
     pub(super) fn begin_round(&mut self, now_ms: u64) {
         self.under_way.clear();
         self.awaiting_token.clear();
+        self.paused.clear();
         self.calls.clear();
         self.forget_failures();
         if self.token.is_none() {
@@ -87,7 +96,7 @@ impl Session {
     /// A second session as the same user. Its calls are numbered far from those of this one.
     pub(super) fn fork(&self) -> Self {
         let (token, last_id) = (self.token.clone(), self.last_id.wrapping_add(1 << 30));
-        Self { token, last_id, ..Self::new(self.login.clone(), self.timeout_ms) }
+        Self { token, token_since_ms: self.token_since_ms, last_id, ..Self::new(self.login.clone(), self.timeout_ms) }
     }
 
     pub(super) fn ask(&mut self, now_ms: u64, endpoint: &str, rpc: Rpc) {
@@ -118,6 +127,9 @@ impl Session {
             let error = format!("no answer within {} s", self.timeout_ms as f64 / 1000.0);
             self.settle(now_ms, exchange, CallResult::Failed { error })?;
         }
+        for (_, exchange) in Vec::from_iter(self.paused.extract_if(.., |(until_ms, _)| *until_ms <= now_ms)) {
+            self.dispatch(now_ms, exchange);
+        }
         Ok(mem::take(&mut self.ended))
     }
 
@@ -131,9 +143,9 @@ impl Session {
         mem::take(&mut self.calls)
     }
 
-    /// When the next request runs out of time, or `None` if none is under way.
+    /// When the next request runs out of time or is sent again, or `None` if none is under way.
     pub(super) fn wake_at_ms(&self) -> Option<u64> {
-        self.under_way.values().map(|exchange| self.deadline(exchange)).min()
+        self.under_way.values().map(|exchange| self.deadline(exchange)).chain(self.paused.iter().map(|it| it.0)).min()
     }
 
     pub(super) fn can_log_in(&self) -> bool {
@@ -198,7 +210,11 @@ impl Session {
         }
         // Any request may be the first to show this: before 3.4.42 and 3.5.28, only a change checks the token.
         let may_get_token = self.can_log_in() && (self.failed_logins.is_empty() || self.is_logging_in());
-        if may_get_token && exchange.turned_away.is_none() && needs_login(&answer) {
+        let has_new_token =
+            exchange.token == self.token && exchange.sent_ms < self.token_since_ms.saturating_add(NEW_TOKEN_MS);
+        if has_new_token && self.token.is_some() && answer.is_refused_with(UNKNOWN_TOKEN) && !exchange.rpc.is_step() {
+            self.paused.push((now_ms.saturating_add(TOKEN_PAUSE_MS), exchange));
+        } else if may_get_token && exchange.turned_away.is_none() && needs_login(&answer) {
             if !self.is_logging_in() && exchange.token == self.token {
                 self.log_in(now_ms);
             }
@@ -211,7 +227,7 @@ impl Session {
     }
 
     fn settle_login(&mut self, now_ms: u64, endpoint: String, answer: &Answer) -> Result<()> {
-        self.token = answer.token();
+        (self.token, self.token_since_ms) = (answer.token(), now_ms);
         if self.token.is_some() || answer.is_refused_with(AUTH_IS_OFF) {
             self.auth_enabled = Some(self.token.is_some());
             self.failed_logins.clear();

@@ -198,7 +198,11 @@ impl Site {
             });
         }
         call.endpoint = client_url(id.0);
-        Some(Port { serves: Serves::Both, has_auth: false }.serve(&mut self.sim, &mut self.store, &call))
+        Some(Port { serves: Serves::Both, has_auth: false, token_lag_ms: 0 }.serve(
+            &mut self.sim,
+            &mut self.store,
+            &call,
+        ))
     }
 
     /// The hook, which says whether it has worked.
