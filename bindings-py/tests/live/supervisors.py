@@ -124,6 +124,8 @@ class SystemdNode(SupervisedNode):
 class Supervised(Unattended, Cluster):
     """Its hook is the shipped `ssh`, with the node's folder in the variables that a real host would have by default."""
 
+    more_variables = ""
+
     def __init__(self, folder, line):
         super().__init__(folder, line)
         programs = folder / "bin"
@@ -132,6 +134,7 @@ class Supervised(Unattended, Cluster):
             export ROSTER_KUBEADM_DIR=$NODE ROSTER_SYSTEMD_DIR=$NODE ROSTER_SYSTEMD_BINARY=$NODE/etcd
             export ROSTER_SYSTEMD_DATA={folder}/$ROSTER_MEMBER.0.etcd ROSTER_SYSTEMD_RELEASES={ROOT}/target/etcd
             export ROSTER_SSH_HOOK={HOOKS / self.remote_hook} ROSTER_SSH_SUDO=
+            {self.more_variables}
             exec {HOOKS}/ssh"""
         for name, script in {"ssh": SSH, "crictl": CRICTL, "systemctl": SYSTEMCTL, "hook": hook}.items():
             (programs / name).write_text(f"#!/bin/sh\n{script}\n")
@@ -158,3 +161,5 @@ class StaticPods(Supervised):
 
 class Units(Supervised):
     node_type, remote_hook = SystemdNode, "systemd"
+    # That hook takes a host to have one member, and here all of them share one.
+    more_variables = "export ROSTER_HOST=127.0.1.${ROSTER_MEMBER#m}"

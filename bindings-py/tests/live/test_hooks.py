@@ -155,3 +155,15 @@ def test_nothing_is_changed_after_a_backup_that_etcd_refuses(found):
     code, output = cluster.run(*upgrade)
     assert (code, "The backup failed" in output, list((cluster.folder / "backups").iterdir())) == (1, True, [])
     assert cluster["m1"].versions()["etcdcluster"] == "3.6.0"
+
+
+@every_hook
+def test_a_newcomer_does_not_displace_a_member_that_is_still_listed(found, setup):
+    cluster = found("3.6", 1, setup)
+    old = "http://127.0.1.1:2380" if setup is Units else cluster["m1"].peer_url
+    new = f"http://127.0.0.1:{cluster.claim_port()}"
+    flags = f"--name=m1\n--initial-advertise-peer-urls={new}\n--initial-cluster=m1={old},m1={new}"
+    done = run_hook(cluster, "start", "m1", member_id="abc123", data="empty", flags=flags)
+    assert done.returncode == 1
+    assert "still in the cluster" in done.stderr
+    assert_voters(cluster, ["m1"])
