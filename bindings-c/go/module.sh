@@ -24,7 +24,7 @@ digest() {
     cargo tree --locked -q -p roster-c --target $target --edges normal --prefix none | cut -d' ' -f1,2 | LC_ALL=C sort -u
     sed -n '/^\[profile/,$p' Cargo.toml
     find core/src core/Cargo.toml bindings-c/src bindings-c/Cargo.toml bindings-c/go/module.sh \
-      -path core/src/sim -prune -o -type f -print | LC_ALL=C sort | xargs git hash-object
+      -path core/src/sim -prune -o -path core/src/driver -prune -o -type f -print | LC_ALL=C sort | xargs git hash-object
   } | git hash-object --stdin
 }
 
