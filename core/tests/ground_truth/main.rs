@@ -92,7 +92,9 @@ fn the_last_voter_cannot_elect_itself_if_it_never_heard_that_the_other_left() {
     }
     sim.act(Action::Start { id: N2 }).unwrap();
     wait(&mut sim, 300);
-    assert_eq!(sim.judge(&Action::Partition { groups: vec![vec![N2]] }).outlook, Outlook::Unsafe);
+    let split = Action::Partition { groups: vec![vec![N2]] };
+    assert_eq!(sim.judge(&split).outlook, Outlook::Unsafe);
+    sim.act(split).unwrap();
     assert!(!commits(&mut sim));
 }
 

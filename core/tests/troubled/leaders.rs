@@ -115,6 +115,18 @@ fn a_list_from_a_follower_that_is_one_entry_behind_may_lack_a_change() {
 }
 
 #[test]
+fn a_list_may_lack_a_change_that_only_an_unheard_leader_has() {
+    let paste = "1, started, a, http://a:2380, http://a:2379, false
+        2, started, b, http://b:2380, http://b:2379, false
+        3, started, c, http://c:2380, http://c:2379, false
+        http://b:2379, 2, 3.6.14, 20 kB, false, false, 2, 8, 8,
+        http://c:2379, 3, 3.6.14, 20 kB, false, false, 2, 8, 8,
+        Failed to get the status of endpoint http://a:2379 (context deadline exceeded)";
+    let stop = verdict(&read_text("paste", paste.as_bytes()).unwrap(), "stop a");
+    assert!(assumed(&stop.assumed, AssumptionCode::ListIsCurrent).is_some(), "{stop:#?}");
+}
+
+#[test]
 fn a_lost_quorum_assumes_that_neither_the_silent_nor_the_nameless_are_running() {
     let report = status_of(&evidence("a b! c?", "3.6.14"));
     assert_eq!(report.causes[0].code, CauseCode::QuorumLost);

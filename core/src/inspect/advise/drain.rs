@@ -1,6 +1,6 @@
 //! Which members go down with a host or a zone.
 
-use std::net::IpAddr;
+use core::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 

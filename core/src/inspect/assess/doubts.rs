@@ -102,7 +102,9 @@ fn changed_since(list: &MemberList, messages: &[LoggedMessage]) -> BTreeSet<Memb
 /// Whether the list may come from a member that has missed a change. A table does not say who gave it.
 pub(crate) fn may_be_outdated(sources: Sources, members: &Members) -> bool {
     // The one entry that a follower lacks may be a change, and a learner seems to be in touch even when it is cut off.
-    let is_current = |member: &MemberStatus| member.reliable.holds == Some(true) && has_all(member, members);
+    let is_current = |member: &MemberStatus| {
+        member.reliable.holds == Some(true) && has_all(member, members) && !may_be_behind_unheard(member, members)
+    };
     let may_answer = |member: &&MemberStatus| member.reachable.holds != Some(false) && !member.is_nameless();
     let vouches = |lister: Option<MemberId>| match lister {
         Some(id) => members.get(id).is_some_and(is_current),
@@ -114,6 +116,13 @@ pub(crate) fn may_be_outdated(sources: Sources, members: &Members) -> bool {
 /// Who gave each running member's list that agrees with this one, where that is known.
 fn listers<'a>(sources: Sources<'a>, list: &'a MemberList) -> impl Iterator<Item = Option<MemberId>> {
     sources.live_lists().filter(move |other| differences(list, other).is_empty()).map(|other| other.reported_by)
+}
+
+/// Whether a voter that may be running, such as a leader that is out of our reach, gave no index to compare with.
+fn may_be_behind_unheard(member: &MemberStatus, members: &Members) -> bool {
+    let is_unheard =
+        |other: &MemberStatus| other.may_vote() && other.in_touch.holds != Some(false) && other.raft_index.is_none();
+    member.raft_index.is_some() && members.all.iter().any(is_unheard)
 }
 
 /// Whether no member is known to have committed more.

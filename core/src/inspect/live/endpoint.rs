@@ -1,6 +1,6 @@
 //! Endpoints, as etcdctl takes them and as a host is given them.
 
-use std::net::Ipv6Addr;
+use core::net::Ipv6Addr;
 
 use crate::{Error, Result};
 
