@@ -185,7 +185,8 @@ func check(path string, acknowledged uint64) (index uint64, err error) {
 func killWriters(t *testing.T, rounds int, isTorn bool) (err error) {
 	var index, duringWrites, landed uint64
 	folder := t.TempDir()
-	for seed := range rounds {
+	// A short run may miss every write by chance, and then goes on until it hits one.
+	for seed := 0; seed < rounds || duringWrites == 0 && seed < rounds+100; seed++ {
 		path := filepath.Join(folder, strconv.Itoa(seed/roundsPerFile))
 		if seed%roundsPerFile == 0 {
 			index = must(check(path, 0))
@@ -199,7 +200,7 @@ func killWriters(t *testing.T, rounds int, isTorn bool) (err error) {
 			duringWrites++
 		}
 	}
-	t.Logf("%d kills, %d during a write, of which %d had landed", rounds, duringWrites, landed)
+	t.Logf("%d kills came during a write, of which %d had landed", duringWrites, landed)
 	if duringWrites == 0 {
 		return errors.New("no kill came during a write")
 	}
