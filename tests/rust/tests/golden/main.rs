@@ -29,7 +29,8 @@ fn lines(file: &Path) -> Vec<Line> {
 
 #[test]
 fn what_any_release_stored_opens_whole() -> Result<()> {
-    let formats = children(&golden()).filter(|path| path.is_dir() && !path.ends_with("driver"));
+    let is_format = |path: &PathBuf| path.file_name().unwrap().to_string_lossy().starts_with('v');
+    let formats = children(&golden()).filter(is_format);
     let files: Vec<PathBuf> = formats.flat_map(|format| children(&format.join("replicas"))).collect();
     assert!(files.len() >= story::REPLICAS.len());
     for file in files {
