@@ -77,13 +77,35 @@ def test_a_packed_data_directory_reads_as_it_does_unpacked(roster, members, tmp_
     assert [path.name for path in tmp_path.iterdir()] == ["kept"]
 
 
+LOST = b'{"level":"fatal","caller":"etcdmain/etcd.go:1","msg":"member 1 has already been bootstrapped"}\n'
+QUIET = b'{"level":"info","caller":"etcdserver/server.go:1","msg":"saved snapshot"}\n'
+
+
+def test_packed_logs_are_read_and_other_programs_logs_are_not(roster):
+    bundle = {
+        "pods/etcd/0.log": LOST,
+        "pods/dns/0.log": b"2024/05/01 10:00:00 flag provided but not defined: -x\n",
+        "bin/tool": bytes(range(256)),
+    }
+    for packed in (gzip.compress(LOST), zipped(bundle), in_zstd(tarred(bundle)), tarred({"a.gz": gzip.compress(LOST)})):
+        done = roster("status", "--json", "--from", "-", stdin=packed)
+        assert (done.code, [cause["code"] for cause in done.json["causes"]]) == (1, ["data-lost"])
+    assert "<stdin>/pods/etcd/0.log" in roster("status", "--from", "-", stdin=zipped(bundle)).out
+
+
+def test_trouble_in_a_rotated_log_is_over_unless_the_current_log_is_empty(roster):
+    for current, code in [(QUIET, "logged-earlier"), (b"", "data-lost")]:
+        packed = tarred({"etcd.log.2.gz": gzip.compress(LOST), "etcd.log": current})
+        assert code in roster("status", "--json", "--from", "-", stdin=packed).findings
+
+
 def test_a_bad_archive_gets_its_cause(roster):
     huge = tarfile.TarInfo("db")
     huge.size = 17 << 30
     whole = gzip.compress(tarred(TREE))
     for packed, cause in [
         (tarred(under("a/") | under("b/")), 'such as "a/" and "b/"'),
-        (zipped({"a": b"1", "b": b"2"}), "neither a snapshot nor a data directory"),
+        (zipped({"a": b"1", "b": b"2"}), "holds no snapshot, data directory or log"),
         (huge.tobuf(tarfile.GNU_FORMAT), "limit of 16 GiB"),
         (tarred({"a" * (2 << 20): b""}), "limit of 1048576 bytes"),
         (whole[: len(whole) // 2], "cannot unpack"),

@@ -15,12 +15,15 @@ use raft_roster::inspect::{
 };
 use raft_roster::{Error, Rules, StorageError};
 
-use super::archive::{Format, LEADING_BYTES, Unpacked, has_etcd_name, leading_of, unpack};
+use super::archive::{Format, LEADING_BYTES, Room, Unpacked, has_etcd_name, leading_of, name, unpack};
+use super::bundle::Bundle;
 use super::page::{DIM, Page, Spinner, harmless, styled};
 use super::{Failure, Result, bad_input};
 
 /// Beyond the limit that the core has for settings.
 const TEXT_BYTES: u64 = 16 << 20;
+/// Twice the largest backend that etcd recommends.
+const UNPACKED_BYTES: u64 = 16 << 30;
 const PIECE_BYTES: usize = 64 << 10;
 const ETCD_FOLDERS: [&str; 3] = ["member", "snap", "wal"];
 
@@ -52,7 +55,7 @@ pub(super) struct FileOptions {
     /// Where the data directory's WAL is, if etcd ran with --wal-dir.
     #[arg(long, value_name = "PATH")]
     pub(super) wal_dir: Option<PathBuf>,
-    /// Do not read all of a snapshot to check its hash.
+    /// Skip the check of a snapshot's hash, which reads the whole file.
     #[arg(long)]
     pub(super) skip_hash_check: bool,
 }
@@ -63,9 +66,9 @@ impl FileOptions {
         let open = |path: &PathBuf| Ok(Source { skips_hash: self.skip_hash_check, ..Source::open(path)?.unpacked()? });
         let mut sources = paths.into_iter().map(open).collect::<Result<Vec<_>>>()?;
         if let Some(path) = &self.wal_dir {
-            let mut directories = sources.iter_mut().filter(|source| !matches!(source.content, Content::File(..)));
+            let mut directories = sources.iter_mut().filter(|source| source.content.is_directory());
             let (Some(directory), None) = (directories.next(), directories.next()) else {
-                return bad_input("--wal-dir goes with exactly one data directory.");
+                return bad_input("With --wal-dir, give exactly one data directory.");
             };
             let files = walk(path, "").map_err(|error| unreadable(&path.display().to_string(), error))?;
             if !files.iter().any(|(name, _)| is_in_wal_dir(name)) {
@@ -85,6 +88,8 @@ fn is_in_wal_dir(path: &str) -> bool {
 pub(super) struct Source {
     name: String,
     content: Content,
+    /// What the logs and outputs in an archive say.
+    texts: Evidence,
     /// It takes the place of the directory's own `wal`.
     wal_dir: Option<PathBuf>,
     skips_hash: bool,
@@ -100,6 +105,8 @@ enum Content {
     File(File, Vec<u8>),
     /// A directory out of an archive, and where each of its files lies.
     Unpacked(File, BTreeMap<String, Range<u64>>),
+    /// An archive with none of etcd's own files.
+    Texts,
 }
 
 impl Source {
@@ -109,6 +116,7 @@ impl Source {
         Ok(Self {
             name,
             content,
+            texts: Evidence::default(),
             wal_dir: None,
             skips_hash: false,
             hashing: None,
@@ -120,20 +128,24 @@ impl Source {
     fn unpacked(self) -> Result<Self> {
         let Content::File(file, leading) = &self.content else { return Ok(self) };
         let Some(format) = Format::of(leading) else { return Ok(self) };
-        let mut spinner = Spinner::new();
-        let progress = |bytes| spinner.show(|| format!("Unpacking {}: {} MB", self.name, bytes / 1_000_000));
-        let content = unpack(format, file, leading, progress).and_then(|unpacked| match unpacked {
+        let (folder, mut bundle) = (std::env::temp_dir(), Bundle::new(&self.name));
+        let unpacked = unpack(format, file, leading, Room { folder: &folder, bytes: UNPACKED_BYTES }, &mut bundle);
+        let content = unpacked.and_then(|unpacked| match unpacked {
+            Unpacked::Nothing => Ok(Content::Texts),
             Unpacked::File(file) => leading_of(&file).map(|leading| Content::File(file, leading)),
             Unpacked::Directory(file, places) => Ok(Content::Unpacked(file, places)),
         });
         let content = content.map_err(|error| Failure::Input(format!("cannot unpack '{}': {error}", self.name)))?;
-        Ok(Self { content, ..self })
+        Ok(Self { texts: bundle.finish(matches!(content, Content::Texts))?, content, ..self })
     }
 
     /// Reads any kind of source that the core knows, recognising it by content.
     pub(super) fn evidence(mut self) -> Result<Evidence> {
+        if matches!(self.content, Content::Texts) {
+            return Ok(self.texts);
+        }
         // Damage at the very start hides what a file is, and then its name is the best clue.
-        let has_etcd_name = has_etcd_name(self.file_name());
+        let has_etcd_name = has_etcd_name(name(&self.name));
         if let Content::File(file, leading) = &self.content
             && !is_etcd_file(leading)
         {
@@ -145,7 +157,9 @@ impl Source {
                 read => return read,
             }
         }
-        read_files(&self.name.clone(), &mut self).map_err(|error| self.explain(error))
+        let mut evidence = read_files(&self.name.clone(), &mut self).map_err(|error| self.explain(error))?;
+        evidence.merge(self.texts);
+        Ok(evidence)
     }
 
     /// A log may be far larger than memory.
@@ -170,19 +184,15 @@ impl Source {
         Ok(read_settings(&self.name, &text)?)
     }
 
-    fn file_name(&self) -> &str {
-        self.name.rsplit('/').next().unwrap_or_default()
-    }
-
     fn text(&mut self) -> Result<Vec<u8>> {
         let Content::File(file, text) = &mut self.content else {
-            return bad_input(format!("'{}' is a directory; expected a file", self.name));
+            return bad_input(format!("'{}' is a directory, and a file is needed here.", self.name));
         };
         if may_go_on(text) {
             Read::take(&*file, TEXT_BYTES).read_to_end(text).map_err(|error| unreadable(&self.name, error))?;
         }
         if text.len() as u64 > TEXT_BYTES {
-            return bad_input(format!("'{}' is too long to hold a member's settings", self.name));
+            return bad_input(format!("'{}' is too long to be a member's settings or a declared cluster.", self.name));
         }
         Ok(text.clone())
     }
@@ -217,6 +227,10 @@ impl Source {
 }
 
 impl Content {
+    fn is_directory(&self) -> bool {
+        matches!(self, Self::Folder(_) | Self::Unpacked(..))
+    }
+
     fn open(path: &Path) -> io::Result<Self> {
         let file = if is_standard_input(path) {
             if io::stdin().is_terminal() {
@@ -235,6 +249,7 @@ impl Content {
 impl Files for Source {
     fn list(&mut self) -> Result<Vec<(String, u64)>, StorageError> {
         let mut files = match &self.content {
+            Content::Texts => Vec::new(),
             Content::Folder(folder) => walk(folder, "")?,
             Content::Unpacked(_, places) => places.iter().map(|(path, at)| (path.clone(), at.end - at.start)).collect(),
             Content::File(file, leading) => {
@@ -244,7 +259,7 @@ impl Files for Source {
                 }
                 let length = file.seek(SeekFrom::End(0))?;
                 self.content = Content::File(file, leading);
-                vec![(self.file_name().into(), length)]
+                vec![(name(&self.name).into(), length)]
             }
         };
         if let Some(folder) = &self.wal_dir {
@@ -257,6 +272,7 @@ impl Files for Source {
     fn read_at(&mut self, path: &str, offset: u64, buffer: &mut [u8]) -> Result<(), StorageError> {
         let read = match (&self.content, self.wal_dir.as_ref().filter(|_| is_in_wal_dir(path))) {
             (_, Some(folder)) | (Content::Folder(folder), _) => read_in_use(&folder.join(path), offset, buffer),
+            (Content::Texts, _) => Err(io::ErrorKind::NotFound.into()),
             (Content::File(file, _), _) => file.read_exact_at(buffer, offset),
             (Content::Unpacked(file, places), _) => {
                 file.read_exact_at(buffer, places.get(path).ok_or("no such file")?.start + offset)

@@ -3,6 +3,7 @@
 mod apply;
 mod archive;
 mod backup;
+mod bundle;
 mod check;
 mod cluster;
 mod conduct;

@@ -1,4 +1,4 @@
-//! Fuzz targets for every parser in the core. See `docs/testing.md`.
+//! Fuzz targets for every parser in the core, and for the command's unpacking of archives. See `docs/testing.md`.
 //!
 //! Each public module is a target. Its `run` panics on a fault, and says whether the input was accepted.
 //! Its `seeds` are inputs made from the recordings of real clusters.
@@ -8,6 +8,7 @@ mod input;
 mod recordings;
 mod replica;
 
+pub mod archive;
 pub mod backend;
 pub mod directory;
 pub mod entries;
@@ -61,5 +62,5 @@ mod seeds_are_accepted {
         )*};
     }
 
-    tests!(backend directory entries records settings snap snapshots text urls wal);
+    tests!(archive backend directory entries records settings snap snapshots text urls wal);
 }

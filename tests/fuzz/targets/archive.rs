@@ -1,0 +1,4 @@
+//! Runs [`roster_fuzz::archive`] under libFuzzer.
+#![no_main]
+
+roster_fuzz::target!(archive);
