@@ -187,14 +187,16 @@ static void call(int function, uint64_t *slots) {
   case 172: SLOT(0, const void *) = roster_observer_look(SLOT(0, void *), SLOT(1, uint64_t), SLOT(2, void *)); break;
   case 173: SLOT(0, const void *) = roster_observer_advance(SLOT(0, void *), SLOT(1, uint64_t), *SLOT(2, roster_json *), SLOT(3, void *)); break;
   case 174: SLOT(0, const void *) = roster_observer_applier(SLOT(0, void *), *SLOT(1, roster_json *), *SLOT(2, roster_json *), SLOT(3, void *)); break;
-  case 175: SLOT(0, const void *) = roster_applier_advance(SLOT(0, void *), SLOT(1, uint64_t), *SLOT(2, roster_json *), SLOT(3, void *)); break;
-  case 176: SLOT(0, const void *) = roster_applier_confirm(SLOT(0, void *), SLOT(1, uint64_t), SLOT(2, bool), SLOT(3, void *)); break;
-  case 177: SLOT(0, const void *) = roster_applier_keep_lock(SLOT(0, void *), SLOT(1, uint64_t), *SLOT(2, roster_json *), SLOT(3, void *)); break;
-  case 178: SLOT(0, const void *) = roster_applier_give_up(SLOT(0, void *), SLOT(1, uint64_t), SLOT(2, void *)); break;
-  case 179: SLOT(0, const void *) = roster_applier_withdrawals(SLOT(0, void *), SLOT(1, void *)); break;
-  case 180: SLOT(0, const void *) = roster_advice_answer(*SLOT(0, roster_json *), SLOT(1, void *)); break;
-  case 181: SLOT(0, const void *) = roster_advice_causes(*SLOT(0, roster_json *), SLOT(1, void *)); break;
-  case 182: SLOT(0, const void *) = roster_plan_steps(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 175: SLOT(0, const void *) = roster_observer_reservation(SLOT(0, void *), *SLOT(1, roster_json *), *SLOT(2, roster_str *), SLOT(3, uint64_t), *SLOT(4, roster_json *), SLOT(5, void *)); break;
+  case 176: SLOT(0, const void *) = roster_reservation_advance(SLOT(0, void *), SLOT(1, uint64_t), *SLOT(2, roster_json *), SLOT(3, void *)); break;
+  case 177: SLOT(0, const void *) = roster_applier_advance(SLOT(0, void *), SLOT(1, uint64_t), *SLOT(2, roster_json *), SLOT(3, void *)); break;
+  case 178: SLOT(0, const void *) = roster_applier_confirm(SLOT(0, void *), SLOT(1, uint64_t), SLOT(2, bool), SLOT(3, void *)); break;
+  case 179: SLOT(0, const void *) = roster_applier_keep_lock(SLOT(0, void *), SLOT(1, uint64_t), *SLOT(2, roster_json *), SLOT(3, void *)); break;
+  case 180: SLOT(0, const void *) = roster_applier_give_up(SLOT(0, void *), SLOT(1, uint64_t), SLOT(2, void *)); break;
+  case 181: SLOT(0, const void *) = roster_applier_withdrawals(SLOT(0, void *), SLOT(1, void *)); break;
+  case 182: SLOT(0, const void *) = roster_advice_answer(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 183: SLOT(0, const void *) = roster_advice_causes(*SLOT(0, roster_json *), SLOT(1, void *)); break;
+  case 184: SLOT(0, const void *) = roster_plan_steps(*SLOT(0, roster_json *), SLOT(1, void *)); break;
   }
 }
 */

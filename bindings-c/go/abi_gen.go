@@ -180,14 +180,16 @@ const (
 	fnObserverLook                    function = 172
 	fnObserverAdvance                 function = 173
 	fnObserverApplier                 function = 174
-	fnApplierAdvance                  function = 175
-	fnApplierConfirm                  function = 176
-	fnApplierKeepLock                 function = 177
-	fnApplierGiveUp                   function = 178
-	fnApplierWithdrawals              function = 179
-	fnAdviceAnswer                    function = 180
-	fnAdviceCauses                    function = 181
-	fnPlanSteps                       function = 182
+	fnObserverReservation             function = 175
+	fnReservationAdvance              function = 176
+	fnApplierAdvance                  function = 177
+	fnApplierConfirm                  function = 178
+	fnApplierKeepLock                 function = 179
+	fnApplierGiveUp                   function = 180
+	fnApplierWithdrawals              function = 181
+	fnAdviceAnswer                    function = 182
+	fnAdviceCauses                    function = 183
+	fnPlanSteps                       function = 184
 )
 
 // slots is the most arguments that a function takes.

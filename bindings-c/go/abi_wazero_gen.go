@@ -182,6 +182,8 @@ var exports = [...]string{
 	"roster_observer_look",
 	"roster_observer_advance",
 	"roster_observer_applier",
+	"roster_observer_reservation",
+	"roster_reservation_advance",
 	"roster_applier_advance",
 	"roster_applier_confirm",
 	"roster_applier_keep_lock",

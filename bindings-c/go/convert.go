@@ -3,6 +3,7 @@ package roster
 import (
 	"encoding/json"
 	"net/netip"
+	"reflect"
 )
 
 // The conversions that convert_gen.go builds on. A putX writes an X into a call's arguments, which start as zeros, and
@@ -192,6 +193,8 @@ func putJSON[T any](f *frame, at address, v T) {
 	data, err := marshal(v)
 	if err != nil {
 		f.fail(invalid("%T: %v", v, err))
+	} else if any(v) == nil {
+		f.fail(invalid("the %v is nil", reflect.TypeFor[T]()))
 	}
 	put32(f, at+toJSONVersion, rosterJSONVersion)
 	putText(f, at+toJSONText, data)

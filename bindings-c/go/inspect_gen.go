@@ -140,11 +140,11 @@ type EndpointReport struct {
 	// Whether authentication is on.
 	AuthEnabled *bool `json:"auth_enabled,omitzero"`
 	// The bytes of its backend's file, which is what counts against the quota.
-	DbSize *uint64 `json:"db_size,omitzero"`
+	DBSize *uint64 `json:"db_size,omitzero"`
 	// How many of them would be left after defragmenting.
-	DbSizeInUse *uint64 `json:"db_size_in_use,omitzero"`
+	DBSizeInUse *uint64 `json:"db_size_in_use,omitzero"`
 	// The size at which it raises a NOSPACE alarm. Before 3.6 only its metrics say.
-	DbQuota *uint64 `json:"db_quota,omitzero"`
+	DBQuota *uint64 `json:"db_quota,omitzero"`
 	// When its process started, in milliseconds since 1970 by its own clock. Only its metrics say.
 	StartedAtMs *uint64 `json:"started_at_ms,omitzero"`
 	// How often that process has defragmented its backend. Only its metrics say.
@@ -1237,11 +1237,11 @@ type MemberStatus struct {
 	// Whether the leader receives its messages, whether or not it answers us. It takes two looks that read metrics.
 	HeardByLeader *bool `json:"heard_by_leader,omitzero"`
 	// The bytes of its backend's file.
-	DbSize *uint64 `json:"db_size,omitzero"`
+	DBSize *uint64 `json:"db_size,omitzero"`
 	// How many of them would be left after defragmenting.
-	DbSizeInUse *uint64 `json:"db_size_in_use,omitzero"`
+	DBSizeInUse *uint64 `json:"db_size_in_use,omitzero"`
 	// The size at which it raises a NOSPACE alarm.
-	DbQuota *uint64 `json:"db_quota,omitzero"`
+	DBQuota *uint64 `json:"db_quota,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -2330,7 +2330,7 @@ const (
 	// GET /downgrade/enabled, on the peer port.
 	RequestDowngradeEnabled Request = "downgrade_enabled"
 	// POST /v3/maintenance/hashkv, on the client port. With the body {} it hashes the newest revision.
-	RequestHashKv Request = "hash_kv"
+	RequestHashKV Request = "hash_kv"
 )
 
 // Response: How a request ended.
@@ -2905,6 +2905,25 @@ const (
 	// The members have been defragmented, and one still has no room under its quota.
 	EndingCodeNoRoom EndingCode = "no-room"
 )
+
+// ReservationTurn: What a reservation wants of its host now.
+type ReservationTurn struct {
+	// The calls to send, side by side.
+	Calls []Call `json:"calls"`
+	// When to advance again if no reply has come by then.
+	WakeAtMs uint64 `json:"wake_at_ms"`
+	// The answer, once there is nothing more to send.
+	Verdict *Verdict `json:"verdict,omitzero"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v ReservationTurn) MarshalJSON() ([]byte, error) {
+	type plain ReservationTurn
+	if v.Calls == nil {
+		v.Calls = []Call{}
+	}
+	return json.Marshal(plain(v))
+}
 
 // RepairPolicy: What to keep a cluster at, and how patiently.
 type RepairPolicy struct {

@@ -26,3 +26,22 @@ func TestARunEndsWhenThePasswordIsRefused(t *testing.T) {
 		t.Fatalf("the run gave %v", err)
 	}
 }
+
+func TestADrainIsNotReservedWhenNothingAnswers(t *testing.T) {
+	observer := must(NewObserver(ObserverOptions{Endpoints: []string{"a:2379"}}))
+	defer observer.Close()
+	reservation := must(observer.Reservation(Drain{Hosts: []string{"a"}}, "a drain", 60_000, AdviceOptions{}))
+	defer reservation.Close()
+
+	first, last := must(reservation.Advance(0, nil)), must(reservation.Advance(60_000, nil))
+	if first.Verdict != nil || last.Verdict == nil || last.Verdict.Answer != AnswerUnknown {
+		t.Fatalf("the turns are %+v and %+v", first, last)
+	}
+}
+
+func TestANilGoalIsNamed(t *testing.T) {
+	_, err := Evidence{}.Plan(nil, PlanOptions{})
+	if !errors.Is(err, ErrInvalidArgument) || !strings.Contains(err.Error(), "Goal is nil") {
+		t.Fatalf("the plan gave %v", err)
+	}
+}

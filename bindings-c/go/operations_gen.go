@@ -87,6 +87,24 @@ func adoptApplier(f *frame, at address) *Applier {
 	return nil
 }
 
+// Reservation: Asks whether a drain is safe and, if it is, leaves the lock held for it until the time is over.
+//
+// Call advance to begin, and again whenever replies have come or the last turn's wake_at_ms has, until a turn holds
+// the verdict. Unless that is fine, the lock is not kept.
+type Reservation struct{ native object }
+
+// Close frees it, once calls in progress have ended. Closing again does nothing.
+func (r *Reservation) Close() error { return r.object().handle.close() }
+
+func (r *Reservation) object() object { return valueOr(r, Reservation{}).native }
+
+func adoptReservation(f *frame, at address) *Reservation {
+	if native, ok := f.adopt(at); ok {
+		return &Reservation{native}
+	}
+	return nil
+}
+
 // TextReader: Reads a text in pieces, such as a log that is too long to hold. The result is that of reading it
 // whole.
 type TextReader struct{ native object }
@@ -2307,6 +2325,43 @@ func (o *Observer) Applier(goal Goal, options ApplierOptions) (*Applier, error) 
 	var out *Applier
 	if f.call(fnObserverApplier) {
 		out = adoptApplier(f, f.result(out0))
+	}
+	return out, f.err
+}
+
+// Reservation: A reservation that has yet to begin. It takes over one that was made under the same name for the
+// same members.
+func (o *Observer) Reservation(drain Drain, holder string, leaseMs uint64, options AdviceOptions) (*Reservation, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), o.object(), shared)
+	putJSON(f, f.point(slot(1), sizeofJSON), drain)
+	putText[string](f, f.point(slot(2), sizeofStr), holder)
+	put64[uint64](f, slot(3), leaseMs)
+	putJSON(f, f.point(slot(4), sizeofJSON), options)
+	out0 := f.point(slot(5), 8)
+	var out *Reservation
+	if f.call(fnObserverReservation) {
+		out = adoptReservation(f, f.result(out0))
+	}
+	return out, f.err
+}
+
+// Advance: Takes the replies that have come, if any. It fails if the drain is malformed, or etcd refuses the
+// password.
+func (r *Reservation) Advance(nowMs uint64, replies []CallReply) (ReservationTurn, error) {
+	f := begin()
+	defer f.end()
+	f.hold(slot(0), r.object(), exclusive)
+	put64[uint64](f, slot(1), nowMs)
+	if replies == nil {
+		replies = []CallReply{}
+	}
+	putJSON(f, f.point(slot(2), sizeofJSON), replies)
+	out0 := f.point(slot(3), 8)
+	var out ReservationTurn
+	if f.call(fnReservationAdvance) {
+		out = follow(f, f.owned(out0), getJSON[ReservationTurn])
 	}
 	return out, f.err
 }

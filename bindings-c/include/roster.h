@@ -200,6 +200,12 @@ typedef struct roster_replay roster_replay;
 // Takes what a callback has to say. It lasts until the callback returns.
 typedef struct roster_reply roster_reply;
 
+// Asks whether a drain is safe and, if it is, leaves the lock held for it until the time is over.
+//
+// Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has, until a turn
+// holds the verdict. Unless that is fine, the lock is not kept.
+typedef struct roster_reservation roster_reservation;
+
 // Reads a text in pieces, such as a log that is too long to hold. The result is that of reading it whole.
 typedef struct roster_text_reader roster_text_reader;
 
@@ -1923,6 +1929,24 @@ struct roster_error *roster_observer_applier(const struct roster_observer *obser
                                              struct roster_json goal,
                                              struct roster_json options,
                                              struct roster_applier **out);
+
+// A reservation that has yet to begin. It takes over one that was made under the same name for the same members.
+//
+// `drain` is the JSON form of `Drain`. `options` is the JSON form of `AdviceOptions`, and may be absent.
+struct roster_error *roster_observer_reservation(const struct roster_observer *observer,
+                                                 struct roster_json drain,
+                                                 struct roster_str holder,
+                                                 uint64_t lease_ms,
+                                                 struct roster_json options,
+                                                 struct roster_reservation **out);
+
+// Takes the replies that have come, if any. It fails if the drain is malformed, or etcd refuses the password.
+//
+// `replies` is an array, each item in the JSON form of `CallReply`. `out` gets the JSON form of `ReservationTurn`.
+struct roster_error *roster_reservation_advance(struct roster_reservation *reservation,
+                                                uint64_t now_ms,
+                                                struct roster_json replies,
+                                                struct roster_json **out);
 
 // Takes the replies that have come, if any. It fails if the goal is malformed, or etcd refuses the password.
 //

@@ -50,6 +50,13 @@ handle!(roster_observer, Observer);
 pub struct roster_applier(Closable<Applier>);
 handle!(roster_applier, Applier);
 
+/// Asks whether a drain is safe and, if it is, leaves the lock held for it until the time is over.
+///
+/// Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has, until a turn
+/// holds the verdict. Unless that is fine, the lock is not kept.
+pub struct roster_reservation(Closable<Reservation>);
+handle!(roster_reservation, Reservation);
+
 /// Reads a text in pieces, such as a log that is too long to hold. The result is that of reading it whole.
 pub struct roster_text_reader(Closable<TextReader>);
 handle!(roster_text_reader, TextReader);
@@ -2817,6 +2824,50 @@ pub extern "C" fn roster_observer_applier(
             let options: ApplierOptions = options.read_or_default("options")?;
             let result = this.applier(goal, options)?;
             Ok(roster_applier::owned(result))
+        })
+    })
+}
+
+/// A reservation that has yet to begin. It takes over one that was made under the same name for the same members.
+///
+/// `drain` is the JSON form of `Drain`. `options` is the JSON form of `AdviceOptions`, and may be absent.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_observer_reservation(
+    observer: Ref<roster_observer>,
+    drain: roster_json,
+    holder: roster_str,
+    lease_ms: u64,
+    options: roster_json,
+    out: Out<Owned<roster_reservation>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        observer.get("observer")?.read(|this| {
+            let drain: Drain = drain.read("drain")?;
+            let holder = holder.get("holder")?;
+            let lease_ms: u64 = lease_ms.import("lease_ms")?;
+            let options: AdviceOptions = options.read_or_default("options")?;
+            let result = this.reservation(drain, &holder, lease_ms, options)?;
+            Ok(roster_reservation::owned(result))
+        })
+    })
+}
+
+/// Takes the replies that have come, if any. It fails if the drain is malformed, or etcd refuses the password.
+///
+/// `replies` is an array, each item in the JSON form of `CallReply`. `out` gets the JSON form of `ReservationTurn`.
+#[unsafe(no_mangle)]
+pub extern "C" fn roster_reservation_advance(
+    reservation: Mut<roster_reservation>,
+    now_ms: u64,
+    replies: roster_json,
+    out: Out<Owned<roster_json>>,
+) -> Owned<roster_error> {
+    answer(out, || {
+        reservation.get("reservation")?.write(|this| {
+            let now_ms: u64 = now_ms.import("now_ms")?;
+            let replies: Vec<CallReply> = replies.read("replies")?;
+            let result = this.advance(now_ms, replies)?;
+            Ok(roster_json::of(&result)?)
         })
     })
 }

@@ -287,6 +287,12 @@ static void a_run_ends_when_nothing_answers(void) {
   CHECK(has(GET(roster_applier_advance, applier, 0, J("[]")), "\"ending\":null"));
   CHECK(has(GET(roster_applier_advance, applier, 60000, J("[]")), "\"code\":\"no-plan\""));
   roster_free(applier);
+  roster_reservation *reservation;
+  OK(roster_observer_reservation(observer, J("{\"hosts\":[\"a\"]}"), (roster_str)STR("a drain"), 60000, J("{}"),
+                                 &reservation));
+  CHECK(has(GET(roster_reservation_advance, reservation, 0, J("[]")), "\"verdict\":null"));
+  CHECK(has(GET(roster_reservation_advance, reservation, 60000, J("[]")), "\"answer\":\"unknown\""));
+  roster_free(reservation);
   roster_free(observer);
 }
 

@@ -311,17 +311,29 @@ def test_apply_takes_no_health_from_a_file(serve, roster):
     assert (done.code, "go stale" in done.err, etcd.removals) == (2, True, [])
 
 
+def send(call):
+    """The transport of a host that has no gRPC, and sends one call after the other."""
+    if call.method is inspect.CallMethod.GRPC:
+        return inspect.CallResultFailed("this host has no gRPC")
+    with contextlib.closing(http.client.HTTPConnection(call.endpoint.removeprefix("http://"))) as connection:
+        connection.request(call.method.upper(), call.path, base64.b64decode(call.body))
+        response = connection.getresponse()
+        return inspect.CallResultHttp(response.status, response.read().decode())
+
+
+@pytest.mark.parametrize(("member", "answer"), [(f"{Scripted.LEARNER:x}", "fine"), ("a", "blocked")])
+def test_a_reservation_keeps_the_lock_only_with_a_yes(serve, member, answer):
+    etcd = Scripted(serve, None)
+    observer = inspect.Observer(inspect.ObserverOptions(endpoints=[etcd.server.url]))
+    reservation, now = observer.reservation(inspect.Drain(members=[member]), "a drain", 60_000), 0
+    turn = reservation.advance(now, [])
+    while not turn.verdict:
+        now = now if turn.calls else turn.wake_at_ms
+        turn = reservation.advance(now, [inspect.CallReply(id=call.id, result=send(call)) for call in turn.calls])
+    assert (turn.verdict.answer, bool(etcd.lock)) == (answer, answer == "fine")
+
+
 def test_a_host_with_a_transport_of_its_own(serve):
-    """This one has no gRPC, and sends one call after the other."""
-
-    def send(call):
-        if call.method is inspect.CallMethod.GRPC:
-            return inspect.CallResultFailed("this host has no gRPC")
-        with contextlib.closing(http.client.HTTPConnection(call.endpoint.removeprefix("http://"))) as connection:
-            connection.request(call.method.upper(), call.path, base64.b64decode(call.body))
-            response = connection.getresponse()
-            return inspect.CallResultHttp(response.status, response.read().decode())
-
     def on_remove(etcd, request):
         etcd.has_learner = False
         request.reply(200, {})

@@ -10,15 +10,15 @@ dist: dist-visualizer
 visualizer: visualizer-site
 	$(JS_BIN)/vite preview $(VISUALIZER)
 
-visualizer-wasm:
+visualizer-wasm: $(JS_TOOLS)
 	$(call wasm-module,simulator,$(VISUALIZER_OUT)/wasm)
 	$(call wasm-module,advisor,$(VISUALIZER_OUT)/wasm)
 
-visualizer-site: visualizer-wasm $(JS_TOOLS)
+visualizer-site: visualizer-wasm
 	$(JS_BIN)/vite build $(VISUALIZER)
 
 # lint-javascript runs biome. The page's types need those of the modules.
-lint-visualizer: visualizer-wasm $(JS_TOOLS)
+lint-visualizer: visualizer-wasm
 	$(JS_BIN)/tsc -p $(VISUALIZER)
 
 test-visualizer: programs visualizer-site chromium fixtures

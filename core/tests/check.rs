@@ -187,6 +187,22 @@ fn a_downgrade_goes_one_minor_and_needs_everyone() {
     assert_eq!(ask("a* b c", "3.4.23", "downgrade 3.3").etcd_accepts, Some(false));
 }
 
+/// Once one is enabled, 3.5 exits at its next start. 3.4's applier panics on the entry that ends it.
+#[test]
+fn enabling_a_downgrade_is_accepted_by_3_5_and_unsafe() {
+    let verdict = ask("a* b c", "3.5.33", "downgrade 3.4");
+    assert_eq!(answers(&verdict), (Some(true), Some(false), Answer::Blocked));
+    assert_says(&verdict.instead, "--next-cluster-version-compatible");
+}
+
+#[test]
+fn the_patch_of_a_downgrade_is_dropped_from_a_request_and_named_in_a_change() {
+    assert_eq!(ask("a* b c", "3.6.14", "downgrade 3.5.33").answer, Answer::Fine);
+    let change = Change::EnableDowngrade { target: Version::new(3, 5, 33) };
+    let verdict = check(&evidence("a* b c", "3.6.14"), &Question::Propose { change }, &AdviceOptions::default());
+    assert_says(&verdict.unwrap().instead, "Ask for 3.5.0");
+}
+
 #[test]
 fn unknown_roles_are_each_tried() {
     let without_roles = |cluster| {

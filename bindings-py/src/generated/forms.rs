@@ -1697,6 +1697,15 @@ pub static ENDING_CODE: Class = Class::new(
     ]),
 );
 
+pub static RESERVATION_TURN: Class = Class::new(
+    "raft_roster.inspect",
+    "ReservationTurn",
+    Shape::Struct {
+        kind: None,
+        fields: &[("calls", Form::Value(&CALL)), ("wake_at_ms", Form::Plain), ("verdict", Form::Value(&VERDICT))],
+    },
+);
+
 pub static REPAIR_POLICY: Class = Class::new(
     "raft_roster.inspect",
     "RepairPolicy",

@@ -172,6 +172,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(self::observer_look, module)?)?;
     module.add_function(wrap_pyfunction!(self::observer_advance, module)?)?;
     module.add_function(wrap_pyfunction!(self::observer_applier, module)?)?;
+    module.add_function(wrap_pyfunction!(self::observer_reservation, module)?)?;
+    module.add_function(wrap_pyfunction!(self::reservation_advance, module)?)?;
     module.add_function(wrap_pyfunction!(self::applier_advance, module)?)?;
     module.add_function(wrap_pyfunction!(self::applier_confirm, module)?)?;
     module.add_function(wrap_pyfunction!(self::applier_keep_lock, module)?)?;
@@ -2025,6 +2027,45 @@ fn observer_applier<'py>(
         let this: &Observer = state.get()?;
         let result = this.applier(goal, options)?;
         convert::object(py, Handle::new(result))
+    })
+}
+
+#[pyfunction]
+fn observer_reservation<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    drain: Object<'py>,
+    holder: Object<'py>,
+    lease_ms: Object<'py>,
+    options: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let drain: Drain = convert::read(&drain, Form::Value(&forms::DRAIN))?;
+        let holder: String = convert::read(&holder, Form::Plain)?;
+        let lease_ms: u64 = convert::read(&lease_ms, Form::Plain)?;
+        let options: Option<AdviceOptions> = convert::read(&options, Form::Value(&forms::ADVICE_OPTIONS))?;
+        let options = options.unwrap_or_default();
+        let state = this.lock(py)?;
+        let this: &Observer = state.get()?;
+        let result = this.reservation(drain, &holder, lease_ms, options)?;
+        convert::object(py, Handle::new(result))
+    })
+}
+
+#[pyfunction]
+fn reservation_advance<'py>(
+    py: Python<'py>,
+    this: &Handle,
+    now_ms: Object<'py>,
+    replies: Object<'py>,
+) -> PyResult<Object<'py>> {
+    guarded(|| {
+        let now_ms: u64 = convert::read(&now_ms, Form::Plain)?;
+        let replies: Vec<CallReply> = convert::read(&replies, Form::Value(&forms::CALL_REPLY))?;
+        let mut state = this.lock(py)?;
+        let this: &mut Reservation = state.get_mut()?;
+        let result = this.advance(now_ms, replies)?;
+        convert::write(py, &result, Form::Value(&forms::RESERVATION_TURN))
     })
 }
 

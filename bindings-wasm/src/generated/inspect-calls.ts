@@ -16,6 +16,7 @@ import type {
   CallReplyInput,
   DeclaredCluster,
   DeclaredClusterInput,
+  DrainInput,
   EncodingAgreement,
   EncodingsInput,
   Evidence,
@@ -41,6 +42,7 @@ import type {
   RepairTurn,
   ReplyInput,
   Request,
+  ReservationTurn,
   Restore,
   Severity,
   StatusReport,
@@ -483,6 +485,37 @@ export function observerApplier(observer: Handle, goal: GoalInput, options: Appl
     (written) => wasm.observer_applier(observer, written),
     ["goal", codecs.Goal, goal],
     ["options", codecs.ApplierOptions, options],
+  );
+}
+
+export function observerReservation(
+  observer: Handle,
+  drain: DrainInput,
+  holder: string,
+  leaseMs: number,
+  options: AdviceOptionsInput,
+): Handle {
+  return wasm.call(
+    (written) => wasm.observer_reservation(observer, written),
+    ["drain", codecs.Drain, drain],
+    ["holder", c.string, holder],
+    ["leaseMs", c.u64, leaseMs],
+    ["options", codecs.AdviceOptions, options],
+  );
+}
+
+export function reservationAdvance(
+  reservation: Handle,
+  nowMs: number,
+  replies: readonly CallReplyInput[],
+): ReservationTurn {
+  return wasm.read(
+    codecs.ReservationTurn,
+    wasm.call(
+      (written) => wasm.reservation_advance(reservation, written),
+      ["nowMs", c.u64, nowMs],
+      ["replies", c.list(codecs.CallReply), replies],
+    ),
   );
 }
 

@@ -933,6 +933,12 @@ export const Request: c.Codec<types.Request> = c.oneOf([
   "hash_kv",
 ]);
 
+export const ReservationTurn: c.Codec<types.ReservationTurn> = c.struct({
+  calls: ["calls", c.list(c.lazy(() => Call))],
+  wakeAtMs: ["wake_at_ms", c.u64],
+  verdict: ["verdict", c.nullable(c.lazy(() => Verdict)), true],
+});
+
 export const Response: c.Codec<types.Response> = c.union({
   http: {
     status: ["status", c.u32],

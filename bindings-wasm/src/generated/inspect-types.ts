@@ -2638,6 +2638,16 @@ export type Request =
   /** `POST /v3/maintenance/hashkv`, on the client port. With the body `{}` it hashes the newest revision. */
   | "hash_kv";
 
+/** What a reservation wants of its host now. */
+export interface ReservationTurn {
+  /** The calls to send, side by side. */
+  calls: Call[];
+  /** When to advance again if no reply has come by then. */
+  wakeAtMs: number;
+  /** The answer, once there is nothing more to send. */
+  verdict: Verdict | null;
+}
+
 /** How a request ended. */
 export type Response =
   | {

@@ -6,6 +6,6 @@ export * from "../generated/inspect-operations.js";
 export { type Addresses, assignIds, fromV2Store, observe, toV2Store } from "./cluster.js";
 export { Files, type ListedFile, readFiles, readHistory } from "./files.js";
 export { type Flags, joinerFlags, renderFlags } from "./flags.js";
-export { Applier, Observer } from "./live.js";
+export { Applier, Observer, Reservation } from "./live.js";
 export { type History, Replay } from "./replay.js";
 export { TextReader } from "./text-reader.js";

@@ -1,7 +1,8 @@
 import { ApplierOperations } from "../generated/applier.js";
 import * as calls from "../generated/inspect-calls.js";
-import type { ApplierOptionsInput, GoalInput, ObserverOptionsInput } from "../generated/inspect-types.js";
+import type { AdviceOptionsInput, ApplierOptionsInput, DrainInput, GoalInput, ObserverOptionsInput } from "../generated/inspect-types.js";
 import { ObserverOperations } from "../generated/observer.js";
+import { ReservationOperations } from "../generated/reservation.js";
 import { Owner } from "../native.js";
 import type { Handle } from "./module.js";
 
@@ -30,6 +31,11 @@ export class Observer extends ObserverOperations {
     return new Applier(calls.observerApplier(this.native(), goal, options));
   }
 
+  /** A reservation that has yet to begin. It takes over one that was made under the same name for the same members. */
+  reservation(drain: DrainInput, holder: string, leaseMs: number, options: AdviceOptionsInput = {}): Reservation {
+    return new Reservation(calls.observerReservation(this.native(), drain, holder, leaseMs, options));
+  }
+
   /** Frees its memory, without waiting for the garbage collector. */
   close(): void {
     this.#owner.close();
@@ -50,6 +56,39 @@ export class Applier extends ApplierOperations {
   readonly #owner: Owner<Handle>;
 
   /** Not for you to call. It comes from an observer's `applier`. */
+  constructor(internal: never);
+  /** @internal */
+  constructor(native: Handle);
+  constructor(native: Handle) {
+    super();
+    this.#owner = new Owner(native);
+  }
+
+  /** @internal */
+  protected native(): Handle {
+    return this.#owner.get();
+  }
+
+  /** Frees its memory, without waiting for the garbage collector. */
+  close(): void {
+    this.#owner.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+}
+
+/**
+ * Asks whether a drain is safe and, if it is, leaves the lock held for it until the time is over.
+ *
+ * Call `advance` to begin, and again whenever replies have come or the last turn's `wakeAtMs` has, until a turn holds
+ * the verdict.
+ */
+export class Reservation extends ReservationOperations {
+  readonly #owner: Owner<Handle>;
+
+  /** Not for you to call. It comes from an observer's `reservation`. */
   constructor(internal: never);
   /** @internal */
   constructor(native: Handle);

@@ -201,6 +201,9 @@ test("a host without gRPC is asked to use the gateway, and a run ends when nothi
   const applier = observer.applier({ kind: "remove", member: "a" });
   assert.equal(applier.advance(0, []).ending, null);
   assert.equal(applier.advance(60_000, []).ending.code, "no-plan");
+  const reservation = observer.reservation({ hosts: ["a"] }, "a drain", 60_000);
+  assert.equal(reservation.advance(0, []).verdict, null);
+  assert.equal(reservation.advance(60_000, []).verdict.answer, "unknown");
   observer.close();
   assert.throws(() => observer.look(0), coded("Closed"));
 });

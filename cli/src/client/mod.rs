@@ -143,7 +143,7 @@ impl Client {
 
     /// Asks whether a drain is safe and, if it is, leaves the lock held for it for this long.
     pub fn reserve(&self, drain: Drain, options: AdviceOptions, holder: &str, lease_ms: u64) -> Result<Verdict, Error> {
-        let mut reservation = self.observer().reservation(drain, options, holder, lease_ms)?;
+        let mut reservation = self.observer().reservation(drain, holder, lease_ms, options)?;
         let (mut transport, mut replies) = (Transport::new(&self.dialer)?, Vec::new());
         loop {
             let turn = reservation.advance(transport.now_ms(), replies)?;

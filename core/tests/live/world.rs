@@ -108,7 +108,7 @@ impl World {
         let begin = |member: &&str| {
             let mut drain = Drain::default();
             drain.members = vec![member.to_string()];
-            self.observer().reservation(drain, Default::default(), "a drain", lease_ms).unwrap()
+            self.observer().reservation(drain, "a drain", lease_ms, Default::default()).unwrap()
         };
         let mut reservations: Vec<_> = members.iter().map(begin).collect();
         let mut verdicts = vec![None; members.len()];

@@ -11,14 +11,16 @@ pub fn values() -> [Schemas; 3] {
         schemas! { "inspect": inspect::{
             Evidence, AdviceOptions, Expectations, Question, Verdict, StatusReport, PlanOptions, Plan, Encodings, EncodingAgreement,
             Migration, MigrationPlan, Restore, Reply, JoinSettings, JoinOptions, JoinVerdict, FlagFormat, History,
-            ObserverOptions, ObserverTurn, CallReply, ApplierOptions, ApplierTurn, RepairPolicy, RepairTurn
+            ObserverOptions, ObserverTurn, CallReply, ApplierOptions, ApplierTurn, ReservationTurn, RepairPolicy,
+            RepairTurn
         } },
         schemas! { "sim": sim::{Run, View, NodeDetail, Event, Request, Judgement, Rehearsal} },
     ]
 }
 
 /// The types that have state. Every other type is copied when it crosses.
-pub const HANDLES: [&str; 7] = ["Cluster", "Machine", "Prepared", "Replay", "Observer", "Applier", "TextReader"];
+pub const HANDLES: [&str; 8] =
+    ["Cluster", "Machine", "Prepared", "Replay", "Observer", "Applier", "Reservation", "TextReader"];
 
 /// The values that hold bytes, and so have no JSON form. Each language declares them itself.
 pub const BINARY: [&str; 4] = ["Entry", "Proposal", "Record", "Write"];
@@ -384,6 +386,14 @@ pub const OPERATIONS: &str = stringify! {
             fn advance(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<ObserverTurn>;
             #[ts(by_hand)]
             fn applier(&self, goal: Goal, #[default] options: ApplierOptions) -> Result<Applier>;
+            #[ts(by_hand)]
+            fn reservation(
+                &self, drain: Drain, holder: &str, lease_ms: u64, #[default] options: AdviceOptions
+            ) -> Result<Reservation>;
+        }
+
+        impl Reservation {
+            fn advance(&mut self, now_ms: u64, replies: Vec<CallReply>) -> Result<ReservationTurn>;
         }
 
         impl Applier {

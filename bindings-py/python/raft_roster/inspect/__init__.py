@@ -6,7 +6,7 @@ Readers give `Evidence`: `read_path` for files, `read_text` for a paste and `Cli
 
 from raft_roster.inspect import _operations, _types
 from raft_roster.inspect._files import Files
-from raft_roster.inspect._live import Applier, ApplyError, Client, ClientError, Observer, apply
+from raft_roster.inspect._live import Applier, ApplyError, Client, ClientError, Observer, Reservation, apply
 from raft_roster.inspect._operations import *
 from raft_roster.inspect._paths import read_path, read_path_history, read_path_settings
 from raft_roster.inspect._replay import Replay
@@ -21,6 +21,7 @@ __all__ = [
     "Files",
     "Observer",
     "Replay",
+    "Reservation",
     "TextReader",
     "apply",
     "read_path",

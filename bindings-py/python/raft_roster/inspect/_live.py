@@ -9,7 +9,7 @@ from typing import final
 from raft_roster import _native
 from raft_roster._codec import shape_of
 from raft_roster.errors import LoginRefusedError
-from raft_roster.inspect._operations import ApplierOperations, ObserverOperations
+from raft_roster.inspect._operations import ApplierOperations, ObserverOperations, ReservationOperations
 from raft_roster.inspect._types import (
     Answer,
     ApplierOptions,
@@ -39,6 +39,17 @@ class Applier(ApplierOperations):
 
     Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has. Answer a turn's
     `to_confirm` with `confirm`. If you stop before a turn has an ending, pass on the `withdrawals`.
+    """
+
+    __slots__ = ()
+
+
+@final
+class Reservation(ReservationOperations):
+    """Asks whether a drain is safe and, if it is, leaves the lock held for it. `Observer.reservation` makes one.
+
+    Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has, until a turn holds
+    the verdict.
     """
 
     __slots__ = ()

@@ -21,6 +21,7 @@ from raft_roster.inspect._types import (
     ApplierTurn,
     CallReply,
     DeclaredCluster,
+    Drain,
     EncodingAgreement,
     Encodings,
     Evidence,
@@ -42,6 +43,7 @@ from raft_roster.inspect._types import (
     RepairPolicy,
     RepairTurn,
     Reply,
+    ReservationTurn,
     Restore,
     StatusReport,
     Verdict,
@@ -415,6 +417,22 @@ class ObserverOperations(Handle):
             )
         )
 
+    def reservation(
+        self, drain: Drain, holder: str, lease_ms: U64, options: AdviceOptions | None = None
+    ) -> raft_roster.inspect.Reservation:
+        """A reservation that has yet to begin. It takes over one that was made under the same name for the same
+        members.
+        """
+        return raft_roster.inspect.Reservation._wrap(
+            _native.observer_reservation(
+                self._handle,
+                _check_drain(drain, "drain"),
+                _check_str(holder, "holder"),
+                _check_u64(lease_ms, "lease_ms"),
+                _check_advice_options_or_none(options, "options"),
+            )
+        )
+
 
 class ReplayOperations(Handle):
     __slots__ = ()
@@ -456,6 +474,18 @@ class ReplayOperations(Handle):
         return part_0, None if part_1 is None else raft_roster.Cluster._wrap(part_1)
 
 
+class ReservationOperations(Handle):
+    __slots__ = ()
+
+    def advance(self, now_ms: U64, replies: Iterable[CallReply]) -> ReservationTurn:
+        """Takes the replies that have come, if any. It fails if the drain is malformed, or etcd refuses the
+        password.
+        """
+        return _native.reservation_advance(
+            self._handle, _check_u64(now_ms, "now_ms"), _check_iterable_call_reply(replies, "replies")
+        )
+
+
 class TextReaderOperations(Handle):
     __slots__ = ()
 
@@ -476,6 +506,7 @@ _check_advice_options_or_none = shape_of(AdviceOptions | None).check
 _check_applier_options_or_none = shape_of(ApplierOptions | None).check
 _check_bool = shape_of(bool).check
 _check_bytes = shape_of(bytes).check
+_check_drain = shape_of(Drain).check
 _check_evidence = shape_of(Evidence).check
 _check_expectations = shape_of(Expectations).check
 _check_files = shape_of(Files).check

@@ -118,6 +118,7 @@ __all__ = [
     "RepairTurn",
     "Reply",
     "Request",
+    "ReservationTurn",
     "Response",
     "ResponseFailed",
     "ResponseHttp",
@@ -2422,6 +2423,19 @@ class Request(StrEnum):
     def body(self) -> str | None:
         """The body to POST, or `None` for a GET."""
         return _native.request_body(self)
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class ReservationTurn(Value):
+    """What a reservation wants of its host now."""
+
+    calls: Sequence[Call]
+    """The calls to send, side by side."""
+    wake_at_ms: U64
+    """When to advance again if no reply has come by then."""
+    _: dataclasses.KW_ONLY
+    verdict: Verdict | None = None
+    """The answer, once there is nothing more to send."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

@@ -454,6 +454,28 @@ pub fn observer_applier(this: &Handle, written: &[u8]) -> Result<Handle> {
 }
 
 #[wasm_bindgen]
+pub fn observer_reservation(this: &Handle, written: &[u8]) -> Result<Handle> {
+    let mut arguments = Arguments::new(written);
+    let this: &Observer = this.get()?;
+    let drain: Drain = arguments.read()?;
+    let holder: String = arguments.read()?;
+    let lease_ms: u64 = arguments.read()?;
+    let options: AdviceOptions = arguments.read()?;
+    let result = this.reservation(drain, &holder, lease_ms, options)?;
+    Ok(Handle::new(result))
+}
+
+#[wasm_bindgen]
+pub fn reservation_advance(this: &mut Handle, written: &[u8]) -> Result {
+    let mut arguments = Arguments::new(written);
+    let this: &mut Reservation = this.get_mut()?;
+    let now_ms: u64 = arguments.read()?;
+    let replies: Vec<CallReply> = arguments.read()?;
+    let result = this.advance(now_ms, replies)?;
+    give(&result)
+}
+
+#[wasm_bindgen]
 pub fn applier_advance(this: &mut Handle, written: &[u8]) -> Result {
     let mut arguments = Arguments::new(written);
     let this: &mut Applier = this.get_mut()?;

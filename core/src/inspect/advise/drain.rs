@@ -50,6 +50,7 @@ pub(crate) struct Located {
 
 impl Drain {
     /// The names whose addresses would show more exactly who is on the hosts: those hosts', and the members'.
+    #[doc(hidden)]
     pub fn names_to_resolve(&self, evidence: &Evidence) -> Vec<String> {
         let listed = evidence.lists.iter().flat_map(|list| &list.members).filter(|_| !self.hosts.is_empty());
         let theirs = listed.flat_map(|member| &member.peer_urls).filter(|url| !is_local(url)).map(|url| host(url));

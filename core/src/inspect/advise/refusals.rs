@@ -103,6 +103,11 @@ pub(crate) fn explain(error: &Error, cluster: &Cluster, seen: &Observations, is_
             let message = format!("{} is a learner, and takes no such request.", cluster.label(*id));
             (Cause::new(Code::InvalidChange, &[*id], message), Some(correct("Ask a voter.".into())))
         }
+        Error::InvalidDowngradeTarget { target, .. } if !target.is_line() => {
+            let message =
+                format!("The target of a downgrade is a cluster version, which has no patch. {target} has one.");
+            (Cause::new(Code::InvalidChange, &[], message), Some(correct(format!("Ask for {}.", target.line()))))
+        }
         Error::InvalidDowngradeTarget { current, target } => {
             let below = current.line_below().filter(|_| cluster.rules().is_etcd() && target < current);
             let message = format!("A cluster of version {} cannot be downgraded to {}.", line(current), line(target));

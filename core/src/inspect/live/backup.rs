@@ -14,6 +14,7 @@ impl Observer {
     /// no voter with sound data has answered. Its `timeout_ms` is for each message.
     ///
     /// Give each message of the stream to [`snapshot_piece`]. The pieces are the file that `etcdctl snapshot save` writes.
+    #[doc(hidden)]
     pub fn snapshot_call(&self, evidence: &Evidence) -> Result<Option<Call>> {
         let options = AdviceOptions::default();
         let assessment = assess(evidence, &options)?;
@@ -27,6 +28,7 @@ impl Observer {
 }
 
 /// The bytes of the file that one message of the stream holds.
+#[doc(hidden)]
 pub fn snapshot_piece(message: &[u8]) -> Result<&[u8]> {
     Piece::decode("piece of a snapshot", message).map(|piece| piece.blob)
 }

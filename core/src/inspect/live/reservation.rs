@@ -1,5 +1,7 @@
 //! A yes to a drain that nobody else can get as well: look, take the lock, and look again under it.
 
+use serde::Serialize;
+
 use super::call::{Call, CallReply};
 use super::claim::{Claim, Standing};
 use super::observer::Observer;
@@ -34,7 +36,8 @@ pub struct Reservation {
 }
 
 /// What a reservation wants of its host now.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ReservationTurn {
     /// The calls to send, side by side.
@@ -60,9 +63,9 @@ impl Observer {
     pub fn reservation(
         &self,
         drain: Drain,
-        options: AdviceOptions,
         holder: &str,
         lease_ms: u64,
+        options: AdviceOptions,
     ) -> Result<Reservation> {
         if !(1..=LONGEST_MS).contains(&lease_ms) {
             return Err(Error::InvalidArgument {

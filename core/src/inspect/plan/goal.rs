@@ -138,6 +138,7 @@ impl DeclaredCluster {
     }
 
     /// The cluster of these `NAME=URL` pairs, which are joined by commas as in `--initial-cluster`.
+    #[doc(hidden)]
     pub fn from_pairs(pairs: &str) -> Result<Self> {
         // A service takes any address. A plan checks them by the cluster's own rules.
         read_wanted(&Rules::service(Version::new(1, 0, 0)), pairs).map(declare)
@@ -161,6 +162,7 @@ impl DeclaredCluster {
 
 impl Goal {
     /// The same goal, to be resumed from the marks in a plan's `resume` command. It fails if the goal takes none.
+    #[doc(hidden)]
     pub fn with_marks(&self, marks: &str) -> Result<Self> {
         let text = Marks::read(marks)?.to_string();
         let mut goal = match self {

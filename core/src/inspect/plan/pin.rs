@@ -9,6 +9,7 @@ use crate::inspect::read::evidence::Evidence;
 
 impl AdviceOptions {
     /// These options with their members held by ID, as a plan's goal holds them, since a name may pass to a newcomer.
+    #[doc(hidden)]
     pub fn pinned(&self, evidence: &Evidence) -> Result<Self> {
         let pin = |member: &String| {
             let goal = plan(evidence, &Goal::Remove { member: member.clone() }, &PlanOptions::default())?.goal;

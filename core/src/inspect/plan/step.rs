@@ -51,7 +51,7 @@ pub enum Action {
 
 impl Action {
     /// Whether it starts or stops a process, which is the work of the operator or of a hook.
-    pub fn is_operators(self) -> bool {
+    pub(crate) fn is_operators(self) -> bool {
         matches!(self, Self::Start | Self::Stop | Self::SwapBinary | Self::Restart | Self::ForceNewCluster)
     }
 }

@@ -58,6 +58,7 @@ impl DeclaredMember {
 
 impl DeclaredCluster {
     /// The zone of the member or spare that has one of these peer URLs or, failing that, this name.
+    #[doc(hidden)]
     pub fn zone_of(&self, name: &str, peer_urls: &[String]) -> Option<&str> {
         let by_url = self.all().find(|declared| declared.listens_at(peer_urls));
         by_url.or_else(|| self.all().find(|declared| declared.name == name))?.zone.as_deref()

@@ -18,7 +18,7 @@ use crate::inspect::advise::finding::Answer;
 use crate::inspect::advise::reasons::Cause;
 use crate::inspect::live::applier_options::ApplierOptions;
 use crate::inspect::live::premise::Premise;
-use crate::inspect::plan::{Plan, PlanOptions};
+use crate::inspect::plan::{Goal, Plan, PlanOptions, plan, plan_cluster};
 use crate::inspect::read::declared::DeclaredCluster;
 use crate::inspect::read::evidence::Evidence;
 use crate::{Cluster, Error, Observations, Result};
@@ -101,7 +101,7 @@ pub struct RepairTurn {
 pub fn next_repair(evidence: &Evidence, policy: &RepairPolicy, memory: &str, now_ms: u64) -> Result<RepairTurn> {
     let mut options = PlanOptions::default();
     options.advice.max_learners = policy.max_learners;
-    decide(Sight::of_evidence(evidence, &options)?, policy, memory, now_ms)
+    decide(Sight::of_evidence(evidence, &options)?, &|goal| plan(evidence, goal, &options), policy, memory, now_ms)
 }
 
 /// [`next_repair`] for a cluster under either set of rules. The observations must be the leader's own.
@@ -112,7 +112,8 @@ pub fn next_cluster_repair(
     memory: &str,
     now_ms: u64,
 ) -> Result<RepairTurn> {
-    decide(Sight::of_leader(cluster, observations), policy, memory, now_ms)
+    let planner = |goal: &Goal| plan_cluster(cluster, observations, goal, &PlanOptions::default());
+    decide(Sight::of_leader(cluster, observations), &planner, policy, memory, now_ms)
 }
 
 impl RepairPolicy {
@@ -140,19 +141,33 @@ impl RepairPolicy {
     }
 }
 
-fn decide(sight: Result<Sight, Vec<Cause>>, policy: &RepairPolicy, memory: &str, now_ms: u64) -> Result<RepairTurn> {
+/// Plans from the look that gave the sight.
+type Planner<'a> = &'a dyn Fn(&Goal) -> Result<Plan>;
+
+fn decide(
+    sight: Result<Sight, Vec<Cause>>,
+    planner: Planner,
+    policy: &RepairPolicy,
+    memory: &str,
+    now_ms: u64,
+) -> Result<RepairTurn> {
     policy.check()?;
     let mut memory = Memory::read(memory, now_ms)?;
     memory.note(sight.as_ref().ok(), policy.settle_ms(), now_ms);
     let (repair, causes) = match sight {
-        Ok(sight) => choose(&sight, policy, &mut memory)?,
+        Ok(sight) => choose(&sight, planner, policy, &mut memory)?,
         Err(causes) => (None, causes),
     };
     Ok(RepairTurn { memory: memory.write(), repair, causes })
 }
 
 /// The first need that is not backing off, and that the planner can meet without an outage.
-fn choose(sight: &Sight, policy: &RepairPolicy, memory: &mut Memory) -> Result<(Option<Repair>, Vec<Cause>)> {
+fn choose(
+    sight: &Sight,
+    planner: Planner,
+    policy: &RepairPolicy,
+    memory: &mut Memory,
+) -> Result<(Option<Repair>, Vec<Cause>)> {
     let Needs { due, mut causes } = needs::find(sight, policy, memory)?;
     for Need { kind, subject, summary, goal, id } in due {
         if memory.is_backing_off(kind, &subject) {
@@ -160,7 +175,7 @@ fn choose(sight: &Sight, policy: &RepairPolicy, memory: &mut Memory) -> Result<(
             causes.push(Cause::new(CauseCode::RepairBacksOff, id.as_slice(), message));
             continue;
         }
-        let plan = sight.plan(&goal)?;
+        let plan = planner(&goal)?;
         if plan.answer != Answer::Fine || plan.outage || plan.steps.is_empty() {
             causes.extend(plan.causes);
             continue;

@@ -32,7 +32,7 @@ pub(super) struct Needs {
 }
 
 struct Survey<'a> {
-    sight: &'a Sight<'a>,
+    sight: &'a Sight,
     policy: &'a RepairPolicy,
     memory: &'a Memory,
     seats: Seats<'a>,

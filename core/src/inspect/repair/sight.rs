@@ -10,7 +10,7 @@ use crate::inspect::assess::candidates::observe;
 use crate::inspect::assess::flaws::Flaws;
 use crate::inspect::assess::members::MemberStatus;
 use crate::inspect::assess::situation::Situation;
-use crate::inspect::plan::{Goal, Plan, PlanOptions, plan, plan_cluster};
+use crate::inspect::plan::PlanOptions;
 use crate::inspect::read::evidence::Evidence;
 use crate::inspect::words::sentence;
 use crate::{Cluster, MemberId, Observations, Result};
@@ -26,7 +26,7 @@ pub(super) enum Health {
     Unsure,
 }
 
-pub(super) struct Sight<'a> {
+pub(super) struct Sight {
     pub(super) cluster: Cluster,
     pub(super) seen: Observations,
     /// For each member, in ascending order of ID.
@@ -34,12 +34,11 @@ pub(super) struct Sight<'a> {
     /// Somebody else's work, during which nothing may be changed.
     pub(super) hindrance: Option<Cause>,
     pub(super) options: PlanOptions,
-    evidence: Option<&'a Evidence>,
 }
 
-impl<'a> Sight<'a> {
+impl Sight {
     /// Anything short of a proven quorum with no blocking finding gives the causes instead.
-    pub(super) fn of_evidence(evidence: &'a Evidence, options: &PlanOptions) -> Result<Result<Self, Vec<Cause>>> {
+    pub(super) fn of_evidence(evidence: &Evidence, options: &PlanOptions) -> Result<Result<Self, Vec<Cause>>> {
         let report = status(evidence, &options.advice)?;
         if report.answer != Answer::Fine {
             return Ok(Err(report.causes));
@@ -56,7 +55,7 @@ impl<'a> Sight<'a> {
         };
         let health = report.members.iter().map(|member| (member.id, health(member))).collect();
         let hindrance = report.findings.iter().find(|finding| finding.code == FindingCode::Locked).map(Cause::of);
-        Ok(Ok(Self { cluster, seen, health, hindrance, options: options.clone(), evidence: Some(evidence) }))
+        Ok(Ok(Self { cluster, seen, health, hindrance, options: options.clone() }))
     }
 
     pub(super) fn of_leader(cluster: &Cluster, seen: &Observations) -> Result<Self, Vec<Cause>> {
@@ -80,14 +79,6 @@ impl<'a> Sight<'a> {
             hindrance: is_changing
                 .then(|| Cause::new(CauseCode::ChangePending, &[], "A change of members is under way.")),
             options: PlanOptions::default(),
-            evidence: None,
         })
-    }
-
-    pub(super) fn plan(&self, goal: &Goal) -> Result<Plan> {
-        match self.evidence {
-            Some(evidence) => plan(evidence, goal, &self.options),
-            None => plan_cluster(&self.cluster, &self.seen, goal, &self.options),
-        }
     }
 }

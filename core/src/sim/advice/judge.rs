@@ -5,11 +5,10 @@ use serde::Serialize;
 use super::with_node_names;
 use crate::inspect::advise::check::check_with_insight;
 use crate::inspect::assess::situation::Insight;
-use crate::inspect::words::{line, sentence};
+use crate::inspect::words::sentence;
 use crate::inspect::{Question, Verdict};
 use crate::sim::{Action, Simulation};
-use crate::value::release::Behaviour;
-use crate::{Change, Configuration, Error, MemberId, Result, Version};
+use crate::{Configuration, Error, MemberId, Result, Version};
 
 /// What an action would come to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -100,14 +99,6 @@ impl Simulation {
                 let who = self.timeline.label(leader);
                 let reason = format!("{who} still acts as the leader but reaches no quorum, so it can commit nothing.");
                 harm(reason, Some("Wait until a leader has a quorum.".into()))
-            }
-            Action::Request { change: Change::EnableDowngrade { ref target }, .. }
-                if !self.cluster().rules().has(Behaviour::LowersVersionFirst) && self.check(action).is_ok() =>
-            {
-                let reason = "While a downgrade is enabled, no member can start again on etcd 3.5, and the entry that \
-                    ends the downgrade crashes etcd 3.4.";
-                let instead = format!("Just swap each binary to {}. The cluster version then follows.", line(target));
-                harm(reason.into(), Some(instead))
             }
             _ => None,
         }

@@ -64,7 +64,7 @@ fn file(name: &str, body: &str) -> Result<File> {
 /// A name in any case as an exported Go name.
 fn exported(name: &str) -> String {
     let word = |word: &str| match word {
-        "id" | "url" | "json" | "http" | "grpc" | "wal" | "tls" => word.to_uppercase(),
+        "id" | "url" | "json" | "http" | "grpc" | "wal" | "tls" | "db" | "kv" => word.to_uppercase(),
         "ids" | "urls" => word[..word.len() - 1].to_uppercase() + "s",
         _ => word[..1].to_uppercase() + &word[1..],
     };

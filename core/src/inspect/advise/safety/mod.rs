@@ -14,9 +14,9 @@ use crate::guard::progress::require_promotable;
 use crate::inspect::assess::situation::Situation;
 use crate::inspect::assess::votes::Votes;
 use crate::inspect::read::address::is_same_socket;
-use crate::inspect::words::{Names, agree, line};
+use crate::inspect::words::{Names, agree};
 use crate::value::release::{Behaviour, Release};
-use crate::{Change, Cluster, Error, Member, MemberId, Version};
+use crate::{Change, Cluster, Error, Member, MemberId};
 
 const GIVE_STATUS: &str = "Add fresh output of `etcdctl endpoint status --cluster`, or say who is down and up.";
 
@@ -107,7 +107,7 @@ impl Judge<'_> {
                 Change::Promote { id } => self.promote(id),
                 Change::Remove { id } | Change::Demote { id } if !self.is_unsafe() => self.mind_leader(id),
                 Change::UpdatePeerUrls { id, .. } => self.update(id, &next, silent.contains(&id)),
-                Change::EnableDowngrade { ref target } => self.downgrade(target),
+                Change::EnableDowngrade { .. } => self.downgrade(),
                 _ => {}
             }
         }
@@ -215,7 +215,7 @@ impl Judge<'_> {
         }
     }
 
-    fn downgrade(&mut self, target: &Version) {
+    fn downgrade(&mut self) {
         for (health, code, state) in
             [(Some(false), Code::MemberDown, "down"), (None, Code::HealthUnknown, "of unknown health")]
         {
@@ -233,9 +233,14 @@ impl Judge<'_> {
             }
         }
         if !self.cluster.rules().has(Behaviour::LowersVersionFirst) {
-            self.remark(format!("While it is enabled, a member can restart only as etcd {}.", line(target)));
+            let harm = "While a downgrade is enabled, no member can start again on etcd 3.5, and the entry that ends \
+                the downgrade crashes etcd 3.4.";
+            self.object(true, Code::KnownBug, &[], harm);
             let [floor] = Release::DOWNGRADE_FLOORS;
-            let advice = format!("Swap to {floor} or later, and run it with --next-cluster-version-compatible.");
+            let advice = format!(
+                "Do not enable it. Swap each binary to {floor} or later, run with --next-cluster-version-compatible, \
+                 and the cluster version follows."
+            );
             self.advise(RemedyCode::ChangeRelease, &[], advice);
         }
     }

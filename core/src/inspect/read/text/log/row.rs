@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::automaton::Automaton;
+use aho_corasick::dfa::DFA;
 
 use super::table::ROWS;
 
@@ -77,7 +78,7 @@ struct Hits {
 const _: () = assert!(ROWS.len() <= u128::BITS as usize);
 
 struct Search {
-    automaton: AhoCorasick,
+    automaton: DFA,
     /// For each pattern of the automaton, the rows that have it.
     hits: Vec<Hits>,
     /// The rows that need no second pattern.
@@ -91,7 +92,7 @@ static SEARCH: LazyLock<Search> = LazyLock::new(|| {
         row.with.iter().for_each(|words| patterns.entry(words).or_default().with |= 1 << at);
         plain |= u128::from(row.with.is_empty()) << at;
     }
-    let automaton = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(patterns.keys());
+    let automaton = DFA::new(patterns.keys());
     Search { automaton: automaton.expect("the table is small"), hits: patterns.into_values().collect(), plain }
 });
 
@@ -100,7 +101,7 @@ pub(super) fn find(parts: [&[u8]; 2]) -> Option<usize> {
     let search = &*SEARCH;
     let mut found = Hits { words: 0, with: search.plain };
     for part in parts.into_iter().filter(|part| !part.is_empty()) {
-        for hit in search.automaton.find_overlapping_iter(part) {
+        for hit in search.automaton.try_find_overlapping_iter(part.into()).expect("the search is unanchored") {
             let Hits { words, with } = search.hits[hit.pattern().as_usize()];
             found = Hits { words: found.words | words, with: found.with | with };
         }
