@@ -5,6 +5,7 @@ use raft::eraftpb::{self, ConfChangeV2, Message, Snapshot};
 use super::log::is_ours;
 use super::{Committed, Driver, Packet, Service, raft_refused, snapshot};
 use crate::machine::storage::failed;
+use crate::value::sort::sort_by_key;
 use crate::{Entry, EntryKind, Error, Machine, Outcome, Prepared, Result, Status, Storage};
 
 /// How often a write of the machine's is tried before the driver gives up.
@@ -31,7 +32,7 @@ impl<D: Storage, S: Service> Driver<D, S> {
         let mut packets: Vec<Packet> = messages.into_iter().filter_map(|message| self.wrap(message)).collect();
         packets.append(&mut self.outbox);
         // raft-rs goes through its peers in an order that depends on the platform.
-        packets.sort_by_key(|packet| packet.to);
+        sort_by_key(&mut packets, |packet| packet.to);
         Ok(packets)
     }
 

@@ -6,6 +6,7 @@ use crate::inspect::assess::proof::unanimous;
 use crate::inspect::read::declared::{DeclaredCluster, DeclaredMember};
 use crate::inspect::read::stated_version::plain;
 use crate::inspect::words::line;
+use crate::value::sort::sort_by;
 use crate::{Error, Result};
 
 impl StatusReport {
@@ -23,7 +24,7 @@ impl StatusReport {
             Some(name) => Ok(DeclaredMember::new(name, voter.peer_urls.iter().flatten())),
         };
         let mut members: Vec<_> = self.members.iter().filter(|it| it.may_vote()).map(declare).collect::<Result<_>>()?;
-        members.sort_by(|a, b| a.name.cmp(&b.name));
+        sort_by(&mut members, |a, b| a.name.cmp(&b.name));
 
         let releases = || self.members.iter().filter_map(|member| member.binary_version.as_ref());
         let shared_line = || unanimous(releases().map(line));

@@ -1,12 +1,11 @@
 //! The clusters that an assessment might be: one for each way of filling in its unknown roles and release.
 
-use std::collections::BTreeSet;
-
 use super::members::{MemberStatus, Members};
 use super::options::AdviceOptions;
 use super::{Assessment, assess};
 use crate::inspect::read::evidence::Evidence;
 use crate::value::release::Release;
+use crate::value::sort::distinct;
 use crate::{Cluster, Error, Member, MemberId, Observations, Result, Rules, Version};
 
 /// The evidence as a [`Cluster`] under its release's rules, with what is known of its members.
@@ -83,7 +82,7 @@ pub(crate) fn all(assessment: &Assessment) -> Result<Option<Vec<Candidate>>> {
             None => assessment.members.select(|member| !is_learner(member) && member.up != Some(false)),
         };
         let runs: Vec<_> = askers.iter().map(|&id| (id, releases_of(assessment, Some(id)))).collect();
-        let mut releases: BTreeSet<Version> = runs.iter().flat_map(|(_, releases)| releases.clone()).collect();
+        let mut releases = distinct(runs.iter().flat_map(|(_, releases)| releases.clone()));
         if releases.is_empty() {
             releases.extend(releases_of(assessment, None).pop());
         }

@@ -6,6 +6,7 @@ use super::attribution::Heard;
 use super::members::{MemberStatus, Members};
 use crate::guard::progress::READING_GAP;
 use crate::inspect::read::evidence::EndpointReport;
+use crate::value::sort::sort_by;
 use crate::{MemberId, quorum};
 
 pub(crate) struct Divergence {
@@ -43,12 +44,12 @@ pub(super) fn find(heard: &[Heard], members: &Members) -> Option<Divergence> {
             comparisons.push(((a.min(b), a.max(b)), result, by_revision == result));
         }
     }
-    comparisons.sort_unstable_by(|a, b| b.cmp(a));
+    sort_by(&mut comparisons, |a, b| b.cmp(a));
     comparisons.dedup_by_key(|&mut (pair, ..)| pair);
 
     let is_proven = comparisons.iter().any(|&(_, result, _)| result == Comparison::Different);
     comparisons.retain(|&(_, result, _)| result == if is_proven { Comparison::Different } else { Comparison::Suspect });
-    let pairs: BTreeSet<(MemberId, MemberId)> = comparisons.iter().map(|&(pair, ..)| pair).collect();
+    let pairs = Vec::from_iter(comparisons.iter().map(|&(pair, ..)| pair));
     let involved: BTreeSet<MemberId> = pairs.iter().flat_map(|&(a, b)| [a, b]).collect();
     let opponents = |id: MemberId| pairs.iter().filter(|&&(a, b)| a == id || b == id).count();
     let odd: Vec<MemberId> = involved.iter().copied().filter(|&id| opponents(id) >= majority).collect();

@@ -13,6 +13,7 @@ use crate::inspect::read::errors::is_from_learner;
 use crate::inspect::read::evidence::MemberList;
 use crate::inspect::read::stated_version::StatedVersion;
 use crate::inspect::words::Names;
+use crate::value::sort::{distinct, sort_by_key};
 use crate::{Configuration, Error, Member, MemberId, Observation, Observations, Result, Version};
 
 /// What is known of one member.
@@ -201,7 +202,7 @@ fn describe(
 ) -> MemberStatus {
     let listed = list.and_then(|list| list.member(id));
     let mut about: Vec<&Heard> = heard.iter().filter(|heard| heard.member == Some(id)).collect();
-    about.sort_by_key(|heard| (!heard.is_current, heard.report.age_ms));
+    sort_by_key(&mut about, |heard| (!heard.is_current, heard.report.age_ms));
     let all = || about.iter().map(|heard| heard.report);
     let current = || about.iter().filter(|heard| heard.is_current).map(|heard| heard.report);
 
@@ -212,7 +213,6 @@ fn describe(
         .or(heard.iter().any(|heard| heard.is_current && heard.report.leader == Some(id)).then_some(false));
     let on_disk = || sources.disks().find(|disk| disk.member_id == Some(id))?.binary_version.clone();
     let reported = all().find_map(|report| report.binary_version.clone()).or_else(on_disk);
-    let distinct = |texts: BTreeSet<&String>| texts.into_iter().cloned().collect();
     MemberStatus {
         id,
         name: listed.map(|member| member.name.clone()),
@@ -220,14 +220,14 @@ fn describe(
         client_urls: listed.map(|member| member.client_urls.clone()),
         is_learner,
         up: None,
-        endpoints: distinct(all().filter_map(|report| report.endpoint.as_ref()).collect()),
+        endpoints: distinct(all().filter_map(|report| report.endpoint.clone())),
         binary_version: match stated {
             Some(stated) => stated.exact().cloned().or(reported.filter(|release| release.line() == stated.version)),
             None => reported,
         },
         raft_term: current().find_map(|report| report.raft_term),
         raft_index: current().find_map(|report| report.raft_index),
-        errors: distinct(current().flat_map(|report| &report.errors).filter(|error| !is_from_learner(error)).collect()),
+        errors: distinct(current().flat_map(|report| &report.errors).filter(|error| !is_from_learner(error)).cloned()),
         reachable: Proof::default(),
         in_touch: Proof::default(),
         reliable: Proof::default(),

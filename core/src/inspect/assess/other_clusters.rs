@@ -9,6 +9,7 @@ use super::directory::{Directory, fits, read_ids};
 use super::members::Members;
 use super::sources::Sources;
 use crate::inspect::read::evidence::{ListedMember, MemberList, Origin};
+use crate::value::sort::distinct;
 use crate::{ClusterId, MemberId};
 
 /// Another cluster in the sources.
@@ -64,7 +65,7 @@ pub(super) fn find<'a>(sources: Sources<'a>, ours: &Members) -> Vec<OtherCluster
     let ids = (evidence.lists.iter().map(|list| list.cluster_id))
         .chain(evidence.endpoints.iter().map(|report| report.cluster_id))
         .chain(evidence.disks.iter().map(|disk| disk.cluster_id));
-    let ids: BTreeSet<ClusterId> = ids.filter(|&id| !sources.is_ours(id)).flatten().collect();
+    let ids = distinct(ids.filter(|&id| !sources.is_ours(id)).flatten());
     // A table has no cluster ID, but a list with none of our members is another cluster's.
     let is_apart = |list: &&MemberList| {
         let is_unrelated = list.members.iter().all(|member| ours.get(member.id).is_none());
@@ -85,10 +86,10 @@ fn describe<'a>(id: ClusterId, sources: Sources<'a>, ours: &Members) -> OtherClu
     let seen: Vec<MemberId> = speakers.chain(disks).flatten().collect::<BTreeSet<_>>().into_iter().collect();
 
     let entries = seen.iter().filter_map(|&id| lists.iter().find_map(|list| list.member(id)));
-    let taken: BTreeSet<&String> = entries.flat_map(|member| &member.peer_urls).collect();
+    let taken = distinct(entries.flat_map(|member| &member.peer_urls));
     let at_client_url: Vec<MemberId> = reports().filter_map(|report| owner(report, ours.list?)).collect();
     let displaced = ours.select(|member| {
-        let is_taken = member.peer_urls.iter().flatten().any(|url| taken.contains(url));
+        let is_taken = member.peer_urls.iter().flatten().any(|url| taken.binary_search(&url).is_ok());
         member.reachable.holds != Some(true)
             && member.up != Some(true)
             && (is_taken || at_client_url.contains(&member.id))

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::inspect::read::evidence::{Disk, EndpointReport, Evidence, MemberList, Origin};
 use crate::value::release::Behaviour;
+use crate::value::sort::distinct;
 use crate::{ClusterId, MemberId, Version};
 
 /// The sources that speak of one cluster.
@@ -24,7 +25,7 @@ impl<'a> Sources<'a> {
         let mut stored = listed(|origin| matches!(origin, Origin::Backend | Origin::Log));
         stored.extend(evidence.disks.iter().filter_map(|disk| disk.cluster_id));
         let support = |id: &ClusterId| [&live, &endpoints, &stored].map(|ids| ids.iter().filter(|&o| o == id).count());
-        let candidates: BTreeSet<ClusterId> = live.iter().chain(&endpoints).chain(&stored).copied().collect();
+        let candidates = distinct(live.iter().chain(&endpoints).chain(&stored).copied());
         Self { evidence, cluster_id: candidates.into_iter().max_by_key(support) }
     }
 
@@ -94,7 +95,7 @@ pub(crate) fn differences(a: &MemberList, b: &MemberList) -> Vec<MemberId> {
     let differs = |id: &MemberId| match (a.member(*id), b.member(*id)) {
         (Some(a), Some(b)) => {
             a.is_learner.zip(b.is_learner).is_some_and(|(a, b)| a != b)
-                || BTreeSet::from_iter(&a.peer_urls) != BTreeSet::from_iter(&b.peer_urls)
+                || distinct(&a.peer_urls) != distinct(&b.peer_urls)
         }
         _ => true,
     };

@@ -6,6 +6,7 @@ use super::sources::Sources;
 use crate::inspect::read::errors::Failure;
 use crate::inspect::read::evidence::MemberList;
 use crate::inspect::read::stated_version::StatedVersion;
+use crate::value::sort::sort_by_key;
 use crate::{MemberId, Version};
 
 pub(crate) struct Versions {
@@ -29,7 +30,7 @@ impl Versions {
         stated: Option<StatedVersion>,
     ) -> Self {
         let mut heard = heard.to_vec();
-        heard.sort_by_key(|heard| (leader.is_none() || heard.member != leader, heard.report.age_ms));
+        sort_by_key(&mut heard, |heard| (leader.is_none() || heard.member != leader, heard.report.age_ms));
         let reports = || heard.iter().map(|heard| heard.report);
         // The v2 store has no downgrade state, so the other store of the same disk is asked too.
         let same_source = sources.lists().filter(|list| members.list.is_some_and(|own| own.source == list.source));

@@ -12,6 +12,7 @@ use crate::inspect::advise::status::StatusReport;
 use crate::inspect::plan::should_wait_out;
 use crate::inspect::read::lock::{LONGEST_HOLDER, Lock};
 use crate::inspect::read::text::Response;
+use crate::value::sort::sort_by_key;
 use crate::{ClusterId, Error, MemberId, Result};
 
 const RENEWAL_MS: u64 = 3_000;
@@ -84,7 +85,7 @@ impl Claim {
     /// Asks for the lock, if that has not been done yet, at the voters that have answered this look.
     pub(super) fn aim(&mut self, observer: &Observer, status: &StatusReport) {
         let mut voters: Vec<_> = status.members.iter().filter(|it| it.may_vote() && it.up == Some(true)).collect();
-        voters.sort_by_key(|voter| Some(voter.id) != status.leader);
+        sort_by_key(&mut voters, |voter| Some(voter.id) != status.leader);
         let endpoints: Vec<String> = voters.iter().filter_map(|voter| observer.endpoint_of(voter.id)).collect();
         if !endpoints.is_empty() {
             (self.endpoints, self.cluster_id) = (endpoints, status.cluster_id);

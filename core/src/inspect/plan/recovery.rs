@@ -11,6 +11,7 @@ use crate::inspect::assess::candidates;
 use crate::inspect::read::evidence::{AlarmKind, Disk};
 use crate::inspect::words::{Names, agree};
 use crate::value::release::Behaviour;
+use crate::value::sort::sort_by_key;
 use crate::{Member, MemberId, Version};
 
 /// The way back from a lost quorum.
@@ -199,7 +200,7 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
         }
     };
     let mut members: Vec<Remnant> = cluster.members().iter().map(remnant).collect();
-    members.sort_by_key(|it| (Reverse(it.commit_index), Some(it.id) != survivor, it.name.clone()));
+    sort_by_key(&mut members, |it| (Reverse(it.commit_index), Some(it.id) != survivor, it.name.clone()));
     Recovery { survivor, survivor_name: survivor.map(|_| who), steps, may_lose, unseen, unfit, members }
 }
 

@@ -9,6 +9,7 @@ use crate::inspect::read::address::{host, is_same_socket};
 use crate::inspect::read::declared::{DeclaredCluster, DeclaredMember};
 use crate::inspect::read::stated_version::StatedVersion;
 use crate::value::limits::Limit;
+use crate::value::sort::{distinct, sort_by};
 use crate::{Cluster, Error, Member, MemberId, Result, Rules};
 
 const WANTED: Limit = Limit::new("members in a goal", 64);
@@ -77,7 +78,7 @@ impl Wanted {
 
 impl Moving {
     pub(super) fn is_pending(&self, cluster: &Cluster) -> bool {
-        let differs = |member: &Member| BTreeSet::from_iter(&member.peer_urls) != BTreeSet::from_iter(&self.peer_urls);
+        let differs = |member: &Member| distinct(&member.peer_urls) != distinct(&self.peer_urls);
         cluster.member(self.id).is_some_and(differs)
     }
 }
@@ -127,7 +128,7 @@ impl Goal {
                 let voters = cluster.voters().filter(|voter| voter.is_started());
                 let mut listed =
                     Vec::from_iter(voters.map(|it| Wanted { name: it.name.clone(), peer_urls: it.peer_urls.clone() }));
-                listed.sort_by(|a, b| a.name.cmp(&b.name));
+                sort_by(&mut listed, |a, b| a.name.cmp(&b.name));
                 if declared.is_some() || !listed.is_empty() {
                     target.converge(cluster, declared.get_or_insert_with(|| declare(listed)), lost)?;
                 }

@@ -11,6 +11,7 @@ use crate::inspect::assess::directory::spell_id;
 use crate::inspect::plan::{Goal, plan_cluster};
 use crate::inspect::read::declared::DeclaredMember;
 use crate::inspect::words::{Names, agree, count, printable};
+use crate::value::sort::sort_by_key;
 use crate::{Change, Member, MemberId, Result};
 
 pub(super) struct Need {
@@ -66,7 +67,7 @@ pub(super) fn find(sight: &Sight, policy: &RepairPolicy, memory: &Memory) -> Res
         }
     }
     survey.see_to_vacancy();
-    survey.needs.due.sort_by_key(|need| need.kind);
+    sort_by_key(&mut survey.needs.due, |need| need.kind);
     Ok(survey.needs)
 }
 

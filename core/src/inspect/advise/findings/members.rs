@@ -11,13 +11,14 @@ use crate::inspect::assess::members::{MemberStatus, Members};
 use crate::inspect::assess::proof::Basis;
 use crate::inspect::read::errors::{Failure, NO_LEADER, is_alarm};
 use crate::inspect::words::{Names, list, printable};
+use crate::value::sort::sort_by_key;
 use crate::{Cluster, Error, Observations, Rules};
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let (members, seen) = (&assessment.members, assessment.observations());
     let has_quorum = assessment.votes().is_none_or(|votes| votes.has_quorum != Some(false));
     let mut in_order: Vec<&MemberStatus> = members.all.iter().collect();
-    in_order.sort_by_key(|member| (member.is_nameless(), &member.name));
+    sort_by_key(&mut in_order, |&member| (member.is_nameless(), &member.name));
     let mut findings = Vec::new();
     for member in in_order {
         match member.up {

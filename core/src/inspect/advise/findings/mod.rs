@@ -16,6 +16,7 @@ use std::cmp::Reverse;
 
 use super::finding::Finding;
 use crate::inspect::assess::Assessment;
+use crate::value::sort::sort_by_key;
 
 /// Every finding, the most severe first.
 pub(crate) fn findings(assessment: &Assessment) -> Vec<Finding> {
@@ -34,6 +35,6 @@ pub(crate) fn findings(assessment: &Assessment) -> Vec<Finding> {
     ];
     let mut findings: Vec<Finding> = topics.iter().flat_map(|find| find(assessment)).collect();
     findings.extend(super::loopback::find(assessment));
-    findings.sort_by_key(|finding| Reverse(finding.severity));
+    sort_by_key(&mut findings, |finding| Reverse(finding.severity));
     findings
 }

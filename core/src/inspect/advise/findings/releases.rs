@@ -1,17 +1,16 @@
 //! Findings about the releases that members run.
 
-use std::collections::BTreeSet;
-
 use crate::Version;
 use crate::inspect::advise::codes::FindingCode as Code;
 use crate::inspect::advise::finding::Finding;
 use crate::inspect::assess::Assessment;
 use crate::inspect::words::{Names, line, list};
 use crate::value::release::Release;
+use crate::value::sort::distinct;
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let members = &assessment.members;
-    let releases: BTreeSet<&Version> = members.releases().collect();
+    let releases = distinct(members.releases());
     let running = |release: &Version| members.select(|member| member.binary_version.as_ref() == Some(release));
     let mut findings = Vec::from_iter(downgrade(assessment));
     if releases.len() > 1 {

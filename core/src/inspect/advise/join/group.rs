@@ -17,6 +17,7 @@ use crate::inspect::assess::Assessment;
 use crate::inspect::read::settings::JoinSettings;
 use crate::inspect::read::settings::members::Process;
 use crate::inspect::words::{list, printable};
+use crate::value::sort::sort_by_key;
 use crate::{MemberId, Result, Rules};
 
 /// Whether one of several services or pods will join. The fields are those of a [`JoinVerdict`].
@@ -120,7 +121,7 @@ fn combine(verdicts: &[(String, JoinVerdict)]) -> JoinVerdict {
     }
     all.unresolved_hosts.sort_unstable();
     all.unresolved_hosts.dedup();
-    findings.sort_by_key(|&(_, is_cause, _)| !is_cause);
+    sort_by_key(&mut findings, |&(_, is_cause, _)| !is_cause);
     for (finding, is_cause, names) in findings {
         let finding = Finding { message: format!("{}: {}", list(names), finding.message), ..finding.clone() };
         all.causes.extend(is_cause.then(|| Cause::of(&finding)));

@@ -2,6 +2,7 @@
 
 use super::log::Log;
 use crate::value::release::Behaviour;
+use crate::value::sort::sort_by_key;
 use crate::{Cluster, Error, Result};
 
 /// The cluster at some index, known from outside the log.
@@ -77,6 +78,6 @@ pub(super) fn usable<'a>(
             _ => usable.push(checkpoint),
         }
     }
-    usable.sort_by_key(|checkpoint| checkpoint.index);
+    sort_by_key(&mut usable, |checkpoint| checkpoint.index);
     Ok(usable)
 }

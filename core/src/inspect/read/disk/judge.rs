@@ -8,6 +8,7 @@ use super::log::{Kept, Log, within};
 use super::verdict::{Judge, rules_at};
 use crate::cluster::delta::Details;
 use crate::codec::etcd::decode_request;
+use crate::value::sort::sort_by_key;
 use crate::{Change, Cluster, Dialect, EntryKind, Error, MemberId, Result, Rules};
 
 /// An entry is checked against every member, so a long log of a huge cluster would take minutes.
@@ -37,7 +38,7 @@ pub(super) fn judge(log: &Log, checkpoints: &[Checkpoint], given: Option<&Rules>
     }
     steps.extend(checkpoints.iter().map(|&checkpoint| (checkpoint.index, Step::Checkpoint(checkpoint))));
     // The sort is stable, so a checkpoint comes after the gap or the entry that ends at its index.
-    steps.sort_by_key(|&(index, _)| index);
+    sort_by_key(&mut steps, |&(index, _)| index);
 
     let mut judge = Judge { given, checkpoints: &checkpoints, sequels, doubts: BTreeMap::new() };
     let mut state = Some((0, nobody));

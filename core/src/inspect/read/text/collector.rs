@@ -10,6 +10,7 @@ use crate::inspect::read::address::address;
 use crate::inspect::read::errors::Failure;
 use crate::inspect::read::evidence::{EndpointReport, Evidence, LoggedMessage, MemberList, Note, Origin};
 use crate::value::limits::{self, Limit};
+use crate::value::sort::sort_by_key;
 use crate::{ClusterId, MemberId};
 
 const RECORDS: Limit = Limit::new("lists, endpoints and notes in one text", 16_384);
@@ -86,7 +87,7 @@ impl Collector {
 
     pub(super) fn list(&mut self, mut list: MemberList) -> Result<(), Damage> {
         limits::MEMBERS.check(list.members.len()).map_err(|error| error.to_string())?;
-        list.members.sort_by_key(|member| member.id);
+        sort_by_key(&mut list.members, |member| member.id);
         if list.members.is_empty() {
             return Err("the member list has no members".into());
         }

@@ -8,6 +8,7 @@ use crate::MemberId;
 use crate::inspect::read::address::address;
 use crate::inspect::read::evidence::{EndpointReport, MemberList};
 use crate::inspect::words::{list, printable};
+use crate::value::sort::sort_by_key;
 
 const LOOP: u64 = 3;
 
@@ -168,7 +169,7 @@ impl Rounds {
         }
         let answers = self.answers.into_values().flat_map(BTreeMap::into_values);
         let mut kept: Vec<Kept> = answers.chain(self.failures.into_values()).chain(self.others).collect();
-        kept.sort_by_key(|kept| kept.place);
+        sort_by_key(&mut kept, |kept| kept.place);
         (lists, kept.into_iter().map(|kept| kept.report).collect(), note)
     }
 }

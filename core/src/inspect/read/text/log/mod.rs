@@ -17,6 +17,7 @@ use super::paste::{Paste, is_command};
 use super::{Collector, Damage, cell};
 use crate::inspect::read::address::is_same_socket;
 use crate::inspect::read::evidence::{ClusterMismatch, LoggedMessage};
+use crate::value::sort::sort_by_key;
 use crate::{ClusterId, MemberId};
 
 /// Beyond this many pairs of a kind and a peer, lines are counted without their peer.
@@ -187,7 +188,7 @@ impl Log {
     /// Adds what the log comes to. It gives the line and the damage of a member list that is not whole.
     pub(super) fn conclude(self, collector: &mut Collector) -> Option<(u64, Damage)> {
         let mut kept: Vec<_> = self.kept.iter().collect();
-        kept.sort_by_key(|(_, last)| last.number);
+        sort_by_key(&mut kept, |(_, last)| last.number);
         for (&(row, peer), last) in kept {
             let Some(trouble) = ROWS[row].trouble() else { continue };
             let is_past = self.is_past(last, trouble.until, peer);
@@ -202,7 +203,7 @@ impl Log {
         }
 
         let mut fatal: Vec<&Last> = self.fatal.values().collect();
-        fatal.sort_by_key(|last| last.number);
+        sort_by_key(&mut fatal, |last| last.number);
         for last in fatal {
             let (number, words) = (last.number, last.entry().words());
             collector.note(format!("Line {number} is fatal, and is not a known message about membership: {words:?}."));
