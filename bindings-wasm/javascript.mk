@@ -13,7 +13,7 @@ dist: dist-javascript
 
 # $(call wasm-module,NAME,FOLDER,PASSES) builds the crate roster-wasm-NAME into FOLDER/NAME.js and NAME_bg.wasm.
 # Each crate is built alone, so that it gets no feature of the core that only another needs.
-# Functions of like name have like code, so in that order the module is 3% smaller once it is gzipped.
+# PASSES are wasm-opt's. Functions of like name have like code, so in that order the module gzips 3% smaller.
 define wasm-module
 	.ci/wasm-cargo build --locked -p roster-wasm-$(1) --profile wasm --target wasm32-unknown-unknown
 	cargo run --locked -q -p roster-wasm-bindgen -- \

@@ -1,5 +1,7 @@
 VISUALIZER := $(JS)/visualizer
 VISUALIZER_OUT := target/visualizer
+# Inlining would save bytes that gzip saves anyway, and cost more than that after it.
+SHRINK := --one-caller-inline-max-function-size=0 -Oz
 
 .PHONY: visualizer visualizer-wasm visualizer-site lint-visualizer test-visualizer bench-visualizer dist-visualizer
 
@@ -11,8 +13,8 @@ visualizer: visualizer-site
 	$(JS_BIN)/vite preview $(VISUALIZER)
 
 visualizer-wasm: $(JS_TOOLS)
-	$(call wasm-module,simulator,$(VISUALIZER_OUT)/wasm)
-	$(call wasm-module,advisor,$(VISUALIZER_OUT)/wasm)
+	$(call wasm-module,simulator,$(VISUALIZER_OUT)/wasm,$(SHRINK))
+	$(call wasm-module,advisor,$(VISUALIZER_OUT)/wasm,$(SHRINK))
 
 visualizer-site: visualizer-wasm
 	$(JS_BIN)/vite build $(VISUALIZER)

@@ -6,6 +6,7 @@ use protobuf::Message;
 use raft::eraftpb::{ConfState, Entry, HardState, Snapshot};
 use raft::{GetEntriesContext, RaftState, StorageError};
 
+use crate::value::sort::sort_by_key;
 use crate::{EntryKind, Error, Record, Result, Write};
 
 /// Holds `format`, `hardState`, `snapshot` and `compacted`.
@@ -45,7 +46,7 @@ impl Log {
             entries: entries.collect::<Result<_>>()?,
             ..Self::default()
         };
-        log.entries.sort_unstable_by_key(|entry| entry.index);
+        sort_by_key(&mut log.entries, |entry| entry.index);
         let is_whole =
             log.entries.iter().zip(1..).all(|(entry, at)| entry.index.checked_sub(at) == Some(log.compacted.index));
         let in_order = [log.compacted.index, log.snapshot_index(), log.hard_state.commit, log.last()];

@@ -7,6 +7,7 @@ use raft::eraftpb::{Message, MessageType};
 
 use super::packet::{Body, Packet};
 use super::{Driver, Service};
+use crate::value::sort::distinct;
 use crate::{Error, MemberId, Observation, Observations, Result, Storage, Version};
 
 /// A stranger is forgotten after this many election timeouts of silence.
@@ -95,10 +96,7 @@ impl<D: Storage, S: Service> Driver<D, S> {
             peers.heard.retain(|&id, heard| cluster.member(id).is_some() || now - heard.at < MEMORY * timeout);
         }
         if is_lonely || cluster.is_removed(self.id()) {
-            let mut ids: Vec<MemberId> =
-                cluster.voters().map(|voter| voter.id).chain(self.peers.heard.keys().copied()).collect();
-            ids.sort_unstable();
-            ids.dedup();
+            let ids = distinct(cluster.voters().map(|voter| voter.id).chain(self.peers.heard.keys().copied()));
             let others = ids.into_iter().filter(|&id| id != self.id() && !cluster.is_removed(id));
             let hellos: Vec<Packet> = others.filter_map(|id| self.packet(id, Body::Hello)).collect();
             self.outbox.extend(hellos);

@@ -1,7 +1,6 @@
 //! Pieces of sentences.
 
-use std::collections::BTreeSet;
-
+use crate::value::sort::distinct;
 use crate::{Cluster, Error, MemberId, Version};
 
 /// Users' text with its control characters spelled out, so that a sentence is safe to print.
@@ -70,7 +69,7 @@ pub(crate) trait Names {
 
     /// The labels in alphabetical order, so that a sentence does not depend on the order of its sources.
     fn labels(&self, ids: &[MemberId]) -> String {
-        list(ids.iter().map(|&id| self.label(id)).collect::<BTreeSet<_>>())
+        list(distinct(ids.iter().map(|&id| self.label(id))))
     }
 }
 

@@ -4,6 +4,7 @@ use super::node::{Node, Stop};
 use super::run::{MEMBERS, NEWCOMERS, invalid};
 use super::{Action, EventKind, Request, Simulation, TimedAction};
 use crate::driver::Driver;
+use crate::value::sort::sorted;
 use crate::{Change, Error, Fate, Member, MemberId, Result, Rules};
 
 impl Simulation {
@@ -97,8 +98,7 @@ impl Simulation {
             Action::MoveLeader { id } | Action::WipeDisk { id } => self.position(id).map(drop),
             Action::SwapBinary { id, ref version } => self.rules_with(id, version).map(drop),
             Action::Partition { ref groups } => {
-                let mut listed = groups.concat();
-                listed.sort_unstable();
+                let listed = sorted(groups.concat());
                 if let Some(twice) = listed.windows(2).find(|pair| pair[0] == pair[1]) {
                     return invalid(format!("{} is listed twice", self.timeline.label(twice[0])));
                 }

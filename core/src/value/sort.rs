@@ -1,23 +1,22 @@
 //! Sorting as an expression, and with little code.
 //!
 //! Each type and order that the standard sorts are used with adds 4 kB to a WebAssembly module, and so does each type
-//! that is collected into a `BTreeSet` or a `BTreeMap`. All but [`sorted`] share one sort instead.
+//! that is collected into a `BTreeSet` or a `BTreeMap`. These functions share one sort instead.
 
 use core::cmp::Ordering;
 
 use crate::prelude::*;
 
-/// The items in ascending order. This is the one for long lists and hot paths.
+/// The items in ascending order.
 pub(crate) fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items = Vec::from_iter(items);
-    items.sort_unstable();
+    sort_by(&mut items, T::cmp);
     items
 }
 
 /// The items in ascending order, each once.
 pub(crate) fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut items = Vec::from_iter(items);
-    sort_by(&mut items, T::cmp);
+    let mut items = sorted(items);
     items.dedup();
     items
 }

@@ -14,6 +14,7 @@ use crate::inspect::read::declared::DeclaredCluster;
 use crate::inspect::read::evidence::Evidence;
 use crate::inspect::words::{agree, count, list, printable, survives};
 use crate::value::limits::Limit;
+use crate::value::sort::distinct;
 use crate::{Error, Member, MemberId, Result};
 
 const PLACES: Limit = Limit::new("hosts and zones in a drain", 256);
@@ -79,8 +80,7 @@ impl Drain {
         for zone in &self.zones {
             locate_zone(zone, directory, members, declared, &mut located)?;
         }
-        located.ids.sort_unstable();
-        located.ids.dedup();
+        located.ids = distinct(located.ids);
         Ok(located)
     }
 
@@ -110,9 +110,7 @@ impl Drain {
             return Ok(());
         }
         if !self.allow_non_member {
-            let mut hosts: Vec<&str> = members.iter().flat_map(|it| &it.peer_urls).map(|url| host(url)).collect();
-            hosts.sort_unstable();
-            hosts.dedup();
+            let hosts = distinct(members.iter().flat_map(|it| &it.peer_urls).map(|url| host(url)));
             let hint = format!("no member is on that host, and the members are on {}", printable(&list(hosts)));
             return Err(Error::NoSuchMember { text: given.into(), hint });
         }

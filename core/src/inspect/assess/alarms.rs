@@ -1,12 +1,11 @@
 //! The alarms that are raised.
 
-use std::collections::BTreeSet;
-
 use super::attribution::{Heard, current};
 use super::leadership::Leadership;
 use super::sources::Sources;
 use crate::MemberId;
 use crate::inspect::read::evidence::{Alarm, AlarmKind};
+use crate::value::sort::distinct;
 
 /// For each kind that is raised, the members that it names. Removing a member does not clear its alarm.
 pub(crate) struct Alarms {
@@ -31,7 +30,7 @@ impl Alarms {
         let named = |kind| {
             let mut alarms = raised.iter().filter(|alarm| alarm.kind == kind).peekable();
             alarms.peek()?;
-            Some(alarms.filter_map(|alarm| alarm.member_id).collect::<BTreeSet<_>>().into_iter().collect())
+            Some(distinct(alarms.filter_map(|alarm| alarm.member_id)))
         };
         Self { corrupt: named(AlarmKind::Corrupt), no_space: named(AlarmKind::Nospace) }
     }

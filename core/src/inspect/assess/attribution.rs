@@ -1,13 +1,12 @@
 //! Which member each report is about, and whether the report still stands.
 
-use std::collections::BTreeSet;
-
 use super::options::AdviceOptions;
 use super::proof::unanimous;
 use super::sources::Sources;
 use crate::MemberId;
 use crate::inspect::read::address::address;
 use crate::inspect::read::evidence::{EndpointReport, MemberList};
+use crate::value::sort::distinct;
 
 /// A report from our cluster.
 #[derive(Clone, Copy)]
@@ -46,7 +45,7 @@ pub(crate) fn current<'a>(heard: &[Heard<'a>]) -> impl Iterator<Item = Heard<'a>
 /// The members at whose URL another cluster answers.
 pub(crate) fn displaced(sources: Sources, list: Option<&MemberList>) -> Vec<MemberId> {
     let foreign = sources.evidence.endpoints.iter().filter(|report| !sources.is_ours(report.cluster_id));
-    foreign.filter_map(|report| owner(report, list?)).collect::<BTreeSet<_>>().into_iter().collect()
+    distinct(foreign.filter_map(|report| owner(report, list?)))
 }
 
 /// The one member that lists the URL that was asked.

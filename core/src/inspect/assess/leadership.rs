@@ -3,8 +3,6 @@
 //! A learner is no witness: it never campaigns, so it names a dead leader for ever. The term in a status is that of the
 //! last entry applied, and a follower's row in a table says only that it has a leader, not which.
 
-use std::collections::BTreeSet;
-
 use super::attribution::{Heard, current};
 use super::members::{MemberStatus, Members};
 use super::options::AdviceOptions;
@@ -12,6 +10,7 @@ use super::sources::Sources;
 use crate::MemberId;
 use crate::guard::progress::is_caught_up;
 use crate::inspect::read::evidence::EndpointReport;
+use crate::value::sort::distinct;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Leadership {
@@ -68,12 +67,12 @@ pub(super) fn judge(heard: &[Heard], members: &Members) -> Leadership {
     let leading: Vec<&EndpointReport> = led.iter().copied().filter(|report| is_leading(report)).collect();
     for (&a, &b) in leading.iter().flat_map(|a| leading.iter().map(move |b| (a, b))) {
         if is_split(a, b, &led) {
-            return Leadership::Split(distinct([a.member_id, b.member_id]));
+            return Leadership::Split(distinct([a.member_id, b.member_id].into_iter().flatten()));
         }
     }
 
     let newest = || led.iter().filter(|report| report.raft_term == term);
-    let named = distinct(newest().chain(&leading).map(|report| named_leader(report)));
+    let named = distinct(newest().chain(&leading).filter_map(|report| named_leader(report)));
     let is_deposed = leading.iter().any(|report| report.raft_term < term);
     let denies = |report: &&EndpointReport| report.member_id == named.first().copied() && !is_leading(report);
     let is_denied = !named.is_empty() && led.iter().chain(&leaderless).any(denies);
@@ -112,8 +111,4 @@ pub(super) fn named_leader(report: &EndpointReport) -> Option<MemberId> {
 
 fn is_leading(report: &EndpointReport) -> bool {
     report.leader.is_some() && report.leader == report.member_id
-}
-
-fn distinct(ids: impl IntoIterator<Item = Option<MemberId>>) -> Vec<MemberId> {
-    ids.into_iter().flatten().collect::<BTreeSet<_>>().into_iter().collect()
 }

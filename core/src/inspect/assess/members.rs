@@ -13,7 +13,7 @@ use crate::inspect::read::errors::is_from_learner;
 use crate::inspect::read::evidence::MemberList;
 use crate::inspect::read::stated_version::StatedVersion;
 use crate::inspect::words::Names;
-use crate::value::sort::{distinct, sort_by_key};
+use crate::value::sort::{distinct, sort_by_key, sorted};
 use crate::{Configuration, Error, Member, MemberId, Observation, Observations, Result, Version};
 
 /// What is known of one member.
@@ -137,11 +137,10 @@ impl<'a> Members<'a> {
         heard: &[Heard],
         stated: Option<&StatedVersion>,
     ) -> Result<Self> {
-        let mut ids = match list {
-            Some(list) => list.select(|_| true),
-            None => heard.iter().filter_map(|heard| heard.member).collect::<BTreeSet<_>>().into_iter().collect(),
+        let ids = match list {
+            Some(list) => sorted(list.select(|_| true)),
+            None => distinct(heard.iter().filter_map(|heard| heard.member)),
         };
-        ids.sort_unstable();
         if let Some(twins) = ids.windows(2).find(|pair| pair[0] == pair[1]) {
             return Err(Error::DuplicateMemberId { id: twins[0] });
         }

@@ -83,7 +83,7 @@ fn describe<'a>(id: ClusterId, sources: Sources<'a>, ours: &Members) -> OtherClu
     let reports = || evidence.endpoints.iter().filter(|report| report.cluster_id == Some(id));
     let disks = evidence.disks.iter().filter(|disk| disk.cluster_id == Some(id)).map(|disk| disk.member_id);
     let speakers = reports().map(|report| report.member_id).chain(lists.iter().map(|list| list.reported_by));
-    let seen: Vec<MemberId> = speakers.chain(disks).flatten().collect::<BTreeSet<_>>().into_iter().collect();
+    let seen = distinct(speakers.chain(disks).flatten());
 
     let entries = seen.iter().filter_map(|&id| lists.iter().find_map(|list| list.member(id)));
     let taken = distinct(entries.flat_map(|member| &member.peer_urls));

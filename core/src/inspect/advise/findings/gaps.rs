@@ -11,6 +11,7 @@ use crate::inspect::assess::leadership::Leadership;
 use crate::inspect::assess::proof::Basis;
 use crate::inspect::read::errors::Failure;
 use crate::inspect::words::{Names, agree, list, printable};
+use crate::value::sort::distinct;
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let members = &assessment.members;
@@ -49,7 +50,7 @@ fn failed(Assessment { members, heard, leadership, .. }: &Assessment, failure: F
     let error =
         error.map(|error| format!(" The error was: {}.", printable(error.trim_end_matches('.')))).unwrap_or_default();
     let label = |one: &Heard| one.member.map_or_else(|| printable(one.report.place()), |id| members.label(id));
-    let who = list(failed.iter().map(label).collect::<BTreeSet<_>>());
+    let who = list(distinct(failed.iter().map(label)));
     let ids: BTreeSet<MemberId> = failed.iter().filter_map(|heard| heard.member).collect();
 
     let (code, message, advice) = match failure {

@@ -1,7 +1,5 @@
 //! Findings about sources that contradict the believed list.
 
-use std::collections::BTreeSet;
-
 use crate::inspect::advise::codes::FindingCode as Code;
 use crate::inspect::advise::finding::Finding;
 use crate::inspect::assess::Assessment;
@@ -11,6 +9,7 @@ use crate::inspect::assess::doubts::ListDoubt;
 use crate::inspect::assess::sources::differences;
 use crate::inspect::read::evidence::Origin;
 use crate::inspect::words::{Names, list, printable};
+use crate::value::sort::distinct;
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let Assessment { sources, members, doubts, .. } = assessment;
@@ -42,7 +41,7 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     }
 
     let on_disk = sources.disks().filter_map(|disk| disk.member_id).filter(|&id| members.get(id).is_none());
-    for id in members.strangers.iter().copied().chain(on_disk).collect::<BTreeSet<_>>() {
+    for id in distinct(members.strangers.iter().copied().chain(on_disk)) {
         let message = match members.is_retired(id) {
             true => format!("{id} was removed, and its ID is retired for good, yet a source still has that ID."),
             false => format!("A source has the ID {id}, which is not a member according to {believed_source}."),
@@ -69,7 +68,7 @@ fn other_clusters(Assessment { sources, members, .. }: &Assessment) -> Option<Fi
             seen.remote_cluster_id
         )
     });
-    let foreign: BTreeSet<String> = foreign.chain(logged).collect();
+    let foreign = distinct(foreign.chain(logged));
     if foreign.is_empty() {
         return None;
     }

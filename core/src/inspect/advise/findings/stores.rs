@@ -1,7 +1,5 @@
 //! Findings about a member's two stores, which etcd's own bugs can leave different.
 
-use std::collections::BTreeSet;
-
 use crate::inspect::advise::codes::FindingCode as Code;
 use crate::inspect::advise::finding::Finding;
 use crate::inspect::assess::Assessment;
@@ -11,6 +9,7 @@ use crate::inspect::assess::stores::{Damage, DamageKind};
 use crate::inspect::read::evidence::{MemberList, Origin};
 use crate::inspect::words::{Names, agree, count, list, printable};
 use crate::value::release::Behaviour;
+use crate::value::sort::distinct;
 use crate::{MemberId, quorum};
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
@@ -67,7 +66,7 @@ fn describe_damage(Damage { kind, backend, members: ids }: &Damage) -> Finding {
             let voters = |list: &MemberList| list.select(|member| member.is_learner != Some(true)).len();
             let is_taken = |url: &&String| reference.members.iter().any(|member| member.peer_urls.contains(url));
             let urls = ids.iter().filter_map(|&id| backend.member(id)).flat_map(|member| &member.peer_urls);
-            let urls: BTreeSet<String> = urls.filter(is_taken).map(|url| printable(url)).collect();
+            let urls = distinct(urls.filter(is_taken).map(|url| printable(url)));
             let repeats =
                 if urls.is_empty() { String::new() } else { format!(" They repeat the URLs {}.", list(urls)) };
             let (other, caveat) = name(reference);

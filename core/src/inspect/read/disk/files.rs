@@ -2,6 +2,7 @@
 
 use super::{bolt, damaged, snap, wal};
 use crate::machine::storage::failed;
+use crate::value::sort::sort_by;
 use crate::{Error, Result, StorageError};
 
 /// Read-only access to one file, or to all files under a directory.
@@ -126,7 +127,7 @@ pub(super) fn read_settled<T>(name: &str, files: &mut dyn Files, read: impl Fn(S
     let mut last = None;
     for _ in 0..ATTEMPTS {
         let mut listed = files.list().map_err(failed)?;
-        listed.sort_unstable();
+        sort_by(&mut listed, Ord::cmp);
         let damage = match Source::open(name, files, listed.clone()).and_then(&read) {
             Err(damage @ Error::Malformed { .. }) if listed.len() > 1 => damage,
             result => return result,
