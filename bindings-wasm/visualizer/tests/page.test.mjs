@@ -4,9 +4,8 @@ import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { built, fragmentOf, recorded, serve } from "./visitor.mjs";
 
-// The goals are 450 and 550 kB, and neither is met. These bounds only keep the page from growing further.
-const FIRST_LOAD_BYTES = 475_000;
-const LATER_LOAD_BYTES = 625_000;
+const FIRST_LOAD_BYTES = 450_000;
+const LATER_LOAD_BYTES = 550_000;
 
 /** For each step: its button, the verdict beforehand, and what the run then shows. */
 const LESSONS = {
