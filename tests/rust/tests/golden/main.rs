@@ -3,6 +3,7 @@
 mod driver;
 mod line;
 mod story;
+mod tools;
 
 use std::collections::BTreeSet;
 use std::fs;
