@@ -118,7 +118,7 @@ def test_a_join_that_fails(roster, cluster, settings, finding):
 def test_corrected_settings_can_be_pasted(roster, tmp_path, format):
     join, text = ["join", "--no-resolver", "--from", "-"], paste("a* b c | d?")
     shown = roster(*join, "--format", format, "--", *flags("d", "a d"), stdin=text).out
-    block = shown.partition("once that is done\n")[2].partition("\n\n")[0]
+    block = shown.partition("after the steps above\n")[2].partition("\n\n")[0]
     (tmp_path / "settings").write_text(block)
     settings = (
         ["--", *shlex.split(block.replace("\\\n", ""))] if format == "args" else ["--config", tmp_path / "settings"]
@@ -143,4 +143,4 @@ def test_aliases_need_addresses(roster):
     assert join("--resolve=127.1=127.0.0.1").code == 0
     assert join("--resolve=a.example.test=127.0.0.1").code == 3
     done = join()
-    assert (done.code, "127.1 is 127.0.0.1 for the joiner." in done.json["assumptions"]) == (0, True)
+    assert (done.code, "For the joiner, 127.1 resolves to 127.0.0.1." in done.json["assumptions"]) == (0, True)

@@ -145,7 +145,7 @@ def test_the_hash_of_a_large_backup_is_checked(roster):
 def test_each_service_of_a_compose_file_gets_a_line(roster):
     done = roster("join", "--no-resolver", "--config", SETTINGS / "compose.yaml")
     assert (done.code, done.out.count(": It will join, as member")) == (0, 3)
-    assert done.out.startswith("All 3 members will join, and their settings agree.")
+    assert done.out.startswith("Every member will join, and their settings agree.")
 
 
 def test_the_loader_of_a_lone_file_can_be_named(roster):

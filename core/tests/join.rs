@@ -150,7 +150,7 @@ fn down(names: &[&str]) -> JoinOptions {
 fn an_unequal_count_names_the_difference() {
     let never_added = check(&cluster("a b c"), &flags("d", "a b c d", "existing"));
     assert_eq!(codes(&never_added), [MemberCountUnequal, NotAMember]);
-    assert!(never_added.findings[0].message.contains("no member like d (https://d.example.test:2380)"));
+    assert!(never_added.findings[0].message.contains("The flags have d (https://d.example.test:2380)"));
     assert_eq!(never_added.flags["initial-cluster"], initial_cluster("a b c d"));
 
     let left_out = check(&cluster("a b c d?"), &flags("d", "a d", "existing"));
@@ -175,16 +175,12 @@ fn state_new_founds_another_cluster() {
     for evidence in [&cluster("a b c d?"), &log] {
         let verdict = check(evidence, &flags("d", "a b c d", "new"));
         assert_eq!((verdict.will_join, codes(&verdict)[0]), (Some(false), ClusterIdMismatch));
-        assert!(verdict.findings[0].message.contains("a67994997a1f26af, instead of joining 12b05698f9e81d32"));
+        assert!(verdict.findings[0].message.contains("a67994997a1f26af instead of joining 12b05698f9e81d32"));
     }
     let old = and(cluster("a b c d?"), "request cluster ID mismatch (got cdf818194e3a8c32 want 12b05698f9e81d32)");
     let verdict = check(&old, &flags("d", "a b c d", "existing"));
     assert_eq!((verdict.will_join, codes(&verdict)), (Some(true), vec![OldData]));
-    assert!(
-        verdict.findings[0]
-            .message
-            .contains("cdf818194e3a8c32 is the cluster of an etcd that was once started on default")
-    );
+    assert!(verdict.findings[0].message.contains("cdf818194e3a8c32 is what etcd creates"));
 }
 
 #[test]

@@ -67,9 +67,9 @@ fn a_joiner_is_told_to_update_the_loopback_url_first() {
     assert!(reports(ON_LOOPBACK).iter().all(|finding| finding.code != LoopbackPeerUrl));
 
     let [added, flags] = [&added, flags].map(|text| text.replace("127.0.0.1", "192.0.2.10"));
-    for (listening, joins) in [("0.0.0.0", true), ("192.0.2.11", true), ("127.0.0.1", false)] {
-        let verdict = join(&added, &format!("{flags} --listen-peer-urls https://{listening}:2380"));
-        assert_eq!(verdict.will_join, Some(joins), "{listening}");
+    for (listening, joins) in [("0.0.0.0", Some(true)), ("192.0.2.11", Some(true)), ("127.0.0.1", None)] {
+        let verdict = join(&added, &format!("{flags} --peer-auto-tls --listen-peer-urls https://{listening}:2380"));
+        assert_eq!(verdict.will_join, joins, "{listening}");
     }
 }
 
@@ -102,7 +102,6 @@ fn each_service_of_a_compose_file_is_judged() {
     assert_eq!((verdict.members[1].name.as_str(), verdict.members[1].member_id), ("etcd2", Some(id)));
 
     let first = |from: &str, to: &str| COMPOSE.replacen(from, to, 1);
-    let listens = "      - ETCD_LISTEN_PEER_URLS=http://0.0.0.0:2380\n";
     for (text, stop) in [
         (first("TOKEN=etcd-cluster", "TOKEN=other"), ClusterIdMismatch),
         (first(",etcd3=http://etcd3.example.test:2380", ",etcd3=http://etcd3:2380,x=http://x:2380"), ClusterIdMismatch),
@@ -111,7 +110,6 @@ fn each_service_of_a_compose_file_is_judged() {
         (first("STATE=new", "STATE=existing"), MembersUnknown),
         (first("3.5.2", "3.7.1"), IncompatibleVersion),
         (first("    ports:", "    command: etcd --max-learners 2\n    ports:"), InvalidSetting),
-        (first(listens, ""), LoopbackPeerUrl),
     ] {
         let verdict = join("", &text);
         assert_eq!(stops(&verdict), [Some(stop), None, None], "{text}");
@@ -182,7 +180,9 @@ fn each_pod_of_a_stateful_set_is_judged() {
     let in_shell = "[sh, -c, 'exec etcd --name ${HOSTNAME} --listen-peer-urls http://0.0.0.0:2380 \
         --initial-advertise-peer-urls http://$(hostname):2380 \
         --initial-cluster etcd-0=http://etcd-0:2380,etcd-1=http://etcd-1:2380,etcd-2=http://etcd-2:2380']";
-    assert_eq!(stops(&with("[/usr/local/bin/etcd]", in_shell)), [None; 3]);
+    assert_eq!(stops(&with("[/usr/local/bin/etcd]", in_shell)), [Some(HostsUnresolved); 3]);
+    let in_service = in_shell.replace(":2380", ".etcd:2380").replace("0.0.0.0.etcd", "0.0.0.0");
+    assert_eq!(stops(&join("", &STATEFUL_SET.replace("[/usr/local/bin/etcd]", &in_service))), [None; 3]);
     let huge = read_settings("file", STATEFUL_SET.replace("replicas: 3", "replicas: 65").as_bytes());
     assert!(huge.unwrap_err().to_string().contains("more than 64 members"));
 }
@@ -219,12 +219,13 @@ fn listen_urls_must_be_free_and_should_be_where_the_peers_dial() {
         ("http://192.0.2.2:2380", "0.0.0.0:2380", taken),
         ("http://192.0.2.1:2380", "192.0.2.2:2379", taken),
         ("http://0.0.0.0:2381", "192.0.2.2:2379", astray),
-        ("https://192.0.2.2:2380", "192.0.2.2:2379", astray),
+        ("https://192.0.2.2:2380 --peer-auto-tls", "192.0.2.2:2379", astray),
+        ("https://192.0.2.2:2380", "192.0.2.2:2379", (Some(false), Some(InvalidSetting))),
     ] {
         let flags = format!("--listen-peer-urls {peer} --listen-client-urls http://{client}");
         assert_eq!(second_member(&flags), expected, "{flags}");
     }
-    assert_eq!(second_member("--listen-client-urls http://192.0.2.2:2379"), astray);
+    assert_eq!(second_member("--listen-client-urls http://192.0.2.2:2379"), (None, Some(PeerUnreachable)));
     assert_eq!(second_member(""), fine);
 }
 
@@ -255,4 +256,30 @@ fn only_a_shell_fills_in_a_reference_in_braces() {
     assert!(read("[etcd, '--name=a']", "/${POD}").unwrap_err().contains("write $(POD)"));
     assert_eq!(read("[etcd, '--name=$(POD)']", "/$(POD)"), Ok(()));
     assert_eq!(read("[sh, -c, 'etcd --name=${POD}']", "/data"), Ok(()));
+}
+
+#[test]
+fn members_that_all_listen_on_loopback_never_meet() {
+    let on_loopback = |count| COMPOSE.replacen("PEER_URLS=http://0.0.0.0", "PEER_URLS=http://127.0.0.1", count);
+    assert_eq!(stops(&join("", &on_loopback(1))), [None; 3]);
+    assert_eq!(join("", &on_loopback(1)).findings[0].code, PeerUnreachable);
+    assert_eq!(stops(&join("", &on_loopback(2))), [Some(PeerUnreachable), Some(PeerUnreachable), None]);
+    assert_eq!(stops(&join("", &on_loopback(3))), [Some(LoopbackPeerUrl); 3]);
+}
+
+#[test]
+fn a_peer_host_is_a_name_that_the_source_gives_or_else_is_in_doubt() {
+    let assumes_dns = |verdict: &JoinVerdict| verdict.assumptions.iter().any(|it| it.contains("DNS"));
+    let local = COMPOSE.replace(".example.test", "");
+    let renamed = local.replace("//etcd1:", "//node1:");
+    let aliased = renamed.replacen("    ports:", "    networks: { default: { aliases: [node1] } }\n    ports:", 1);
+    assert!(assumes_dns(&join("", COMPOSE)));
+    for text in [&local, &aliased, STATEFUL_SET] {
+        assert!(join("", text).will_join == Some(true) && !assumes_dns(&join("", text)), "{text}");
+    }
+    assert_eq!(stops(&join("", &renamed)), [Some(HostsUnresolved), None, None]);
+    for (from, to) in [("serviceName: etcd", "serviceName: peers"), ("etcd.$(NAMESPACE).svc", "etcd.other.svc")] {
+        let verdict = join("", &STATEFUL_SET.replace(from, to));
+        assert_eq!((verdict.will_join, stops(&verdict)), (None, vec![Some(HostsUnresolved); 3]), "{to}");
+    }
 }

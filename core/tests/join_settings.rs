@@ -179,10 +179,7 @@ fn a_lone_file_gets_the_lines_on_which_its_readings_differ() {
     let verdict = check(&[SHELL_ENV]);
     assert_eq!((verdict.will_join, verdict.findings[0].code), (None, ReadingsDiffer));
     let message = &verdict.findings[0].message;
-    assert!(
-        message.starts_with("On line 3 of file, systemd passes over ETCD_INITIAL_ADVERTISE_PEER_URLS."),
-        "{message}"
-    );
+    assert!(message.starts_with("On line 3 of file, systemd ignores ETCD_INITIAL_ADVERTISE_PEER_URLS."), "{message}");
     assert!(check(&[ENV]).assumptions.iter().any(|it| it.contains(r#"Docker reads ETCD_NAME as "\"b\"""#)));
 
     let mut options = JoinOptions::default();
@@ -289,4 +286,18 @@ fn rendered_flags_survive_a_real_shell_and_yaml() {
     }
     assert!(render_flags(&BTreeMap::from([("name".into(), "a\nb".into())]), FlagFormat::Env).is_err());
     assert!(render_flags(&BTreeMap::from([("a;b".into(), "a".into())]), FlagFormat::Args).is_err());
+}
+
+#[test]
+fn a_configuration_file_has_its_certificates_in_a_section() {
+    let secure = CONFIG.replace("http://10.0.0.2", "https://10.0.0.2");
+    let members = read_text("list", MEMBERS.replace("http://10.0.0.2", "https://10.0.0.2").as_bytes()).unwrap();
+    for (text, joins) in [
+        (secure.replace("auto-tls: false", "auto-tls: true"), true),
+        (secure.replace("auto-tls: false", "cert-file: c, key-file: k"), true),
+        (format!("{secure}peer-cert-file: c\npeer-key-file: k"), false),
+    ] {
+        let settings = read_settings("file", text.as_bytes()).unwrap();
+        assert_eq!(check_join(&members, &settings, &JoinOptions::default()).unwrap().will_join, Some(joins), "{text}");
+    }
 }

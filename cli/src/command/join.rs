@@ -19,7 +19,7 @@ use super::{Result, bad_input};
 
 /// Ask whether a member with these settings will join.
 ///
-/// It starts with an empty disk. If it will not join, this says why, and corrects its flags.
+/// The member is taken to start on an empty disk. If it will not join, this says why, and prints flags that work.
 #[derive(Args)]
 pub(super) struct Join {
     /// etcd's flags, after `--`.
@@ -28,13 +28,13 @@ pub(super) struct Join {
     /// An environment file, systemd unit, script, etcd's YAML, Compose file or manifest. Repeatable.
     #[arg(long, value_name = "PATH")]
     config: Vec<PathBuf>,
-    /// What loads an environment file that is given alone.
+    /// The program that loads the environment file, if no --config shows that.
     #[arg(long, value_enum, ignore_case = true)]
     loaded_by: Option<LoaderName>,
-    /// The joiner's release.
+    /// The release of etcd that the member runs.
     #[arg(long, value_name = "V")]
     etcd_version: Option<String>,
-    /// What a host name resolves to for the joiner; NAME= if it does not. Repeatable. Implies --no-resolver.
+    /// What a host name resolves to on the member's machine. Leave the IP out if it does not resolve. Repeatable. Implies --no-resolver.
     #[arg(long, value_name = "NAME=IP", value_parser = address)]
     resolve: Vec<(String, Option<IpAddr>)>,
     /// Do not look host names up on this machine.
@@ -118,7 +118,7 @@ impl Join {
         let mut page = Page::output();
         let summary = match verdict.will_join {
             _ if verdict.members.is_empty() => outcome(verdict.will_join, verdict.member_id),
-            Some(true) => format!("All {} members will join, and their settings agree.", verdict.members.len()),
+            Some(true) => "Every member will join, and their settings agree.".into(),
             Some(false) => "Not every member will join.".into(),
             None => "Too little is known to say whether every member will join.".into(),
         };
@@ -126,24 +126,27 @@ impl Join {
         let is_started = is_apart && verdict.will_join == Some(true);
         page.answer(
             verdict.answer,
-            if is_started { "Every member will start, in separate clusters." } else { &summary },
+            if is_started { "Every member will start, but they will form separate clusters." } else { &summary },
         );
         for MemberVerdict { name, will_join, member_id, .. } in &verdict.members {
             page.hang(format!("  {name}: "), outcome(*will_join, *member_id));
         }
         verdict.etcd_error.iter().for_each(|error| page.hang("etcd logs: ", error));
         page.findings(&verdict.findings);
-        page.list("To go on, add", verdict.unresolved_hosts.iter().map(|name| format!("--resolve {name}=IP")));
+        page.list(
+            "For an answer, add these options",
+            verdict.unresolved_hosts.iter().map(|name| format!("--resolve {name}=IP")),
+        );
         if !verdict.flags.is_empty() {
             let title =
-                if verdict.will_join == Some(true) { "Settings" } else { "Settings that work once that is done" };
+                if verdict.will_join == Some(true) { "Settings" } else { "Settings to use after the steps above" };
             page.gap();
             page.say(styled(title, BOLD));
             page.flags(&verdict.flags, self.format.get(), "  ")?;
         }
         for member in verdict.members.iter().filter(|it| it.will_join == Some(false) && !it.flags.is_empty()) {
             page.gap();
-            page.say(styled(format!("Settings that work for {} once that is done", member.name), BOLD));
+            page.say(styled(format!("Settings for {} to use after the steps above", member.name), BOLD));
             page.flags(&member.flags, self.format.get(), "  ")?;
         }
         page.small_print(&verdict.assumptions, notes);

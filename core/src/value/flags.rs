@@ -86,9 +86,20 @@ const SWITCHES: &str = "auto-tls client-cert-auth compact-hash-check-enabled deb
 
 /// The flags that take a whole number, likewise.
 const NUMBERS: &str = "auth-token-ttl backend-batch-limit bcrypt-cost bootstrap-defrag-threshold-megabytes \
-    compaction-batch-limit election-timeout heartbeat-interval max-concurrent-streams max-learners max-request-bytes \
-    max-snapshots max-txn-ops max-wals quota-backend-bytes self-signed-cert-validity snapshot-catchup-entries \
-    snapshot-count";
+    compaction-batch-limit distributed-tracing-sampling-rate election-timeout heartbeat-interval max-concurrent-streams \
+    max-learners max-request-bytes max-snapshots max-txn-ops max-wals proxy-dial-timeout proxy-failure-wait \
+    proxy-read-timeout proxy-refresh-interval proxy-write-timeout quota-backend-bytes self-signed-cert-validity \
+    snapshot-catchup-entries snapshot-count";
+
+/// Those of them that may be negative.
+const SIGNED: &str =
+    "backend-batch-limit compaction-batch-limit distributed-tracing-sampling-rate max-learners quota-backend-bytes";
+
+/// The flags that take one of Go's durations, likewise.
+const DURATIONS: &str = "backend-batch-interval compact-hash-check-time compaction-sleep-interval corrupt-check-time \
+    discovery-dial-timeout discovery-keepalive-time discovery-keepalive-timeout discovery-request-timeout \
+    downgrade-check-time grpc-keepalive-interval grpc-keepalive-min-time grpc-keepalive-timeout raft-read-timeout \
+    raft-write-timeout warning-apply-duration warning-unary-request-duration watch-progress-notify-interval";
 
 /// The names in `--feature-gates`, each with its first patches and the switch that it replaced.
 #[rustfmt::skip]
@@ -106,9 +117,28 @@ const GATES: [(&str, [u64; 4], Option<&str>); 11] = [
     ("TxnModeWriteWithSharedBuffer", [NEVER, NEVER, 0,     0], Some("experimental-txn-mode-write-with-shared-buffer")),
 ];
 
-/// The values of `--v2-deprecation` that not every release with that flag takes.
-const V2_STAGES: [(&str, [u64; 4]); 2] =
-    [("not-yet", [NEVER, 0, NEVER, NEVER]), ("write-only-skip-check", [NEVER, 32, 13, 0])];
+/// The flags that take one of a few words, and the first patches that take each word. A word may be empty.
+#[rustfmt::skip]
+const CHOICES: &[(&str, [u64; 4], &str)] = &[
+    ("auto-compaction-mode", [0,     0,     0,     0],     "periodic revision"),
+    ("auto-compaction-mode", [0,     0,     NEVER, NEVER], ""),
+    ("discovery-fallback",   [0,     0,     0,     0],     "exit"),
+    ("discovery-fallback",   [0,     0,     NEVER, NEVER], "proxy"),
+    ("log-format",           [0,     0,     0,     0],     "json console "),
+    ("log-level",            [0,     0,     0,     0],     "debug info warn error dpanic panic fatal"),
+    ("log-level",            [NEVER, 0,     0,     0],     ""),
+    ("log-level",            [NEVER, NEVER, NEVER, 0],     "warning"),
+    ("logger",               [0,     0,     0,     0],     "zap"),
+    ("logger",               [0,     NEVER, NEVER, NEVER], "capnslog"),
+    ("tls-max-version",      [0,     0,     0,     0],     "TLS1.2 TLS1.3 "),
+    ("tls-min-version",      [0,     0,     0,     0],     "TLS1.2 TLS1.3 "),
+    ("v2-deprecation",       [0,     0,     0,     0],     "write-only write-only-drop-data gone"),
+    ("v2-deprecation",       [NEVER, 0,     NEVER, NEVER], "not-yet"),
+    ("v2-deprecation",       [NEVER, 32,    13,    0],     "write-only-skip-check"),
+];
+
+/// The first patches that take a log level in capitals too.
+const ANY_CASE_LEVELS: [u64; 4] = [NEVER, 0, 0, 0];
 
 pub(crate) const FEATURE_GATES: &str = "feature-gates";
 
@@ -122,6 +152,19 @@ pub(crate) fn is_switch(flag: &str) -> bool {
 
 pub(crate) fn takes_number(flag: &str) -> bool {
     is_among(NUMBERS, flag.trim_start_matches("experimental-"))
+}
+
+pub(crate) fn may_be_negative(flag: &str) -> bool {
+    is_among(SIGNED, flag.trim_start_matches("experimental-"))
+}
+
+pub(crate) fn takes_duration(flag: &str) -> bool {
+    is_among(DURATIONS, flag.trim_start_matches("experimental-"))
+}
+
+/// The gate that took the place of a switch.
+pub(crate) fn gate_of(switch: &str) -> Option<&'static str> {
+    GATES.iter().find(|gate| gate.2 == Some(switch)).map(|gate| gate.0)
 }
 
 /// The flags that any release has.
@@ -139,7 +182,7 @@ pub(crate) fn truth(value: &str) -> Option<bool> {
 }
 
 /// The names and values in `--feature-gates`.
-fn gates(value: &str) -> impl Iterator<Item = (&str, &str)> {
+pub(crate) fn gates(value: &str) -> impl Iterator<Item = (&str, &str)> {
     let pairs = value.split(',').filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     pairs.map(|(name, value)| (name.trim(), value.trim()))
 }
@@ -151,14 +194,21 @@ impl Release {
         row.map_or(!self.is_checked(), |&(since, _)| self.is_from(since))
     }
 
-    /// Whether it has the flag, and the gates or the stage that the value names.
+    /// Whether it has the flag, and the gates or the word that the value names.
     pub(crate) fn takes(self, flag: &str, value: &str) -> bool {
         self.has_flag(flag)
             && match flag {
                 FEATURE_GATES => gates(value).all(|(name, _)| self.has_gate(name)),
-                "v2-deprecation" => V2_STAGES.iter().all(|&(stage, since)| stage != value || self.is_from(since)),
-                _ => true,
+                "log-level" if self.is_from(ANY_CASE_LEVELS) => {
+                    self.choices(flag).any(|word| word.eq_ignore_ascii_case(value))
+                }
+                _ => self.choices(flag).next().is_none() || self.choices(flag).any(|word| word == value),
             }
+    }
+
+    /// The words that it takes for a flag. There are none if the flag takes other values.
+    pub(crate) fn choices(self, flag: &str) -> impl Iterator<Item = &'static str> {
+        CHOICES.iter().filter(move |row| row.0 == flag && self.is_from(row.1)).flat_map(|row| row.2.split(' '))
     }
 
     fn has_gate(self, name: &str) -> bool {
@@ -173,8 +223,8 @@ impl Release {
             gate.or(switch.map(|switch| (switch, value.into())))
         };
         let graduated = flag.strip_prefix("experimental-").map_or_else(|| format!("experimental-{flag}"), String::from);
-        let candidates = match (flag, GATES.iter().find(|gate| gate.2 == Some(flag))) {
-            (_, Some(gate)) => Vec::from_iter(as_gate(gate.0, value)),
+        let candidates = match (flag, gate_of(flag)) {
+            (_, Some(gate)) => Vec::from_iter(as_gate(gate, value)),
             (FEATURE_GATES, _) => gates(value).filter_map(|(name, value)| as_gate(name, value)).collect(),
             ("debug", _) if truth(value) == Some(true) => vec![("log-level", "debug".into())],
             ("log-output", _) => vec![("log-outputs", value.into())],

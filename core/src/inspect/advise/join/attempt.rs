@@ -57,17 +57,20 @@ fn found(joiner: &Joiner, target: &Target) -> Step<MemberId> {
         (None, None) if is_added_later => Err(other_cluster(joiner, None)),
         (Some(true), Some(_)) => Ok(id),
         (None, Some(_)) => {
-            let message =
-                "The member is a founder, and whether its flags are the founding ones depends on the cluster's ID.";
-            Err(Obstacle::new(FindingCode::ClusterIdUnknown, message, "Give `etcdctl member list -w json`."))
+            let message = "This member starts as `new`, so it joins only if its flags lead to the running cluster's ID. No source gives that ID.";
+            Err(Obstacle::new(
+                FindingCode::ClusterIdUnknown,
+                message,
+                "Add the output of `etcdctl member list -w json`.",
+            ))
         }
         (is_same_cluster, None) => {
             let error = is_same_cluster.map(|_| "the member has been permanently removed from the cluster".into());
             let (code, why) = match is_same_cluster.is_some() || target.cluster.is_removed(id) {
                 true => (FindingCode::MemberRemoved, "was removed and is retired for good"),
-                false => (FindingCode::NotAMember, "is not a member"),
+                false => (FindingCode::NotAMember, "is not a member's"),
             };
-            let message = format!("With state new the member takes the ID {id}, which {why}.");
+            let message = format!("The member starts as `new`, so it takes the ID {id}, which {why}.");
             Err(Obstacle::new(code, message, target.how_to_add(&joiner.own.peer_urls)).about([id]).quoting(error))
         }
     }
@@ -77,9 +80,10 @@ fn found(joiner: &Joiner, target: &Target) -> Step<MemberId> {
 pub(super) fn other_cluster(joiner: &Joiner, running: Option<ClusterId>) -> Box<Obstacle> {
     let derived = joiner.listed.id().unwrap_or(ClusterId(0));
     let instead = running.map_or_else(|| "the running one".into(), |id| id.to_string());
-    let message =
-        format!("With state new, these flags found a cluster of their own, {derived}, instead of joining {instead}.");
-    let advice = "Clear the data directory that such a start leaves, and start with --initial-cluster-state=existing.";
+    let message = format!(
+        "The member starts as `new`, so it creates the separate cluster {derived} instead of joining {instead}."
+    );
+    let advice = "Start it with --initial-cluster-state=existing. If it has already started as `new`, set its data directory aside first.";
     // A member that lists only itself meets nobody, and runs on alone.
     let error = etcd_text(ErrorCode::ClusterIdMismatch).filter(|_| joiner.others().next().is_some());
     Obstacle::new(FindingCode::ClusterIdMismatch, message, advice).quoting(error)
@@ -126,7 +130,7 @@ fn match_members(joiner: &Joiner, target: &Target) -> Step<MemberId> {
         Err(Error::UnresolvedHosts { hosts }) => return Err(Obstacle::unresolved(hosts)),
         Err(Error::MemberCountUnequal { listed, existing }) => (
             FindingCode::MemberCountUnequal,
-            format!("--initial-cluster lists {}, and the cluster has {existing}", count(listed as u32, "member")),
+            format!("--initial-cluster lists {}, but the cluster has {existing}", count(listed as u32, "member")),
             etcd_text(ErrorCode::MemberCountUnequal),
         ),
         Err(Error::PeerUrlsUnmatched { id, peer_urls }) => (
@@ -159,10 +163,10 @@ fn match_members(joiner: &Joiner, target: &Target) -> Step<MemberId> {
     let mut message = format!("{lead}.");
     if !absent.is_empty() {
         let who = list(absent.iter().map(|member| describe(&target.cluster.label(member.id), member)));
-        message += &format!(" Of the cluster's members, {who} {} not in the flags.", agree(&ids, "is", "are"));
+        message += &format!(" {who} {} in the cluster, but not in the flags.", agree(&ids, "is", "are"));
     }
     if !strangers.is_empty() {
-        message += &format!(" The cluster has no member like {}.", list(strangers));
+        message += &format!(" The flags have {}, which the cluster does not.", list(strangers));
     }
     // If it reaches nobody, etcd fails earlier and in other words.
     let etcd_error = etcd_error.filter(|_| target.answers_any(joiner.others()));
@@ -175,14 +179,14 @@ fn check_version(joiner: &Joiner, target: &Target, id: MemberId, assumptions: &m
     let known = target.cluster_version(assumptions);
     let version = known.clone().unwrap_or_else(|| binary.line());
     if known.is_none() {
-        let message = "No source gives the cluster version; it is taken to suit the joiner's release.";
+        let message = "The joiner's release suits the cluster version, which no source gives.";
         assumptions.push(Assumption::new(AssumptionCode::ClusterVersion, message));
     }
     let mut cluster = target.cluster.clone().with_rules(rules.clone()).with_version(version.clone());
     let is_downgrading = target.assessment.versions.downgrade_enabled == Some(true);
     if is_downgrading && known.is_none() {
-        let message = "A downgrade is enabled, during which the cluster version decides who may join.";
-        return Err(Obstacle::new(FindingCode::ReleaseUnknown, message, "Give a member's /version."));
+        let message = "A downgrade is enabled, so which release may join depends on the cluster version. No source gives that version.";
+        return Err(Obstacle::new(FindingCode::ReleaseUnknown, message, "Add the output of a member's /version."));
     }
     if is_downgrading {
         cluster = cluster.with_downgrade_target(
@@ -198,7 +202,7 @@ fn check_version(joiner: &Joiner, target: &Target, id: MemberId, assumptions: &m
     let (own, theirs) = (line(binary), line(&version));
     match verdict {
         Err(Error::TooManyLearners { limit, learners }) => {
-            let message = format!("The cluster has {} learners, and this member allows {limit}.", learners.len());
+            let message = format!("The cluster has {} learners, but this member allows only {limit}.", learners.len());
             let advice = format!("Start it with --max-learners={}, or whatever the others have.", learners.len());
             let error = "too many learner members in cluster".to_string();
             Err(Obstacle::new(FindingCode::LearnerLimit, message, advice).about(learners).quoting(error))
@@ -243,9 +247,10 @@ fn check_first_start(target: &Target, id: MemberId) -> Step {
     let is_recent =
         target.assessment.versions.cluster.as_ref().is_some_and(|version| Behaviour::LoadsBackend.is_in(version));
     if target.origin == Origin::Backend && !is_recent {
-        let message =
-            "Some releases do not record in the backend that a member has run, and then it cannot join again.";
-        return Err(Obstacle::new(FindingCode::HealthUnknown, message, "Give `etcdctl member list`.").about([id]));
+        let message = "A member that has run before cannot join on an empty disk. Before 3.6, a backend does not always show whether it has.";
+        return Err(
+            Obstacle::new(FindingCode::HealthUnknown, message, "Add the output of `etcdctl member list`.").about([id])
+        );
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ pub(super) fn about_settings(startup: &Startup) -> impl Iterator<Item = Finding>
     });
     let forced = startup.is_on("force-new-cluster").then(|| {
         let message =
-            "--force-new-cluster does nothing on an empty disk, and splits this member off at its next start.";
+            "--force-new-cluster does nothing on an empty disk. At the next start, though, it splits this member off from the cluster.";
         caution(FindingCode::ForceNewCluster, message.into(), "Remove it.")
     });
     ignored.into_iter().chain(forced)
@@ -52,13 +52,15 @@ pub(super) fn about_urls(
         Some(match urls_equal(rules, a, b, addresses) {
             Ok(true) => caution(
                 FindingCode::PeerUrlSpelling,
-                format!("{a_text} matches {b_text} only once the joiner has resolved both."),
+                format!(
+                    "{a_text} and {b_text} are spelled differently, and match only because they resolve to the same address."
+                ),
                 "Spell a URL the same everywhere: IDs and the checks for duplicates use its exact text.",
             ),
             _ => caution(
                 FindingCode::SettingIgnored,
                 format!(
-                    "The member advertises {a_text}, but its peers will dial {b_text}; a join does not compare them."
+                    "The member advertises {a_text}, but its peers will dial {b_text}. etcd does not check this when a member joins."
                 ),
                 "Advertise the URLs that the member was added with, and listen on them.",
             ),
@@ -87,17 +89,17 @@ pub(super) fn about_place(target: &Target, place: &Place, name: &str) -> Vec<Fin
 
 /// Signs of a data directory that would override the flags: etcd reads them only on an empty disk.
 pub(super) fn about_old_data(assessment: &Assessment, rules: &Rules) -> Vec<Finding> {
-    const ADVICE: &str = "With such data etcd ignores the --initial-cluster flags. Set it aside before starting.";
+    const ADVICE: &str = "Set that data directory aside before you start the member. While it is there, etcd ignores the --initial-cluster flags.";
     let evidence = assessment.sources.evidence;
     let on_defaults = Cluster::from_initial_cluster(rules.clone(), "default=http://localhost:2380", "etcd-cluster");
     let on_defaults: Option<ClusterId> = on_defaults.ok().and_then(|cluster| cluster.id());
     let logged = evidence.mismatches.first().map(|mismatch| {
         let (local, remote) = (mismatch.local_cluster_id, mismatch.remote_cluster_id);
         let mut message = format!(
-            "The log shows a member of cluster {local} meeting one of {remote}, so one has another cluster's data."
+            "The member that wrote the log is in cluster {local}, but one of its peers is in cluster {remote}. One of the two runs on the wrong data."
         );
         if let Some(id) = on_defaults.filter(|id| [local, remote].contains(id)) {
-            message += &format!(" {id} is the cluster of an etcd that was once started on default settings.");
+            message += &format!(" Cluster {id} is what etcd creates when it is started with no settings.");
         }
         caution(FindingCode::OldData, message, ADVICE)
     });

@@ -9,6 +9,8 @@ use crate::inspect::advise::finding::Finding;
 use crate::inspect::words::{line, list};
 use crate::{ErrorCode, MemberId, Version, quorum};
 
+const LISTEN: &str = "Set each --listen-peer-urls to the address that the member advertises, or to 0.0.0.0.";
+
 /// A service or a pod whose settings etcd accepts in themselves.
 pub(super) struct Fellow {
     pub(super) label: String,
@@ -16,6 +18,8 @@ pub(super) struct Fellow {
     pub(super) token: String,
     /// The release in its image's tag.
     pub(super) release: Option<Version>,
+    /// Whether it listens for peers only where no other can dial it.
+    pub(super) is_on_loopback: bool,
 }
 
 impl Fellow {
@@ -54,12 +58,23 @@ pub(super) fn found(own: &Fellow, company: &[Fellow]) -> Step<MemberId> {
     }
     if present < quorum(size) {
         let message = format!(
-            "--initial-cluster lists {size} members, and these settings start {present} of them as founders. The \
-            cluster needs {}.",
+            "--initial-cluster lists {size} members, but these settings start only {present} of them as `new`. A \
+            quorum needs {}.",
             quorum(size)
         );
         let advice = "If the others run elsewhere, give `etcdctl member list -w json`. Otherwise start them too.";
         return Err(Obstacle::new(FindingCode::MembersUnknown, message, advice));
+    }
+
+    // Two members talk if either can dial the other.
+    if present == size && size > 1 && agreeing.iter().all(|fellow| fellow.is_on_loopback) {
+        let message = "Every member listens for peers only on a loopback address, so none can reach another.";
+        return Err(Obstacle::new(FindingCode::LoopbackPeerUrl, message, LISTEN));
+    }
+    if own.is_on_loopback && agreeing.iter().filter(|fellow| fellow.is_on_loopback).count() > 1 {
+        let message = "Several members listen for peers only on a loopback address, and cannot reach each other. \
+            Whether this one joins depends on who is elected.";
+        return Err(Obstacle::new(FindingCode::PeerUnreachable, message, LISTEN));
     }
 
     let oldest = agreeing.iter().filter_map(|fellow| fellow.release.as_ref()).min();
@@ -79,14 +94,16 @@ fn disagreement(own: &Fellow, other: &Fellow) -> Box<Obstacle> {
         (own.token != other.token).then(|| {
             format!("Its --initial-cluster-token is {:?}, and that of {who} is {:?}.", own.token, other.token)
         }),
-        (!ours.is_subset(&theirs))
-            .then(|| format!("Its --initial-cluster has {}, unlike that of {who}.", list(ours.difference(&theirs)))),
-        (!theirs.is_subset(&ours))
-            .then(|| format!("Its --initial-cluster lacks {}, unlike that of {who}.", list(theirs.difference(&ours)))),
+        (!ours.is_subset(&theirs)).then(|| {
+            format!("Its --initial-cluster has {}, which that of {who} lacks.", list(ours.difference(&theirs)))
+        }),
+        (!theirs.is_subset(&ours)).then(|| {
+            format!("Its --initial-cluster lacks {}, which that of {who} has.", list(theirs.difference(&ours)))
+        }),
     ];
-    let lead = format!("It derives another cluster ID than {who} does, so they refuse each other.");
+    let lead = format!("Its settings and those of {who} lead to different cluster IDs, so the two refuse each other.");
     let message = [lead].into_iter().chain(differences.into_iter().flatten()).collect::<Vec<_>>().join(" ");
-    let advice = "Give every founder the same --initial-cluster and --initial-cluster-token, and clear the data \
+    let advice = "Give every member the same --initial-cluster and --initial-cluster-token, and clear the data \
         directories of any earlier start.";
     Obstacle::new(FindingCode::ClusterIdMismatch, message, advice)
         .quoting(ErrorCode::ClusterIdMismatch.etcd_text().map(String::from))
@@ -100,7 +117,7 @@ pub(super) fn about_separate_clusters(company: &[Fellow]) -> Option<Finding> {
         !a.meets(b) && (is_alone || !a.agrees_with(b))
     };
     let (a, b) = founders().find_map(|a| Some((a, founders().find(|b| is_apart(a, b))?)))?;
-    let message = format!("{} and {} do not list each other, so they found separate clusters.", a.label, b.label);
+    let message = format!("{} and {} do not list each other, so each starts a separate cluster.", a.label, b.label);
     let advice = "If one cluster is meant, list every member in the --initial-cluster of each.";
     Some(Obstacle::new(FindingCode::SeparateClusters, message, advice).finding)
 }

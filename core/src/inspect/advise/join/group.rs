@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::company::{self, Fellow};
 use super::joiner::Joiner;
+use super::listeners::on_loopback;
 use super::release_flags::Reception;
 use super::startup::Startup;
 use super::target::{Place, Target};
@@ -51,10 +52,10 @@ pub(super) fn judge(assessment: &Assessment, settings: &JoinSettings, options: &
     let has_newcomer = started.contains(&None);
     let mut verdicts = Vec::new();
     for (process, id) in processes.iter().zip(started) {
-        let Process { name, settings, is_isolated, defaulted } = process;
+        let Process { name, settings, is_isolated, host_names, defaulted } = process;
         let own = company.iter().find(|fellow| fellow.label == *name);
         let keeps_data = id.filter(|_| has_newcomer);
-        let around = Surroundings { own, company: &company, is_isolated: *is_isolated, keeps_data };
+        let around = Surroundings { own, company: &company, is_isolated: *is_isolated, host_names, keeps_data };
         let mut verdict = check_one(assessment, settings, options, &around)?;
         for variable in defaulted {
             let message = printable(&format!("{variable} is not set where Compose runs, so its default applies."));
@@ -73,7 +74,7 @@ pub(super) fn judge(assessment: &Assessment, settings: &JoinSettings, options: &
 /// What the others see of a process, and the member that it has already run as.
 fn introduce(
     assessment: &Assessment,
-    Process { name, settings, .. }: &Process,
+    Process { name, settings, is_isolated, .. }: &Process,
     options: &JoinOptions,
 ) -> Result<(Option<Fellow>, Option<MemberId>)> {
     let (args, environment) = settings.expanded()?;
@@ -92,7 +93,8 @@ fn introduce(
         _ => None,
     });
     let (token, release) = (startup.token().unwrap_or_default().into(), image_release(settings).map(|tag| tag.version));
-    Ok((Some(Fellow { label: name.clone(), joiner, token, release }), started))
+    let is_on_loopback = on_loopback(&startup, &joiner, *is_isolated).is_some();
+    Ok((Some(Fellow { label: name.clone(), joiner, token, release, is_on_loopback }), started))
 }
 
 /// The worst of the answers, with each finding once and the names of those that it is about.

@@ -90,26 +90,9 @@ pub(super) fn check_reach(
         return Ok(());
     }
     if is_isolated && own.iter().all(|url| is_local(url)) {
-        let message = format!("The peer URL is {}, which leads each other container back to itself.", list(own));
+        let message =
+            format!("The member's peer URL is {}. Any other container that dials it reaches only itself.", list(own));
         let advice = "Use the container's name in --initial-advertise-peer-urls and --initial-cluster.";
-        return Err(Obstacle::new(FindingCode::LoopbackPeerUrl, message, advice));
-    }
-
-    // Other settings are often quoted in part, but a container's are whole.
-    let mut listening = urls(startup, "listen-peer-urls");
-    if is_isolated && !startup.is_set("listen-peer-urls") && startup.is_whole() {
-        listening.push("http://localhost:2380");
-    }
-    let is_loopback = |url: &&str| is_local(url) && !address(url).is_some_and(|it| it.is_unspecified());
-    // A name may stand for the loopback address, except in a container.
-    let is_elsewhere = |url: &String| !is_local(url) && (is_isolated || address(url).is_some());
-    if !listening.is_empty() && listening.iter().all(is_loopback) && own.iter().all(is_elsewhere) {
-        let message = format!(
-            "The member listens for peers only on {}, so the others cannot reach it at {}.",
-            list(listening),
-            list(own)
-        );
-        let advice = "Set --listen-peer-urls to the address that it advertises, or to 0.0.0.0.";
         return Err(Obstacle::new(FindingCode::LoopbackPeerUrl, message, advice));
     }
     Ok(())

@@ -4,10 +4,10 @@ use core::net::IpAddr;
 use std::collections::BTreeSet;
 
 use super::hosts::check_own_name;
-use super::listeners::check_ports;
+use super::listeners::{self, check_ports};
 use super::obstacle::{Obstacle, Step};
-use super::release_flags::check_values;
 use super::startup::Startup;
+use super::values;
 use crate::cluster::join::urls_equal;
 use crate::inspect::advise::codes::FindingCode;
 use crate::inspect::words::list;
@@ -47,12 +47,16 @@ impl Joiner {
         let is_new = match startup.get("initial-cluster-state")?.unwrap_or("new") {
             state @ ("new" | "existing") => state == "new",
             state => {
-                return Err(invalid(format!("--initial-cluster-state is {state:?}."), "Use new or existing.", None));
+                return Err(invalid(
+                    format!("etcd refuses the value {state:?} for --initial-cluster-state."),
+                    "Use new or existing.",
+                    None,
+                ));
             }
         };
         check_discovery(startup, &rules, is_new)?;
         check_timeouts(startup)?;
-        check_ports(startup)?;
+        check_ports(startup, &rules)?;
 
         let (name, text) = (startup.name()?, startup.initial_cluster()?);
         // etcd parses the list first, and finds two members with one ID only after these checks.
@@ -104,17 +108,18 @@ pub(super) fn advertised(startup: &Startup, rules: &Rules) -> Step<Vec<String>> 
 }
 
 fn with_flags(startup: &Startup, rules: Rules) -> Step<Rules> {
-    Release::of(rules.binary_version()).map_or(Ok(()), |release| check_values(startup, release))?;
+    Release::of(rules.binary_version()).map_or(Ok(()), |release| values::check(startup, release))?;
     let limit = startup.get("max-learners")?.filter(|_| rules.has(Behaviour::LearnerLimitFlag)).unwrap_or("1");
-    let limit =
-        limit.parse().map_err(|_| invalid(format!("--max-learners is {limit:?}."), "Use a whole number.", None))?;
+    let limit = limit.parse().map_err(|_| {
+        invalid(format!("etcd refuses the value {limit:?} for --max-learners."), "Use a whole number.", None)
+    })?;
     Ok(rules
         .with_max_learners(limit)
         .with_next_cluster_version_compatible(startup.is_on("next-cluster-version-compatible")))
 }
 
 fn check_urls(startup: &Startup, rules: &Rules) -> Step {
-    for flag in ["listen-peer-urls", "listen-client-urls", "initial-advertise-peer-urls", "advertise-client-urls"] {
+    for flag in listeners::flags(rules).chain(["initial-advertise-peer-urls", "advertise-client-urls"]) {
         // A value that is not known matters only where membership depends on it.
         let Some(text) = startup.get(flag).ok().flatten().filter(|text| !text.is_empty()) else { continue };
         for text in rules.parse_peer_urls(text.split(',')).map_err(|error| unparsable(flag, error))? {
@@ -123,15 +128,15 @@ fn check_urls(startup: &Startup, rules: &Rules) -> Step {
             if flag.starts_with("listen") && host != "localhost" && host.parse::<IpAddr>().is_err() {
                 let error = format!("expected IP in URL for binding ({text})");
                 return Err(invalid(
-                    format!("--{flag} has {text}, whose host is not an address."),
-                    "Use an IP address.",
+                    format!("--{flag} has {text}, but etcd listens only on an IP address or on localhost."),
+                    "Write one of the machine's IP addresses there, or 0.0.0.0.",
                     error,
                 ));
             }
             if host.is_empty() {
                 return Err(invalid(
-                    format!("--{flag} has {text}."),
-                    "Give it a host.",
+                    format!("--{flag} has the URL {text}, which has no host."),
+                    "Add the host to that URL.",
                     format!("unexpected empty host ({text})"),
                 ));
             }
@@ -140,7 +145,7 @@ fn check_urls(startup: &Startup, rules: &Rules) -> Step {
     if startup.is_set("listen-client-urls") && !startup.is_set("advertise-client-urls") && !startup.is_from_file() {
         let error = "--advertise-client-urls is required when --listen-client-urls is set explicitly".to_string();
         return Err(invalid(
-            "--listen-client-urls is set, and no client URL is advertised.",
+            "etcd refuses --listen-client-urls without --advertise-client-urls.",
             "Set --advertise-client-urls.",
             error,
         ));
@@ -159,12 +164,16 @@ fn check_discovery(startup: &Startup, rules: &Rules, is_new: bool) -> Step {
     };
     Err(if startup.is_set("initial-cluster") {
         let error = "multiple discovery or bootstrap flags are set".to_string();
-        invalid(format!("Both --{flag} and --initial-cluster are set."), ADVICE, error)
+        invalid(format!("etcd refuses --{flag} together with --initial-cluster."), ADVICE, error)
     } else if flag != "discovery-srv" && !is_new {
         let error = "discovery URL should not be set when joining existing initial cluster".to_string();
-        invalid(format!("--{flag} is for founding a cluster."), ADVICE, error)
+        invalid(format!("--{flag} can only start a new cluster, and this member starts as `existing`."), ADVICE, error)
     } else {
-        Obstacle::new(FindingCode::SettingsUnknown, format!("The members to list come from --{flag}."), ADVICE)
+        Obstacle::new(
+            FindingCode::SettingsUnknown,
+            format!("etcd gets its list of members through --{flag}, so that list is not known here."),
+            ADVICE,
+        )
     })
 }
 
@@ -183,7 +192,8 @@ fn check_timeouts(startup: &Startup) -> Step {
         () if election > LONGEST_ELECTION_MS => "is too long, and should be set less than",
         () => return Ok(()),
     };
-    let message = format!("--heartbeat-interval is {heartbeat} ms, and --election-timeout is {election} ms.");
+    let message =
+        format!("etcd refuses a --heartbeat-interval of {heartbeat} ms with an --election-timeout of {election} ms.");
     let advice = "Use the other members' values. The timeout must be at least 5 heartbeats, and at most 50000 ms.";
     Err(invalid(message, advice, error.to_owned()))
 }
@@ -191,7 +201,7 @@ fn check_timeouts(startup: &Startup) -> Step {
 fn name_not_listed(name: &str, entries: &[(&str, String)]) -> Box<Obstacle> {
     let names: BTreeSet<String> = entries.iter().map(|entry| format!("{:?}", entry.0)).collect();
     let listed = if names.is_empty() { "nobody".into() } else { list(names) };
-    let message = format!("The member is named {name:?}, and --initial-cluster lists {listed}.");
+    let message = format!("The member is named {name:?}, but --initial-cluster lists {listed}.");
     Obstacle::new(FindingCode::NameNotListed, message, "List it under exactly its --name, with no space after a comma.")
         .quoting(format!("couldn't find local name {name:?} in the initial cluster configuration"))
 }
@@ -220,11 +230,16 @@ fn check_advertised(startup: &Startup, rules: &Rules, listed: &[String], address
         _ => format!("failed to resolve {all} to match --initial-cluster={}", named(&advertised)),
     };
     let message = format!(
-        "The member advertises {}, and its entry in --initial-cluster has {}.",
+        "The member advertises {}, but its entry in --initial-cluster has {}.",
         list(&advertised),
         list(listed)
     );
-    Err(Obstacle::new(FindingCode::AdvertisedUrlsDiffer, message, "Use the same URLs in both flags.").quoting(error))
+    Err(Obstacle::new(
+        FindingCode::AdvertisedUrlsDiffer,
+        message,
+        "Write the same URLs in --initial-advertise-peer-urls and in that entry.",
+    )
+    .quoting(error))
 }
 
 fn check_duplicates(entries: &[(&str, String)]) -> Step {

@@ -5,6 +5,7 @@ mod cautions;
 mod company;
 mod flags;
 mod group;
+mod host_names;
 mod hosts;
 mod joiner;
 mod listeners;
@@ -14,6 +15,7 @@ mod readings;
 pub(crate) mod release_flags;
 mod startup;
 mod target;
+mod values;
 
 use std::collections::BTreeMap;
 
@@ -35,7 +37,7 @@ use crate::inspect::advise::reasons::Cause;
 use crate::inspect::assess::doubts::ListDoubt;
 use crate::inspect::assess::options::AdviceOptions;
 use crate::inspect::assess::{Assessment, assess};
-use crate::inspect::read::evidence::{Evidence, MemberList};
+use crate::inspect::read::evidence::{Evidence, MemberList, Origin};
 use crate::inspect::read::settings::JoinSettings;
 use crate::inspect::read::settings::env_file::Loader;
 use crate::inspect::read::stated_version::{StatedVersion, plain};
@@ -128,6 +130,7 @@ struct Surroundings<'a> {
     own: Option<&'a Fellow>,
     company: &'a [Fellow],
     is_isolated: bool,
+    host_names: &'a [String],
     /// The member that it has run as, if it is to start on that member's data.
     keeps_data: Option<MemberId>,
 }
@@ -141,8 +144,8 @@ fn check_one(
     let (args, environment) = settings.expanded()?;
     let mut assumptions = assumptions::about_health(assessment);
     assumptions.extend(options.addresses.iter().map(|(name, address)| {
-        let result = address.as_ref().map_or("does not resolve".into(), |address| format!("is {address}"));
-        Assumption::new(Code::SameResolver, printable(&format!("{name} {result} for the joiner.")))
+        let result = address.as_ref().map_or("does not resolve".into(), |address| format!("resolves to {address}"));
+        Assumption::new(Code::SameResolver, printable(&format!("For the joiner, {name} {result}.")))
     }));
     let releases = releases(assessment, settings, options, &mut assumptions)?;
     let startup = Startup::new(settings, &args, environment);
@@ -166,9 +169,10 @@ fn check_one(
 
 /// `refusal` is what stops one of the releases.
 fn depends_on_release(refusal: Option<Finding>) -> Box<Obstacle> {
-    let example = refusal.map(|finding| format!(" In one possible case: {}", finding.message)).unwrap_or_default();
+    let example =
+        refusal.map(|finding| format!(" This is what stops one release: {}", finding.message)).unwrap_or_default();
     let message = format!("The answer depends on the joiner's release.{example}");
-    Obstacle::new(FindingCode::ReleaseUnknown, message, "Say which etcd it runs.")
+    Obstacle::new(FindingCode::ReleaseUnknown, message, "Give the joiner's release with --etcd-version.")
 }
 
 fn image_release(settings: &JoinSettings) -> Option<StatedVersion> {
@@ -196,7 +200,7 @@ fn releases(
             vec![latest_of(&stated.version)]
         }
         (None, Some(seen), _) => {
-            assume(format!("The joiner runs etcd {seen}, as the oldest member seen does."));
+            assume(format!("The joiner runs etcd {seen}, which is the oldest release among the members."));
             vec![plain(seen)]
         }
         (None, None, Some(version)) if Release::of(version).is_some() => {
@@ -204,7 +208,7 @@ fn releases(
             vec![latest_of(version)]
         }
         _ => {
-            assume("The joiner runs a recent release of any line from 3.4 on.".into());
+            assume("The joiner runs the latest patch of some etcd from 3.4 on.".into());
             Release::latest_of_each_line().collect()
         }
     };
@@ -268,12 +272,24 @@ impl Join<'_> {
         }
         let outcome = joiner.as_ref().map_err(Clone::clone).and_then(|joiner| {
             let met = self.meet(joiner, target.as_ref(), &mut assumptions);
-            // etcd itself refuses no such URL, so what it does refuse comes first.
+            // What the cluster itself refuses comes first.
             match met.as_ref().is_err_and(|obstacle| obstacle.is_certain()) {
                 true => met,
-                false => hosts::check_reach(startup, joiner, target.as_ref(), self.around.is_isolated, addresses)
-                    .and_then(|()| listeners::check_owner(startup, joiner))
-                    .and(met),
+                false => {
+                    let Surroundings { is_isolated, host_names, .. } = *self.around;
+                    hosts::check_reach(startup, joiner, target.as_ref(), is_isolated, addresses)?;
+                    listeners::check_owner(startup, joiner)?;
+                    // Settings are often quoted without their certificates. A joiner that logged the members had some.
+                    if target.as_ref().is_none_or(|target| target.origin != Origin::JoinFailure) {
+                        listeners::check_certificates(startup, &rules)?;
+                    }
+                    let id = met?;
+                    if target.is_some() {
+                        listeners::on_loopback(startup, joiner, is_isolated).map_or(Ok(()), Err)?;
+                    }
+                    assumptions.extend(host_names::check(joiner, host_names, addresses)?);
+                    Ok(id)
+                }
             }
         });
         let mut verdict = JoinVerdict::new(outcome, assumptions);
@@ -285,7 +301,11 @@ impl Join<'_> {
             .findings
             .extend(joiner.iter().flat_map(|joiner| cautions::about_urls(startup, joiner, target.as_ref(), addresses)));
         let may_join = joiner.as_ref().ok().filter(|_| verdict.will_join != Some(false));
-        verdict.findings.extend(may_join.and_then(|joiner| listeners::about_peer_port(startup, joiner)));
+        let undialled = may_join.and_then(|joiner| {
+            let on_loopback = listeners::on_loopback(startup, joiner, self.around.is_isolated);
+            on_loopback.map(|obstacle| obstacle.finding).or_else(|| listeners::about_peer_port(startup, joiner))
+        });
+        verdict.findings.extend(undialled.filter(|finding| !verdict.findings.contains(finding)));
         verdict.findings.extend(reception.ignored);
         verdict.findings.extend(cautions::about_settings(startup).chain(cautions::about_old_data(assessment, &rules)));
         Ok(verdict)
@@ -342,8 +362,8 @@ impl Join<'_> {
         match self.unread().filter(|_| !is_complete && may_add) {
             Some(unread) => Err(Obstacle::new(
                 FindingCode::SettingsUnknown,
-                format!("More settings come from {unread}."),
-                "Give those too.",
+                format!("More settings come from {unread}, which was not given."),
+                "Give the missing settings too, with another --config.",
             )),
             None => Ok(()),
         }
@@ -355,12 +375,12 @@ impl Join<'_> {
             (
                 true,
                 Code::EmptyDataDirectory,
-                "The data directory is empty, and the settings that are not about membership are right.",
+                "The joiner's data directory is empty, and the files that its settings name are in order.",
             ),
             (
                 true,
                 Code::PeersConnected,
-                "The joiner and the members not known to be down reach each other, and TLS passes.",
+                "The joiner reaches every member that is not known to be down, and they accept each other's certificates.",
             ),
             (
                 members.list.is_some_and(MemberList::is_stored),
@@ -370,7 +390,7 @@ impl Join<'_> {
             (
                 members.list.is_some() && !members.knows_roles(),
                 Code::LearnerLimit,
-                "No source gives every role; the learners are taken to be within the joiner's limit.",
+                "The cluster has no more learners than the joiner allows. No source gives every member's role.",
             ),
         ]);
         let unread = self.unread().map(|unread| format!("Nothing in {unread} changes these settings."));
@@ -406,8 +426,13 @@ impl Join<'_> {
                     assumptions.push(Assumption::new(Code::MembersUp, message));
                     return company::found(own, self.around.company);
                 }
-                let message = "etcd accepts these settings in themselves, and no source lists the cluster's members.";
-                Err(Obstacle::new(FindingCode::MembersUnknown, message, "Give `etcdctl member list -w json`."))
+                let message =
+                    "etcd accepts these settings, but no source lists the members of the cluster that it is to join.";
+                Err(Obstacle::new(
+                    FindingCode::MembersUnknown,
+                    message,
+                    "Add the output of `etcdctl member list -w json`.",
+                ))
             }
         }
     }

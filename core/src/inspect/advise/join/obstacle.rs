@@ -27,8 +27,11 @@ impl Obstacle {
     pub(super) fn unresolved(mut hosts: Vec<String>) -> Box<Self> {
         hosts.sort_unstable();
         hosts.dedup();
-        let message = format!("The URLs differ as text, so etcd would compare the addresses of {}.", list(&hosts));
-        let advice = "Resolve these names as the member would, or spell the URLs as in the corrected flags.";
+        let message = format!(
+            "Some peer URLs are spelled differently, so etcd resolves {} to see whether they match.",
+            list(&hosts)
+        );
+        let advice = "Say with --resolve what these names resolve to for the member, or spell the URLs as in the corrected flags.";
         Box::new(Self { hosts, ..*Self::new(FindingCode::HostsUnresolved, message, advice) })
     }
 

@@ -42,7 +42,9 @@ pub(super) fn judge(
         } else {
             let (shell, systemd) = (outcome(&verdict), outcome(&by_systemd));
             let message = format!("{difference} If a shell loads the file, {shell}. If systemd loads it, {systemd}.");
-            let advice = format!("Give the unit or the command that loads the file too, or name the loader. {ADVICE}");
+            let advice = format!(
+                "Give the unit or the command that loads the file too, or name the loader with --loaded-by. {ADVICE}"
+            );
             let unknown = Obstacle::new(FindingCode::ReadingsDiffer, message, advice);
             let mut findings = std::mem::take(&mut verdict.findings);
             verdict = JoinVerdict { flags: verdict.flags, ..JoinVerdict::new(Err(unknown), verdict.assumed) };
@@ -51,7 +53,7 @@ pub(super) fn judge(
     }
     // Most files have quotes, as etcdctl prints them, so Docker's reading alone does not put the answer in doubt.
     if let Some(difference) = difference(settings, Loader::Docker) {
-        let message = printable(&format!("Docker's --env-file is not what loads the variables. {difference}"));
+        let message = printable(&format!("The variables are not loaded by Docker's --env-file. {difference}"));
         verdict.assume(Assumption::new(AssumptionCode::Loader, message));
     }
     Ok(verdict)
@@ -106,15 +108,17 @@ fn difference(settings: &JoinSettings, loader: Loader) -> Option<String> {
         let mut lines: Vec<_> = names.map(|name| (file.line_of(&name).unwrap_or(1), name)).collect();
         lines.sort();
         sentences.extend(lines.into_iter().map(|(line, name)| match theirs.get(&name) {
-            Some(value) => format!("On line {line} of {source}, {who} reads {name} as {value:?}, unlike a shell."),
+            Some(value) => {
+                format!("On line {line} of {source}, {who} reads {name} as {value:?}, which a shell does not.")
+            }
             None if loader == Loader::Sourced => format!("Line {line} of {source} sets {name} and does not export it."),
-            None => format!("On line {line} of {source}, {who} passes over {name}."),
+            None => format!("On line {line} of {source}, {who} ignores {name}."),
         }));
     }
     // Docker differs on every line with quotes, and one example shows that.
     let most = if loader == Loader::Docker { 1 } else { 3 };
     let more = sentences.len().saturating_sub(most);
     sentences.truncate(most);
-    sentences.extend((more > 0).then(|| format!("It differs on {more} more of etcd's variables.")));
+    sentences.extend((more > 0).then(|| format!("The same goes for {more} more of etcd's variables.")));
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }

@@ -10,7 +10,7 @@ use crate::inspect::read::settings::JoinSettings;
 use crate::inspect::read::settings::flags::variable_of;
 use crate::inspect::read::stated_version::plain;
 use crate::inspect::words::{list, printable};
-use crate::value::flags::{self, FEATURE_GATES, is_switch, takes_number, truth};
+use crate::value::flags::{self, FEATURE_GATES};
 use crate::value::release::Release;
 use crate::{Result, Version};
 
@@ -46,7 +46,9 @@ impl Reception {
             !release.has_flag(flag) || (!release.takes(flag, value) && !startup.is_unknown(value))
         };
         // A variable or a key that the release lacks is passed over, but its value is checked if the release has it.
-        let others = flags::all().filter(|flag| !startup.is_argument(flag));
+        // etcd's sample file has a value of `discovery-fallback` that is refused only as a flag or a variable.
+        let is_checked = |flag: &&str| !(startup.is_from_file() && *flag == "discovery-fallback");
+        let others = flags::all().filter(|flag| !startup.is_argument(flag)).filter(is_checked);
         let others = others.filter_map(|flag| Some((flag, startup.raw(flag)?))).filter(is_refused);
         let (misread, ignored): (Vec<_>, Vec<_>) = others.partition(|(flag, _)| release.has_flag(flag));
         let refused: Vec<_> = startup.arguments().filter(is_refused).chain(misread).collect();
@@ -92,41 +94,16 @@ impl Reception {
         let is_known = |(flag, _): &(&str, &str)| flags::all().any(|known| known == *flag);
         let or_correct = if settings.iter().all(is_known) { "" } else { ", or correct the spelling" };
         let remove = (!dropped.is_empty()).then(|| format!("Remove {}{or_correct}.", list(dropped)));
-        replace.into_iter().chain(remove).collect::<Vec<_>>().join(" ")
+        let choices = settings.iter().filter(|(flag, _)| release.has_flag(flag)).filter_map(|(flag, _)| {
+            let words: Vec<&str> = release.choices(flag).filter(|word| !word.is_empty()).collect();
+            (!words.is_empty()).then(|| format!("For --{flag}, this release takes only {}.", list(words)))
+        });
+        replace.into_iter().chain(remove).chain(choices).collect::<Vec<_>>().join(" ")
     }
 
     /// etcd reads its command line before anything else.
     pub(super) fn check(&self, startup: &Startup) -> Step {
         let refusal = |finding: &Finding| Obstacle::of(finding.clone()).quoting(self.etcd_error.clone());
         self.refused.as_ref().map(refusal).map_or_else(|| startup.check(), Err)
-    }
-}
-
-/// The values of the release's switches and numbers, and whether they leave it a member at all.
-pub(super) fn check_values(startup: &Startup, release: Release) -> Step {
-    let given = flags::all().filter(|flag| release.has_flag(flag) && !startup.is_from_file());
-    for (flag, value) in given.filter_map(|flag| Some((flag, startup.get(flag).ok()??))) {
-        // Go also reads numbers such as `0x10` and `1_000`.
-        let digits = value.trim_start_matches(['-', '+']);
-        let is_number = digits.starts_with(|c: char| c.is_ascii_digit())
-            && digits
-                .chars()
-                .all(|c| c.is_ascii_digit() || c == '_' || (digits.starts_with('0') && c.is_alphanumeric()));
-        let advice = match () {
-            () if takes_number(flag) && !is_number => "Use a whole number.",
-            () if is_switch(flag) && flag != "version" && truth(value).is_none() => "Use true or false.",
-            () => continue,
-        };
-        let refusal = Obstacle::new(FindingCode::InvalidSetting, format!("--{flag} is {value:?}."), advice);
-        return Err(refusal.quoting(format!("value {value:?} for")));
-    }
-    match startup.get("proxy")?.filter(|_| release.has_flag("proxy")) {
-        Some(mode @ ("on" | "readonly")) => Err(Obstacle::new(
-            FindingCode::RunsAsProxy,
-            format!("With --proxy={mode}, etcd forwards v2 requests to the cluster and never becomes a member."),
-            "Remove --proxy, and also the folder `proxy` that such a start leaves in the data directory.",
-        )),
-        None | Some("off" | "") => Ok(()),
-        Some(mode) => Err(Obstacle::new(FindingCode::InvalidSetting, format!("--proxy is {mode:?}."), "Remove it.")),
     }
 }

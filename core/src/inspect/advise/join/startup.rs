@@ -41,7 +41,11 @@ impl<'a> Startup<'a> {
         }
         if let Some(path) = self.raw("config-file").filter(|path| !path.is_empty()) {
             let message = format!("etcd reads {path}, and then ignores every other flag and variable.");
-            return Err(Obstacle::new(FindingCode::SettingsUnknown, message, "Give that file too."));
+            return Err(Obstacle::new(
+                FindingCode::SettingsUnknown,
+                message,
+                "Give that file too, with another --config.",
+            ));
         }
         if let Some(flag) = self.flags.keys().find(|flag| self.environment.contains_key(&variable_of(flag))) {
             let message =
@@ -61,8 +65,8 @@ impl<'a> Startup<'a> {
                     self.unknown_args.push(name.into());
                     continue;
                 }
-                let message = format!("{word:?} is neither a flag nor a flag's value.");
-                let advice = "Write a switch as --flag=false, and a list without spaces after its commas.";
+                let message = format!("etcd refuses {word:?}, which is neither a flag nor a flag's value.");
+                let advice = "Join a switch to its value with an equals sign, as in --flag=false. Put no space after a comma in a list.";
                 return Err(Obstacle::new(FindingCode::InvalidSetting, message, advice)
                     .quoting("is not a valid flag".to_string()));
             };
@@ -116,7 +120,11 @@ impl<'a> Startup<'a> {
         match value.and_then(|value| self.settings.unknown_in(value)) {
             Some(name) => {
                 let message = format!("--{flag} depends on {name}, whose value the settings do not give.");
-                Err(Obstacle::new(FindingCode::SettingsUnknown, message, "Put the value in its place."))
+                Err(Obstacle::new(
+                    FindingCode::SettingsUnknown,
+                    message,
+                    "Write the value in the place of that variable.",
+                ))
             }
             None => Ok(value),
         }
@@ -163,8 +171,7 @@ impl<'a> Startup<'a> {
     pub(super) fn peer_urls(&self) -> Step<&str> {
         let urls = self.get("initial-advertise-peer-urls")?.unwrap_or(DEFAULT_PEER_URL);
         if urls == DEFAULT_PEER_URL && self.raw("listen-peer-urls").is_some_and(|urls| urls.contains("//0.0.0.0:")) {
-            let message =
-                "Listening on 0.0.0.0 with no peer URL to advertise, etcd picks the address of its default route.";
+            let message = "The member listens on 0.0.0.0 and advertises no peer URL, so etcd picks the address of its default route, which is not known here.";
             return Err(Obstacle::new(FindingCode::SettingsUnknown, message, "Set --initial-advertise-peer-urls."));
         }
         Ok(urls)

@@ -79,7 +79,8 @@ impl<'a> Target<'a> {
             return self.assessment.versions.cluster.clone();
         }
         let lowest = self.assessment.members.releases().min()?;
-        let message = format!("The cluster version is taken to be {}, that of the oldest release seen.", line(lowest));
+        let message =
+            format!("The cluster version is {}, as the oldest release among the members suggests.", line(lowest));
         assumptions.push(Assumption::new(AssumptionCode::ClusterVersion, message));
         Some(lowest.line())
     }
@@ -92,7 +93,7 @@ impl<'a> Target<'a> {
         );
         let advice = match self.lacks_quorum(|voter| voter != id && !self.is_down(voter)) {
             true => {
-                "Without it the cluster has no quorum to remove it. Bring its data back, or turn to disaster recovery: \
+                "The other members have no quorum, so they cannot remove it. Bring its data back, or turn to disaster recovery: \
                 restore a snapshot, or start a survivor with --force-new-cluster."
                     .into()
             }

@@ -23,7 +23,9 @@ pub(super) fn read(services: &Map<String, Value>) -> Result<JoinSettings, String
         };
         let mode = service.get("network_mode").as_str();
         let is_isolated = mode.is_none_or(|mode| mode == "bridge");
-        let member = MemberSettings { is_isolated, ..MemberSettings::new(name, own, &mut shared) };
+        let host_names = if is_isolated { service.host_names(name, services) } else { Vec::new() };
+        budget.spend(host_names.iter().map(|name| Budget::ITEM_BYTES + name.len()).sum())?;
+        let member = MemberSettings { is_isolated, host_names, ..MemberSettings::new(name, own, &mut shared) };
         shared.members.push(member);
         MEMBERS.check(shared.members.len()).map_err(|error| error.to_string())?;
     }
@@ -44,6 +46,22 @@ impl<'a> Service<'a> {
 
     fn get(&self, key: &str) -> &'a Value {
         self.0.iter().map(|service| &service[key]).find(|value| !value.is_null()).unwrap_or(&Value::Null)
+    }
+
+    /// The names that Compose's DNS gives it, and those that some service is told of besides.
+    fn host_names(&self, name: &str, services: &Map<String, Value>) -> Vec<String> {
+        let networks = self.get("networks").as_object().into_iter().flat_map(Map::values);
+        let aliases = networks.flat_map(|network| items(&network["aliases"]));
+        let own =
+            [self.get("container_name"), self.get("hostname")].into_iter().chain(aliases).filter_map(Value::as_str);
+        let told = services.values().flat_map(|service| {
+            let links =
+                items(&service["links"]).filter_map(|link| link.as_str()?.strip_prefix(name)?.strip_prefix(':'));
+            let listed = items(&service["extra_hosts"]).filter_map(|host| host.as_str()?.split([':', '=']).next());
+            let mapped = service["extra_hosts"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+            links.chain(listed).chain(mapped)
+        });
+        [name].into_iter().chain(own).chain(told).map(String::from).collect()
     }
 
     /// `None` if it is not a member, as a client, a proxy or any other program is not.

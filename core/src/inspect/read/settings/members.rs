@@ -31,6 +31,8 @@ pub struct MemberSettings {
     pub variables: BTreeMap<String, String>,
     /// Whether it has a network of its own, so that no other member shares its loopback addresses.
     pub is_isolated: bool,
+    /// The names under which the others find it, if it has a network of its own. A last `.*` stands for any domain.
+    pub host_names: Vec<String>,
 }
 
 /// One process of a source, with all of its settings.
@@ -38,6 +40,7 @@ pub(crate) struct Process {
     pub(crate) name: String,
     pub(crate) settings: JoinSettings,
     pub(crate) is_isolated: bool,
+    pub(crate) host_names: Vec<String>,
     /// The variables that no source sets, and whose defaults in a Compose file were taken.
     pub(crate) defaulted: BTreeSet<String>,
 }
@@ -57,7 +60,8 @@ impl JoinSettings {
         MEMBERS.check(self.members.len())?;
         self.check_size()?;
         if self.members.len() > 1 && self.config_file.is_some() {
-            let reason = "etcd's configuration file is one member's, and these settings have several; give it alone";
+            let reason =
+                "a configuration file of etcd is for one member, but the other settings start several; give it alone";
             return Err(Error::InvalidArgument { reason: reason.into() });
         }
         let is_compose = self.loader == Some(Loader::Compose);
@@ -96,7 +100,8 @@ impl JoinSettings {
             (settings.args, settings.environment) = settings.fill_in(&mut value)?;
             let tag = settings.image_tag.as_ref().or(self.image_tag.as_ref());
             settings.image_tag = tag.and_then(|tag| substitute(tag, "${", '}', &mut Budget::default(), value).ok());
-            Ok(Process { name: member.name.clone(), settings, is_isolated: member.is_isolated, defaulted })
+            let (name, host_names) = (member.name.clone(), member.host_names.clone());
+            Ok(Process { name, settings, is_isolated: member.is_isolated, host_names, defaulted })
         };
         self.members.iter().map(process).collect()
     }

@@ -34,7 +34,7 @@ pub struct JoinSettings {
     pub args: Vec<String>,
     /// Its environment.
     pub environment: BTreeMap<String, String>,
-    /// The plain values at the top of its YAML configuration file.
+    /// The plain values at the top of its YAML configuration file, and those for TLS under `SECTION.KEY`.
     pub config_file: Option<BTreeMap<String, String>>,
     /// The tag of its container image.
     pub image_tag: Option<String>,
@@ -157,7 +157,10 @@ pub fn read_settings(source: &str, bytes: &[u8]) -> Result<JoinSettings> {
         let text = without_wrapping(&paste::decode(bytes)?);
         if text.contains(log::start::MARK) {
             let settings = read_text(source, bytes).map_err(|error| error.to_string())?.settings;
-            return settings.ok_or(format!("it is not one member's log with a whole line {:?}", log::start::MARK));
+            return settings.ok_or(format!(
+                "it is a log, but it has several members' lines, or its line {:?} is cut off",
+                log::start::MARK
+            ));
         }
         let settings = match text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')) {
             None => return Err("it is empty".into()),

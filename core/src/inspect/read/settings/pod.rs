@@ -14,6 +14,8 @@ pub(super) fn read(documents: &[Value]) -> Result<Option<JoinSettings>, String> 
     // `kubectl get -o yaml` puts several objects into a list.
     let objects: Vec<&Value> = documents.iter().flat_map(|top| [top].into_iter().chain(items(&top["items"]))).collect();
     let maps: Vec<&Value> = objects.iter().copied().filter(|object| object["kind"] == "ConfigMap").collect();
+    let services = objects.iter().filter(|object| object["kind"] == "Service");
+    let services: Vec<&str> = services.filter_map(|service| service["metadata"]["name"].as_str()).collect();
     let containers = objects.iter().flat_map(|&object| {
         let pod = Some(&object["spec"]["template"]).filter(|template| !template.is_null()).unwrap_or(object);
         items(&pod["spec"]["containers"]).map(move |spec| Container { object, pod, spec })
@@ -37,18 +39,18 @@ pub(super) fn read(documents: &[Value]) -> Result<Option<JoinSettings>, String> 
 
     let budget = &mut Budget::default();
     if let [container] = found[..] {
-        return Ok(Some(JoinSettings { members: container.pods()?, ..container.read(&maps, budget)? }));
+        return Ok(Some(JoinSettings { members: container.pods(&services)?, ..container.read(&maps, budget)? }));
     }
     let mut shared = JoinSettings::default();
     for container in found {
         let own = MemberSettings::new(container.name(), container.read(&maps, budget)?, &mut shared);
-        let mut pods = container.pods()?;
+        let mut pods = container.pods(&services)?;
         if pods.is_empty() {
             pods.push(MemberSettings { name: own.name.clone(), ..MemberSettings::default() });
         }
-        for MemberSettings { name, variables, is_isolated, .. } in pods {
+        for MemberSettings { name, variables, is_isolated, host_names, .. } in pods {
             budget.spend(own.args.iter().chain(own.environment.values()).map(String::len).sum())?;
-            shared.members.push(MemberSettings { name, variables, is_isolated, ..own.clone() });
+            shared.members.push(MemberSettings { name, variables, is_isolated, host_names, ..own.clone() });
         }
         MEMBERS.check(shared.members.len()).map_err(|error| error.to_string())?;
     }
@@ -119,7 +121,7 @@ impl Container<'_> {
         }
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         if !(Script { settings: &mut settings, budget, depth: 0 }).command(&words)? {
-            return Err("the container's command does not run etcd itself; give what it runs".into());
+            return Err("the container's command does not run etcd itself; give the script that it runs instead".into());
         }
         Ok(settings)
     }
@@ -143,7 +145,7 @@ impl Container<'_> {
     }
 
     /// The pods of a StatefulSet. No other workload gives its pods names that are known beforehand.
-    fn pods(&self) -> Result<Vec<MemberSettings>, String> {
+    fn pods(&self, services: &[&str]) -> Result<Vec<MemberSettings>, String> {
         if self.object["kind"] != "StatefulSet" {
             return Ok(Vec::new());
         }
@@ -155,10 +157,10 @@ impl Container<'_> {
         let (first, count) = (number(&spec["ordinals"]["start"], 0)?, number(&spec["replicas"], 1)?);
         MEMBERS.check(count as usize).map_err(|error| error.to_string())?;
         let budget = &mut Budget::default();
-        (first..first.saturating_add(count)).map(|ordinal| self.pod_at(ordinal, budget)).collect()
+        (first..first.saturating_add(count)).map(|ordinal| self.pod_at(ordinal, services, budget)).collect()
     }
 
-    fn pod_at(&self, ordinal: u32, budget: &mut Budget) -> Result<MemberSettings, String> {
+    fn pod_at(&self, ordinal: u32, services: &[&str], budget: &mut Budget) -> Result<MemberSettings, String> {
         let (set, ordinal) = (self.name(), ordinal.to_string());
         let name = format!("{set}-{ordinal}");
         let field = |path: &str| match path.strip_prefix("metadata.")? {
@@ -183,6 +185,19 @@ impl Container<'_> {
             budget.spend(Budget::ITEM_BYTES + variable.len() + value.len())?;
             variables.insert(variable.into(), value.into());
         }
-        Ok(MemberSettings { name, variables, is_isolated, ..MemberSettings::default() })
+        let host_names = if is_isolated { self.host_names(&name, services) } else { Vec::new() };
+        budget.spend(host_names.iter().map(|name| Budget::ITEM_BYTES + name.len()).sum())?;
+        Ok(MemberSettings { name, variables, is_isolated, host_names, ..MemberSettings::default() })
+    }
+
+    /// A pod has a name under its StatefulSet's service. Any other service in the source may select it too.
+    fn host_names(&self, pod: &str, services: &[&str]) -> Vec<String> {
+        let own = self.object["spec"]["serviceName"].as_str().map(|service| format!("{pod}.{service}"));
+        let names = own.into_iter().chain(services.iter().copied().map(String::from));
+        let spellings = |name: String| match self.object["metadata"]["namespace"].as_str() {
+            Some(namespace) => vec![format!("{name}.{namespace}.*"), name],
+            None => vec![format!("{name}.*")],
+        };
+        names.flat_map(spellings).collect()
     }
 }

@@ -38,7 +38,9 @@ pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
     if let Some((number, words)) = start.filter(|(_, words)| !words.is_empty()) {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         if !(Script { settings: &mut settings, budget: &mut budget, depth: 0 }).command(&words)? {
-            return Err(format!("line {number}: ExecStart does not run etcd itself; give what it runs"));
+            return Err(format!(
+                "line {number}: ExecStart does not run etcd itself; give the script that it runs instead"
+            ));
         }
     }
     environment.append(&mut settings.environment);

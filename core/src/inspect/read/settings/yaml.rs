@@ -38,6 +38,10 @@ pub(super) fn read(text: &str) -> Result<JoinSettings, String> {
             _ => {}
         }
     }
+    for section in ["client-transport-security", "peer-transport-security"] {
+        let inner = top.get(section).and_then(Value::as_object).into_iter().flatten();
+        values.extend(inner.filter_map(|(key, value)| Some((format!("{section}.{key}"), value.as_str()?.into()))));
+    }
     let endpoints = top.get("discovery-config").and_then(|discovery| discovery["endpoints"][0].as_str());
     values.extend(endpoints.map(|first| ("discovery-endpoints".into(), first.into())));
     Ok(JoinSettings { config_file: Some(values), ..JoinSettings::default() })
