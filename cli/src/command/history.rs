@@ -22,7 +22,7 @@ pub(super) struct HistoryCommand {
     /// A data directory, its wal folder, or one WAL file.
     #[arg(value_name = "PATH")]
     path: Option<PathBuf>,
-    /// The same as PATH; - is standard input.
+    /// Another way to give PATH. Give - for standard input.
     #[arg(long, value_name = "PATH")]
     from: Vec<PathBuf>,
     /// The release that wrote the log.
@@ -109,8 +109,10 @@ fn show_events(page: &mut Page, history: &History, names: &Names) {
         let change = event.change.as_ref().map_or("an entry that cannot be read".into(), |it| describe(it, names));
         page.hang(lead(row, style), change);
         let doubt = event.doubt.map(|doubt| match doubt {
-            Doubt::LearnerLimit => "This depends on the learner limit: give --etcd-version and --max-learners.".into(),
-            _ => "This depends on the release: give --etcd-version.".into(),
+            Doubt::LearnerLimit => {
+                "Whether etcd applied this depends on its learner limit. Give --etcd-version and --max-learners.".into()
+            }
+            _ => "Whether etcd applied this depends on its release. Give --etcd-version.".into(),
         });
         for remark in event.error.as_ref().map(ToString::to_string).into_iter().chain(doubt) {
             page.hang(lead(&Default::default(), PLAIN), styled(remark, style));
@@ -122,11 +124,13 @@ fn show_end(page: &mut Page, history: &History, names: &Names) {
     let History { last_index, commit_index, .. } = history;
     let extent = if history.is_complete { "complete" } else { "partial" };
     page.gap();
-    page.say(format!("The history is {extent}. The log ends at {last_index}, and is committed up to {commit_index}."));
+    page.say(format!(
+        "The history is {extent}. The log ends at entry {last_index}, and is committed up to entry {commit_index}."
+    ));
     if let Some(cluster) = &history.cluster {
         let label = |member: &Member| names.label(member.id);
-        page.hang("Voters by then: ", cluster.voters().map(label).collect::<Vec<_>>().join(", "));
-        page.hang("Learners by then: ", cluster.learners().map(label).collect::<Vec<_>>().join(", "));
+        page.hang("Voters at that entry: ", cluster.voters().map(label).collect::<Vec<_>>().join(", "));
+        page.hang("Learners at that entry: ", cluster.learners().map(label).collect::<Vec<_>>().join(", "));
     }
     page.section("Notes", &history.notes, DIM);
 }

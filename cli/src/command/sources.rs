@@ -12,7 +12,7 @@ use super::{Result, bad_input};
 
 #[derive(Args)]
 pub(super) struct Sources {
-    /// etcdctl's output, a log, a snapshot or a data directory, packed or not; - is standard input. Repeatable.
+    /// etcdctl's output, a log, a snapshot, a data directory, or an archive of those. Give - for standard input. Repeatable.
     #[arg(long = "from", value_name = "PATH")]
     pub(super) paths: Vec<PathBuf>,
     #[command(flatten)]

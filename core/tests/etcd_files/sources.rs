@@ -246,7 +246,7 @@ fn a_history_starts_from_the_oldest_base_that_serves() {
         assert!(from_newer.notes.concat().contains("4e.snap\": it fails its checksum"));
 
         let from_backend = read_history("dir", &mut without(".snap"), None).unwrap();
-        assert_eq!(from_backend.notes.concat().contains("can be stale"), dir.release.minor() < 6);
+        assert_eq!(from_backend.notes.concat().contains("can be out of date"), dir.release.minor() < 6);
         assert_eq!(from_backend.cluster.unwrap().members(), members(&dir.expected()["members"]));
         assert_eq!(read(&without(".snap")).lists.len(), 1);
 
@@ -264,7 +264,7 @@ fn a_received_backend_counts_if_db_is_older() {
         let mut files = dir.tree();
         let index = dir.files("snap")[0].0[17..33].to_owned();
         let received = std::mem::replace(file(&mut files, "/db"), db(&data_dirs_of("bootstrap")[0]));
-        assert!(notes(&read(&files)).contains("the log does not go on from there"));
+        assert!(notes(&read(&files)).contains("the log does not have the entries that follow it"));
         files.push((format!("member/snap/{index}.snap.db"), received));
         assert_eq!(read(&files), read(&dir.tree()));
     }

@@ -24,7 +24,7 @@ const SCENARIOS: [(&str, Code, &str); 33] = [
     ("never-added", Code::MemberCountUnequal, "more or fewer"),
     ("nobody-to-ask", Code::NoPeerToAsk, "`existing`"),
     ("older-binary", Code::DowngradeRefused, "newer etcd"),
-    ("own-cluster", Code::ClusterIdMismatch, "meeting"),
+    ("own-cluster", Code::ClusterIdMismatch, "its peer is in cluster"),
     ("peer-down", Code::PeerUnreachable, "cannot reach"),
     ("peer-of-removed", Code::StrayPeer, "removed"),
     ("plain-peer", Code::PeerTlsFailed, "speaks TLS"),

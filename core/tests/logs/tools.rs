@@ -1,7 +1,7 @@
 //! What talosctl, k0s, etcdctl's v2 commands and Ansible print. Only etcdctl's is recorded; the rest follow their sources.
 
 use raft_roster::MemberId;
-use raft_roster::inspect::FindingCode as Code;
+use raft_roster::inspect::{EndpointReport, FindingCode as Code};
 use serde_json::json;
 
 use crate::{common, finding, log, posted, read, refusal, report, troubles};
@@ -127,4 +127,80 @@ fn what_is_not_recognised_gets_a_command_to_run() {
     assert!(refusal("hello").contains("`etcdctl member list -w json`"));
     assert!(refusal("etcd-cp-1   0/1   CrashLoopBackOff   7").contains("`kubectl logs --previous`"));
     assert!(refusal("$ talosctl health\nwaiting for etcd").contains("`talosctl etcd members`"));
+}
+
+#[test]
+fn the_tools_that_run_etcd_have_messages_of_their_own() {
+    for (line, code) in [
+        ("etcd 10:00:00.10 WARN  ==> Cluster not responding!", Code::QuorumUnreached),
+        ("etcd 10:00:00.10 ERROR ==> There was no snapshot to restore!", Code::JoinRefused),
+        ("libetcd.sh: line 9: /bitnami/etcd/data/new_member_envs: No such file or directory", Code::DataLost),
+        (
+            "etcd member 00000000000000a1 is not started, all members must be running to perform an upgrade",
+            Code::RequestRefused,
+        ),
+        ("failed to build initial etcd cluster: timeout", Code::RequestRefused),
+        ("failed to build initial etcd cluster: etcdserver: unhealthy cluster", Code::UnhealthyCluster),
+        ("level=info msg=\"Failed to test etcd connection: context deadline exceeded\"", Code::QuorumUnreached),
+    ] {
+        assert_eq!(troubles(line), [code], "{line}");
+    }
+    let waiting = "10:00:00 level=info msg=\"Failed to test etcd connection: connection refused\"";
+    assert_eq!(troubles(format!("{waiting}\n10:00:05 level=info msg=\"Connection to etcd is ready\"")), []);
+}
+
+#[test]
+fn an_error_counts_in_a_sentence_and_not_in_a_command() {
+    let error = "etcdserver: too many learner members in cluster";
+    assert_eq!(troubles(format!("When I run etcdctl member add, it says \"{error}\".")), [Code::TooManyLearners]);
+    for command in ["etcdctl put key", "root@a:~# etcdctl put key", "journalctl | grep"] {
+        assert!(refusal(format!("{command} '{error}'")).contains("no member list"), "{command}");
+    }
+}
+
+#[test]
+fn a_log_line_counts_wherever_it_is_wrapped() {
+    let line = "2025-03-02 10:00:00.1 I | raft: a000000000000001 is starting a new election at term 2";
+    for at in 22..line.len() {
+        let (start, rest) = line.split_at(at);
+        assert_eq!(troubles(format!("{}\n{}", start.trim_end(), rest.trim_start())), [Code::QuorumUnreached], "{at}");
+    }
+}
+
+#[test]
+fn a_table_without_its_bottom_line_gives_what_its_rows_prove() {
+    let recorded = |name| std::fs::read_to_string(common::fixtures().join("3.6.14/degraded").join(name)).unwrap();
+    let without_bottom = |table: &str| table.trim_end().rsplit_once('\n').unwrap().0.to_owned();
+    let statuses = recorded("endpoint-status.table.txt");
+    assert_eq!(read(without_bottom(&statuses)).endpoints, read(&statuses).endpoints);
+
+    let members = "| ID | STATUS | NAME | PEER ADDRS | CLIENT ADDRS | IS LEARNER |\n+--+\n\
+        | a000000000000001 | started | a | http://a:2380 | http://a:2379 | false |\n\
+        | a000000000000002 | unstarted | | http://b:2380 | | false |";
+    assert_eq!((troubles(members), read(members).lists), (vec![Code::UnstartedMember], vec![]));
+    assert!(refusal(without_bottom(members)).contains("its bottom line is missing"));
+}
+
+#[test]
+fn a_damaged_list_hides_no_known_message_and_is_not_used() {
+    let text = "a000000000000001, started, a, http://a:2380, http://a:2379, false\n\
+        x a000000000000002, started, b, http://b:2380, http://b:2379, false\nError: etcdserver: unhealthy cluster";
+    assert_eq!((troubles(text), read(text).lists), (vec![Code::UnhealthyCluster], vec![]));
+    assert!(read(text).notes[0].message.contains("line 2"));
+}
+
+#[test]
+fn a_cut_talos_status_says_less_and_nothing_else() {
+    let whole = read(TALOS_STATUS).endpoints;
+    assert_eq!(read(TALOS_STATUS.split_once('\n').unwrap().1).endpoints, whole);
+    for width in 56..150 {
+        let cut: String = TALOS_STATUS.lines().map(|line| format!("{}\n", &line[..width.min(line.len())])).collect();
+        let reports = read(&cut).endpoints;
+        assert_eq!(reports.len(), 2, "{cut}");
+        for (cut, whole) in reports.iter().zip(&whole) {
+            let numbers =
+                |it: &EndpointReport| [it.leader.map(|id| id.0), it.raft_index, it.raft_term, it.applied_index];
+            assert!(numbers(cut).iter().zip(numbers(whole)).all(|(cut, whole)| cut.is_none() || *cut == whole));
+        }
+    }
 }

@@ -62,6 +62,7 @@ fn a_slip_in_a_file_is_named() {
         ("spares:", "members:", "the key \"members\" is given twice"),
         ("spares:", "---\nspares:", "more than one YAML document"),
         ("name: s,", "name: a,", "the name \"a\" is given twice"),
+        ("s.example.test", "0.0.0.0", "which no peer can dial"),
         ("name: s,", "name: 's=t',", "cannot be a member's name"),
         ("name: s,", "", "item 1 of \"spares\" has no \"name\""),
         ("https://s.", "http://a.", "\"a\" and \"s\" have the same host and port"),
@@ -151,4 +152,13 @@ fn the_file_of_another_cluster_is_refused_unless_it_has_a_member_as_a_spare() {
 fn a_list_that_is_right_does_not_hide_a_member_that_is_down() {
     let plan = plan_for(&sources("a* b c!", "3.6.14"), &goal("members a b c"));
     assert_eq!((outline(&plan).as_str(), plan.findings[0].code), ("", FindingCode::MemberDown));
+}
+
+#[test]
+fn an_invalid_url_is_refused_with_the_name_of_its_file() {
+    let members = read_text("list", b"a000000000000001, started, a, https://a.example.test:2380, , false").unwrap();
+    let declared = read(&FILE.replace("s.example.test:2380", "s.example.test").replace("3.10", "3.6")).unwrap();
+    let error =
+        raft_roster::inspect::plan(&members, &declared.goal(), &PlanOptions::default()).unwrap_err().to_string();
+    assert!(error.contains("\"cluster.yaml\"") && error.contains("https://s.example.test"), "{error}");
 }

@@ -14,7 +14,6 @@ use crate::{input, recordings};
 /// Low enough for a short input to pass it.
 const MOST_BYTES: u64 = 1 << 20;
 const BLOCK: usize = 512;
-const WRAPPINGS: [fn(&[u8]) -> Vec<u8>; 3] = [<[u8]>::to_vec, gzip, zstd];
 
 /// Counts the bytes of text.
 struct Count(u64);
@@ -35,7 +34,8 @@ pub fn run(input: &[u8]) -> bool {
     let folder = home.path().join("inner");
     fs::create_dir(&folder).unwrap();
     let mut file = tempfile::tempfile().unwrap();
-    file.write_all(&input::pick(&WRAPPINGS, wrapping)(&with_checksums(rest))).unwrap();
+    let wrap = input::pick(&[<[u8]>::to_vec, gzip, zstd], wrapping);
+    file.write_all(&wrap(&with_checksums(rest))).unwrap();
     file.rewind().unwrap();
     let leading = leading_of(&file).unwrap();
     let Some(format) = Format::of(&leading) else { return false };

@@ -300,6 +300,7 @@ impl Draft {
         self.assumed.splice(0..0, assumptions::about_health(assessment));
         self.assumed_if_safe.extend(assumptions::about_timing(assessment));
         self.assumed_if_safe.extend(assumptions::about_followers(assessment));
+        self.assumed_if_safe.extend(super::findings::logged::assumed(assessment));
         self.assumed_if_safe.push(Assumption::no_change_pending());
         self.assumed.extend(match subject {
             Subject::Change(Change::Add { member }) => assumptions::about_flags(assessment, member.is_learner),

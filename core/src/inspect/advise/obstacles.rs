@@ -2,6 +2,7 @@
 
 use super::codes::{CauseCode, FindingCode as Code};
 use super::finding::Finding;
+use super::findings::logged;
 use super::loopback;
 use super::reasons::{Cause, Reasons, Remedy, RemedyCode};
 use crate::inspect::assess::Assessment;
@@ -69,6 +70,8 @@ pub(crate) fn obstacles(assessment: &Assessment, findings: &[Finding], work: &Wo
         |doubt: &&ListDoubt| !matches!(doubt, ListDoubt::Disputed { by: Some(id), .. } if work.removed.contains(id));
     let doubts = assessment.doubts.iter().filter(bears);
     obstacles.extend(doubts.map(|doubt| Obstacle { kind: Kind::Doubt, reasons: explain_doubt(assessment, doubt) }));
+    let contested = logged::contested(assessment, &[work.removed.as_slice(), &work.stopped].concat());
+    obstacles.extend(contested.into_iter().map(|reasons| Obstacle { kind: Kind::Doubt, reasons }));
     obstacles
 }
 

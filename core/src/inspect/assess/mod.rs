@@ -8,6 +8,7 @@ pub(crate) mod candidates;
 pub(crate) mod directory;
 pub(crate) mod divergence;
 pub(crate) mod doubts;
+pub(crate) mod failures;
 pub(crate) mod flaws;
 mod health;
 pub(crate) mod leadership;

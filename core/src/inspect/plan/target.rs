@@ -153,9 +153,11 @@ impl Goal {
 
 impl Target {
     fn converge(&mut self, cluster: &Cluster, declared: &DeclaredCluster, lost: &[MemberId]) -> Result<()> {
-        declared.check().map_err(|reason| Error::malformed("declared cluster", reason))?;
+        declared.check().map_err(|reason| declared.malformed(reason))?;
         let read = |it: &DeclaredMember| {
-            Ok(Wanted { name: it.name.clone(), peer_urls: cluster.rules().parse_peer_urls(&it.peer_urls)? })
+            let peer_urls = cluster.rules().parse_peer_urls(&it.peer_urls);
+            let in_file = |error| if declared.source.is_empty() { error } else { declared.malformed(error) };
+            Ok(Wanted { name: it.name.clone(), peer_urls: peer_urls.map_err(in_file)? })
         };
         let all: Vec<Wanted> = declared.all().map(read).collect::<Result<_>>()?;
         let is_declared = |member: &Member| {

@@ -1,9 +1,11 @@
 //! The cluster that its owner wants, as a YAML file declares it.
 
+use core::net::IpAddr;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::address::is_same_socket;
+use super::address::{host, is_same_socket};
 use super::settings::yaml;
 use super::stated_version::StatedVersion;
 use super::text::paste;
@@ -84,6 +86,12 @@ impl DeclaredCluster {
         self.members.iter().chain(&self.spares)
     }
 
+    /// The error for something that is wrong with it, which names its file.
+    pub(crate) fn malformed(&self, reason: impl ToString) -> Error {
+        let file = if self.source.is_empty() { String::new() } else { format!(" {:?}", self.source) };
+        Error::malformed(&format!("declared cluster{file}"), reason.to_string())
+    }
+
     /// Says what is wrong under any rules. The syntax of a URL depends on the rules, and is checked by a plan.
     pub(crate) fn check(&self) -> Result<(), String> {
         DECLARED.check(self.all().count()).map_err(|error| error.to_string())?;
@@ -98,13 +106,18 @@ impl DeclaredCluster {
             // These would change the meaning of `--initial-cluster`.
             let is_unfit = |c: char| c.is_control() || matches!(c, ',' | '=');
             if name.is_empty() || name.starts_with('-') || name.contains(is_unfit) || name.trim() != name {
-                return Err(format!("{name:?} cannot be a member's name"));
+                return Err(format!("{name:?} cannot be a member's name in --initial-cluster"));
             }
             if peer_urls.is_empty() {
                 return Err(format!("{name:?} has no peer URL"));
             }
             if let Some(url) = peer_urls.iter().find(|url| url.trim().is_empty() || url.contains(',')) {
-                return Err(format!("{url:?} is not one peer URL"));
+                return Err(format!("{url:?} is empty or has a comma; give each peer URL as an item of its own"));
+            }
+            if let Some(url) =
+                peer_urls.iter().find(|url| host(url).parse().is_ok_and(|it: IpAddr| it.is_unspecified()))
+            {
+                return Err(format!("{name:?} has the peer URL {url:?}, which no peer can dial; give its own address"));
             }
             for earlier in self.all().take(at) {
                 if earlier.name == *name {

@@ -335,7 +335,7 @@ pub struct LoggedMessage {
     pub time: Option<String>,
     /// How many such lines there are.
     pub count: u64,
-    /// The other member that they are about.
+    /// The member that they are about. That is a peer, unless they say why the log's own member cannot run.
     pub peer_id: Option<MemberId>,
     /// That member's name, where the lines give it.
     pub peer_name: Option<String>,

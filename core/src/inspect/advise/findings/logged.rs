@@ -1,15 +1,20 @@
 //! Findings from logs and from other tools' output, which need no member list.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
+use crate::inspect::advise::assumptions::{Assumption, AssumptionCode};
 use crate::inspect::advise::codes::{FindingCode as Code, Severity};
 use crate::inspect::advise::finding::Finding;
+use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
 use crate::inspect::assess::Assessment;
+use crate::inspect::assess::failures::Standing;
 use crate::inspect::read::evidence::{LoggedMessage, NamedList};
 use crate::inspect::read::text::log::row::{Row, Trouble};
-use crate::inspect::words::{Names, agree, count, list, printable};
-use crate::quorum;
+use crate::inspect::words::{Names, agree, list, printable};
+use crate::{MemberId, quorum};
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let named = assessment.sources.evidence.named_lists.iter().filter(|_| assessment.members.list.is_none());
@@ -48,10 +53,52 @@ pub(crate) fn from_messages(assessment: &Assessment) -> Vec<Finding> {
     });
     // Peers come and go in every log, so only what once stopped a member is worth recalling.
     let past = past.iter().filter(|(.., code)| code.severity() == Severity::Blocking).map(|&(message, trouble, _)| {
-        let words = format!("This has since ended: {} {}", cause(assessment, message, trouble), quote(message));
-        Finding::new(Code::LoggedEarlier, message.peer_id, words, format!("Act only if it comes back. {}", trouble.fix))
+        let words = format!("{} {} That trouble has since ended.", cause(assessment, message, trouble), quote(message));
+        Finding::new(
+            Code::LoggedEarlier,
+            message.peer_id,
+            words,
+            format!("Nothing needs doing now. If the trouble comes back, do as follows. {}", trouble.fix),
+        )
     });
     present.chain(past).collect()
+}
+
+/// Why nothing is safe while a log says that a member cannot run, and that member counts as up after the work.
+pub(crate) fn contested(assessment: &Assessment, leaving: &[MemberId]) -> Vec<Reasons> {
+    let explain = |message: &LoggedMessage| {
+        let Standing::Contested(ids) = assessment.standing(message)? else { return None };
+        if message.peer_id.is_some_and(|id| leaving.contains(&id)) {
+            return None;
+        }
+        let who = message.peer_id.map_or("one of the members".into(), |id| assessment.members.label(id));
+        let why = format!(
+            "Line {} of {} shows that {who} cannot run, yet it counts as up. Nothing shows which of the two is newer.",
+            message.line,
+            printable(&message.source)
+        );
+        let what =
+            "Ask the live cluster, or name the failing member with --down. If the log is out of date, leave it out.";
+        let cause = Cause::new(code_of(Row::named(&message.kind)?.trouble()?)?.into(), &ids, why);
+        Some(Reasons::new(cause, Remedy::new(RemedyCode::GiveSources, &[], what)))
+    };
+    assessment.sources.evidence.messages.iter().filter_map(explain).collect()
+}
+
+/// What lets an answer stand beside a log in which some process cannot run.
+pub(crate) fn assumed(assessment: &Assessment) -> Vec<Assumption> {
+    let is_set_aside = |message: &&LoggedMessage| {
+        let code = Row::named(&message.kind).and_then(Row::trouble).and_then(code_of);
+        matches!(assessment.standing(message), Some(Standing::Uncounted | Standing::Outlived))
+            && code.is_some_and(|code| !is_over(assessment, message, code))
+    };
+    let sources: BTreeSet<&String> =
+        assessment.sources.evidence.messages.iter().filter(is_set_aside).map(|it| &it.source).collect();
+    let assume = |source: &String| {
+        let message = format!("The failure in {} does not affect any member that counts as up.", printable(source));
+        Assumption::new(AssumptionCode::HealthIsCurrent, message)
+    };
+    sources.into_iter().map(assume).collect()
 }
 
 fn code_of(trouble: &Trouble) -> Option<Code> {
@@ -59,11 +106,17 @@ fn code_of(trouble: &Trouble) -> Option<Code> {
 }
 
 /// A log is a history, so what the running members say outweighs it.
-fn is_over(Assessment { members, .. }: &Assessment, message: &LoggedMessage, code: Code) -> bool {
+fn is_over(assessment: &Assessment, message: &LoggedMessage, code: Code) -> bool {
+    let members = &assessment.members;
     let is_whole = members.list.is_some() && members.all.iter().all(|member| member.in_touch.holds == Some(true));
+    let is_outlived = assessment.standing(message) == Some(Standing::Outlived);
     match code {
         Code::QuorumUnreached if is_whole => true,
-        Code::UnstartedMember if members.list.is_some() => true,
+        Code::UnstartedMember | Code::LearnerWaiting if members.list.is_some() => true,
+        // v2 content stays when the member goes back to 3.5. A removed or joining process is not among the members.
+        Code::V2ContentRefused => message.is_past,
+        Code::DataLost | Code::DataDamaged | Code::DowngradeRefused if is_outlived => true,
+        _ if is_outlived && message.peer_id.is_some() => true,
         _ => message.is_past,
     }
 }
@@ -100,9 +153,9 @@ fn without_ids(named: &NamedList) -> Vec<Finding> {
     };
     let (source, size) = (printable(&named.source), named.peer_urls.len());
     let message = format!(
-        "{source} lists {}, without IDs, roles or health. If these are all and all vote, a commit needs {} of {size}.",
+        "{source} lists {}, without IDs, roles or health. If there is no other member and none is a learner, the quorum is {} of {size}.",
         list(named.peer_urls.iter().map(describe)),
-        count(quorum(size) as u32, "vote"),
+        quorum(size),
     );
     let advice = "Run `etcdctl member list -w json`, with the certificates in /var/lib/k0s/pki, or give the folder \
         /var/lib/k0s/etcd.";

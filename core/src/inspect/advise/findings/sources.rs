@@ -62,7 +62,7 @@ fn other_clusters(Assessment { sources, members, .. }: &Assessment) -> Option<Fi
     let foreign = foreign.filter_map(|(id, source)| Some(format!("{} is of cluster {}", printable(source), id?)));
     let logged = evidence.mismatches.iter().map(|seen| {
         format!(
-            "{} shows cluster {} meeting {}",
+            "the member that wrote {} is in cluster {} while its peer is in cluster {}",
             printable(&seen.source),
             seen.local_cluster_id,
             seen.remote_cluster_id

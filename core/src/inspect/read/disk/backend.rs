@@ -129,6 +129,8 @@ fn check_hash(file: &mut File, is_alone: bool, notes: &mut Vec<String>) -> Resul
             let is_sound = file.read_up_to(end, HASH_BYTES as usize)? == hash.finalize()[..];
             if is_sound { Ok(()) } else { Err(file.damaged("it does not match the SHA-256 at its end")) }
         }
-        _ => Err(file.damaged("it ends neither with a page nor with a hash, so it was cut short or added to")),
+        _ => Err(file.damaged(
+            "its length fits neither a backend nor a snapshot, so it was cut short or something was appended",
+        )),
     }
 }

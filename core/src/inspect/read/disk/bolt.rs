@@ -101,7 +101,7 @@ impl<'a, 'f> Bolt<'a, 'f> {
 
     fn open(file: &'a mut File<'f>, [first, second]: [Option<Meta>; 2]) -> Result<Self> {
         let meta = first.into_iter().chain(second).max_by_key(|meta| meta.transaction);
-        let meta = meta.ok_or_else(|| file.damaged("it has no sound meta page"))?;
+        let meta = meta.ok_or_else(|| file.damaged("both of its meta pages are damaged"))?;
         let needed = meta.pages.saturating_mul(meta.page_size);
         if file.length < needed {
             return Err(file.damaged(format!("it is cut short: it has {} of its {needed} bytes", file.length)));
@@ -175,7 +175,7 @@ impl<'a, 'f> Bolt<'a, 'f> {
     fn page(&mut self, id: u64) -> Result<Vec<u8>> {
         let Meta { page_size, pages, .. } = self.meta;
         if !(2..pages).contains(&id) {
-            return Err(self.file.damaged(format!("it refers to page {id}, and has {pages} pages")));
+            return Err(self.file.damaged(format!("it refers to page {id}, but has only {pages} pages")));
         }
         if !self.visited.insert(id) {
             return Err(self.file.damaged(format!("its pages form a cycle, or share page {id}")));

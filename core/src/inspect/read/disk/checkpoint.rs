@@ -27,7 +27,9 @@ impl Checkpoint {
     /// The state to go on from, if it is not the one that the log has led to.
     pub(super) fn replacement(&self, replayed: Option<&Cluster>, notes: &mut Vec<String>) -> Option<Cluster> {
         if replayed.is_none() && matches!(self.witness, Witness::Backend) && !trusts_backend(&self.cluster) {
-            notes.push("The replay starts from the backend, whose members can be stale before etcd 3.6.".into());
+            notes.push(
+                "The log was replayed on the backend's member list, which can be out of date before etcd 3.6.".into(),
+            );
         }
         let (Some(replayed), Witness::Snap { name, .. }) = (replayed, &self.witness) else {
             return (replayed.is_none() || self.overrides).then(|| self.cluster.clone());
@@ -38,7 +40,7 @@ impl Checkpoint {
         };
         let members_differ = shape(&self.cluster) != shape(replayed);
         if members_differ {
-            notes.push(format!("The members in {name:?} differ from those that the log leads to."));
+            notes.push(format!("The members in {name:?} differ from those that replaying the log gives."));
         }
         let differs =
             members_differ || self.cluster.removed != replayed.removed || self.cluster.version != replayed.version;

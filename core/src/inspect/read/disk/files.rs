@@ -168,7 +168,10 @@ impl<'f> Source<'f> {
             return Err(damaged("source", name, format!("it is not {expected} of etcd")));
         }
         if let [first, second, ..] = source.all(Kind::Backend).as_slice() {
-            let why = format!("it holds several backends, such as {:?} and {:?}; name one", first.name, second.name);
+            let why = format!(
+                "it holds several backends, such as {:?} and {:?}; give just one of them",
+                first.name, second.name
+            );
             return Err(damaged("source", name, why));
         }
         Ok(source)

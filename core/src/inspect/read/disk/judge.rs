@@ -120,13 +120,15 @@ fn remarks(log: &Log, has_cluster: bool, doubts: &BTreeMap<MemberId, Doubt>) -> 
         .gaps
         .iter()
         .map(|gap| format!("The history is partial: the log does not hold entries {} to {}.", gap.start(), gap.end()));
-    let no_base = (!has_cluster).then(|| "No snapshot stands in for them, so the members are unknown.".into());
-    let torn = log
-        .torn_tail
-        .iter()
-        .map(|tail| format!("{:?} breaks off at byte {}, after a crash or in a cut copy.", tail.file, tail.offset));
+    let no_base = (!has_cluster).then(|| "No snapshot covers those entries, so the members are unknown.".into());
+    let torn = log.torn_tail.iter().map(|tail| {
+        format!(
+            "{:?} ends in the middle of a record at byte {}, as it does after a crash or in an incomplete copy.",
+            tail.file, tail.offset
+        )
+    });
     let doubts = doubts.iter().map(|(id, doubt)| match doubt {
-        Doubt::PatchLevel => format!("The role recorded for {id} depends on etcd's patch level, which is unknown."),
+        Doubt::PatchLevel => format!("The role recorded for {id} depends on etcd's patch release, which is unknown."),
         Doubt::LearnerLimit => format!("Whether {id} was added depends on --max-learners, which is unknown."),
     });
     gaps.chain(no_base).chain(torn).chain(doubts)

@@ -49,7 +49,7 @@ impl Log {
     pub(super) fn identify(&mut self, member: MemberId, cluster: ClusterId) -> Result<(), String> {
         match self.identity.replace((member, cluster)) {
             Some(before) if before != (member, cluster) => Err(format!(
-                "it names member {member} of cluster {cluster}, and the log is of member {} of cluster {}",
+                "it names member {member} of cluster {cluster}, but the rest of the log belongs to member {} of cluster {}",
                 before.0, before.1
             )),
             _ => Ok(()),
@@ -90,7 +90,7 @@ impl Log {
         }
         if index > self.last_index {
             if !self.terms.is_empty() {
-                return Err(format!("index {index} is committed, and the log ends at {}", self.last_index));
+                return Err(format!("index {index} is committed, but the log ends at {}", self.last_index));
             }
             self.skip_to(index);
         }

@@ -178,8 +178,8 @@ impl<'f> Stores<'f> {
             log.commit_index = log.commit_index.max(backend.index);
         } else {
             self.notes.push(format!(
-                "The backend has applied entry {}, which the log does not hold: the log is cut short or another \
-                 member's, or was copied while etcd ran.",
+                "The backend has applied entry {}, which the log does not hold. The log is cut short, belongs to \
+                 another member, or was copied while etcd ran.",
                 backend.index
             ));
         }
@@ -227,7 +227,9 @@ impl<'f> Stores<'f> {
             is_comparable = history.base_index.is_some_and(is_own_base);
             if log.gaps.last().is_some_and(|gap| *gap.end() > backend.index) {
                 let index = backend.index;
-                self.notes.push(format!("The backend stops at entry {index}, and the log does not go on from there."));
+                self.notes.push(format!(
+                    "The backend stops at entry {index}, and the log does not have the entries that follow it."
+                ));
                 *stored = None;
             } else if trusts_backend(&backend.cluster) {
                 let base = Checkpoint { witness: Witness::Host, overrides: true, ..backend.checkpoint() };

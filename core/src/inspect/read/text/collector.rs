@@ -49,8 +49,9 @@ impl Collector {
     }
 
     pub(super) fn check_size(&self) -> Result<(), Damage> {
-        let Evidence { lists, endpoints, named_lists, notes, .. } = &self.evidence;
-        let records = lists.len() + endpoints.len() + named_lists.len() + notes.len() + self.rounds.len();
+        let Evidence { lists, endpoints, named_lists, notes, messages, .. } = &self.evidence;
+        let records =
+            lists.len() + endpoints.len() + named_lists.len() + notes.len() + messages.len() + self.rounds.len();
         RECORDS.check(records).map_err(|error| error.to_string())
     }
 
@@ -59,6 +60,10 @@ impl Collector {
         let Evidence { lists, endpoints, named_lists, mismatches, messages, .. } = &self.evidence;
         let records = lists.len() + endpoints.len() + named_lists.len() + mismatches.len() + messages.len();
         self.rounds.len() + records > 0 || self.alarms.is_any_raised()
+    }
+
+    pub(super) fn shows_trouble(&self) -> bool {
+        self.log.has_trouble() || !self.evidence.messages.is_empty()
     }
 
     /// Puts the lists and reports that stand into the evidence, where no later round outdates them.
@@ -122,7 +127,7 @@ impl Collector {
             report.answered = None;
         }
         if report.hash.is_some() && report.revision.is_none() {
-            self.note("These hashes do not say which revision they cover. Give `endpoint hashkv -w json`.".into());
+            self.note("These hashes do not say which revision they cover. Add the output of `etcdctl endpoint hashkv --cluster -w json`.".into());
         }
         self.rounds.report(EndpointReport { source: self.source.clone(), ..report });
     }
@@ -164,7 +169,10 @@ impl Collector {
                 "check that the endpoint is a client URL with the right scheme, and give a client certificate if etcd \
                 requires one"
             }
-            _ => "give the log or the data directory of a member",
+            _ => {
+                "either etcd does not run at that endpoint, or it is waiting for a quorum, so start every member and \
+                open the ports 2379 and 2380 between them; to learn more, give the log or the data directory of a member"
+            }
         };
         Some(format!("it holds no answer, only the failure {}; {advice}", cell::quote(failure)))
     }

@@ -73,8 +73,8 @@ impl Record<'_> {
         let mut values = self.all(key);
         match (values.next(), values.next()) {
             (Some(value), None) => Ok(value),
-            (None, _) => Err(format!("the output that ends here is not whole: a field {key:?} is missing")),
-            _ => Err(format!("the output that ends here is not whole: a field {key:?} is repeated")),
+            (None, _) => Err(format!("the output that ends here is not whole: the field {key:?} is missing")),
+            _ => Err(format!("the output that ends here is damaged: the field {key:?} is repeated")),
         }
     }
 

@@ -87,7 +87,7 @@ fn read_context(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Da
     } else if talos::is_stray_row(line) {
         return Err(talos::CUT.into());
     } else if row::is_fragment(line) || v2::is_piece(line) {
-        return Err("this is a piece of etcdctl's output; it was cut, wrapped or rewritten".into());
+        return Err("a piece of etcdctl's output was cut, wrapped or rewritten; give that output unchanged".into());
     }
     Ok(true)
 }

@@ -39,8 +39,21 @@ fn unquoted(line: &str) -> &str {
 
 /// Whether the line is what somebody typed, which may quote anything.
 pub(super) fn is_command(line: &str) -> bool {
-    let is_program = |word: &str| ["etcdctl", "curl", "wget", "jq", "grep"].iter().any(|name| word.ends_with(name));
     line.split_whitespace().any(is_program)
+}
+
+/// Whether it is a command, and not a sentence that tells of one and may go on to quote its error.
+pub(super) fn is_typed(line: &str) -> bool {
+    let words = || line.split_whitespace();
+    let leads_to_program = |word: &str| {
+        word.ends_with(['$', '#', '%', '>', '|']) || word.contains('=') || ["--", "sudo", "exec", "+"].contains(&word)
+    };
+    let is_search = words().any(|word| word.ends_with("grep"));
+    is_search || words().position(is_program).is_some_and(|at| at == 0 || words().take(at).any(leads_to_program))
+}
+
+fn is_program(word: &str) -> bool {
+    ["etcdctl", "curl", "wget", "jq", "grep"].iter().any(|name| word.ends_with(name))
 }
 
 /// Whether the line stands for lines that were left out.

@@ -22,7 +22,7 @@ const WHAT_TO_RUN: &str = "give the output of `etcdctl member list -w json` and 
 const BETTER_COMMANDS: [(&[&str], &str); 6] = [
     (
         &["talosctl", "Talos"],
-        "give `talosctl etcd members` and `talosctl etcd status` with their headings, or `talosctl logs etcd`",
+        "give the output of `talosctl etcd members` and `talosctl etcd status` with their headings, or of `talosctl logs etcd`",
     ),
     (&["k0s"], "give the output of `k0s etcd member-list`, or of `journalctl -u k0scontroller`"),
     (
@@ -137,17 +137,25 @@ impl Reading {
     fn finish(mut self) -> Result<Evidence, Fault> {
         self.feed(&[], true)?;
         if self.decoder.is_cut() {
-            return Err(Fault(None, "it is binary, or UTF-16 that ends in half a character".into()));
+            return Err(Fault(None, "it is binary, or it is UTF-16 and ends in half a character".into()));
         }
         self.window.read(0)?;
-        let Window { mut collector, better_command, numbers, .. } = self.window;
+        let Window { mut collector, better_command, numbers, damage, .. } = self.window;
+        if let Some((line, damage)) = damage {
+            // The damaged output may be the rest of a list.
+            collector.end_rounds();
+            collector.evidence.lists.clear();
+            collector.note(format!(
+                "No member list in this text is used, because an output is damaged. On line {line}, {damage}."
+            ));
+        }
         let log = std::mem::take(&mut collector.log);
         let (is_log, has_fatal) = (log.is_servers, log.has_fatal());
         if let Some((line, damage)) = log.conclude(&mut collector) {
             if !collector.has_answers() {
                 return Err(Fault(Some(line), damage));
             }
-            collector.note(format!("Line {line} was not read, since {damage}."));
+            collector.note(format!("Line {line} was not read: {damage}."));
         }
         if !collector.has_answers() && !has_fatal {
             let what_to_run = better_command.unwrap_or(WHAT_TO_RUN);
@@ -158,7 +166,7 @@ impl Reading {
                 None => Some(format!("no member list, status or known log line is recognised in it; {what_to_run}")),
             };
             reason.map_or(Ok(()), |reason| Err(Fault(None, reason)))?;
-            collector.note("The log holds no known message of trouble with membership.".into());
+            collector.note("The log has no message that is known to mean trouble with membership.".into());
         }
         Ok(collector.finish())
     }
@@ -175,6 +183,8 @@ struct Window {
     taken: usize,
     is_in_log: bool,
     better_command: Option<&'static str>,
+    /// The first damaged output. It fails the text, unless other lines show trouble.
+    damage: Option<(u64, Damage)>,
 }
 
 impl Window {
@@ -208,11 +218,24 @@ impl Window {
         let mut paste = Paste::new(&self.text, &self.numbers);
         paste.skip(self.taken);
         while paste.rest().len() > left {
-            read_next(&mut paste, &mut self.collector).map_err(|damage| Fault(Some(paste.line_number()), damage))?;
+            let before = paste.rest().len();
+            if let Err(damage) = read_next(&mut paste, &mut self.collector) {
+                self.damage.get_or_insert((paste.line_number(), damage));
+                if self.collector.check_size().is_err() {
+                    break;
+                }
+                if paste.rest().len() == before {
+                    paste.take();
+                }
+            }
+        }
+        let is_useful = self.collector.shows_trouble() && self.collector.check_size().is_ok();
+        if let Some((line, damage)) = self.damage.take_if(|_| !is_useful) {
+            return Err(Fault(Some(line), damage));
         }
         if left > 0 {
             if paste.rest().is_empty() {
-                return Err(Fault(Some(paste.line_number()), format!("more than {OUTPUT_BYTES} bytes in one output")));
+                return Err(Fault(Some(paste.line_number()), format!("one output has more than {OUTPUT_BYTES} bytes")));
             }
             let (bytes, lines) = paste.before_previous();
             self.taken = self.text.len() - paste.rest().len() - bytes;

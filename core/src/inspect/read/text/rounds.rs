@@ -156,14 +156,15 @@ impl Rounds {
         }
         let lists = std::mem::take(&mut self.lists).into_iter().map(|seen| seen.list).collect();
         let changed = if self.has_dropped_list { " The member list was different earlier." } else { "" };
-        let note = (is_loop || self.has_dropped_list)
-            .then(|| format!("The text asks the same again and again, and only its last round counts.{changed}"));
+        let note = (is_loop || self.has_dropped_list).then(|| {
+            format!("The text has several rounds of the same commands, and only the last round counts.{changed}")
+        });
         if !is_loop {
             let (left, standing): (Vec<_>, Vec<_>) =
                 std::mem::take(&mut self.all).into_iter().partition(|report| self.is_left_behind(report));
             let places = list(left.iter().map(|report| printable(report.place())));
             let left = (!left.is_empty()).then(|| {
-                format!("The text asks twice and has no second answer from {places}, so the first does not count.")
+                format!("The text has two rounds of the same command. The second has no answer from {places}, so the earlier answer does not count.")
             });
             return (lists, standing, left.into_iter().chain(note).reduce(|a, b| format!("{a} {b}")));
         }

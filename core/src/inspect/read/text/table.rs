@@ -3,7 +3,7 @@
 use super::paste::Paste;
 use super::row::Row;
 use super::{Collector, Damage, cell};
-use crate::inspect::read::evidence::MemberList;
+use crate::inspect::read::evidence::{ListedMember, LoggedMessage, MemberList};
 
 const BARS: [char; 2] = ['|', '│'];
 const COPY_ALL: &str = "copy it down to that line, which shows that no row is missing";
@@ -25,29 +25,60 @@ pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool,
     }
 
     let mut members = Vec::new();
-    while let Some(cells) = take_row(paste, columns.len())? {
+    while paste.peek().is_some_and(|line| line.starts_with(BARS)) {
+        let cells = take_row(paste, columns.len())?;
         let row = Row { columns: &columns, cells: &cells };
         match kind {
-            ("id", _) => members.push(row.member()?),
+            ("id", _) => members.push((paste.line_number(), cells.join(", "), row.member()?)),
             (_, "id") => collector.report(row.status()?),
             (_, "hash") => collector.report(cell::hash(&cells[0], &cells[1], cells.get(2).map(String::as_str))?),
             _ => collector.report(row.health()?),
         }
         collector.check_size()?;
     }
+    // The bottom of the frame is the only proof that no row is missing.
+    let is_whole = paste.peek().is_some_and(is_rule) && paste.take().is_some();
     collector.rounds.end_output();
-    if kind.0 == "id" {
-        collector.list(MemberList { members, ..Default::default() })?;
+    match (kind.0, is_whole) {
+        ("id", true) => {
+            collector
+                .list(MemberList { members: members.into_iter().map(|row| row.2).collect(), ..Default::default() })?;
+        }
+        ("id", false) => {
+            let source = &collector.source;
+            collector.evidence.messages.extend(members.into_iter().filter_map(|row| remarkable(source, row)));
+            return Err(format!("the table is cut off: its bottom line is missing; {COPY_ALL}"));
+        }
+        // A member without a row is one of unknown health.
+        (_, false) => {
+            collector.note(format!("The table on line {} has no bottom line, so it may lack rows.", collector.line))
+        }
+        (_, true) => {}
     }
     Ok(true)
 }
 
-/// `None` at the bottom of the frame, which is the only proof that no row is missing.
-fn take_row(paste: &mut Paste, width: usize) -> Result<Option<Vec<String>>, Damage> {
-    let line = paste.take().ok_or_else(|| format!("the table is cut off: its bottom line is missing; {COPY_ALL}"))?;
-    if is_rule(line) {
-        return Ok(None);
-    }
+/// What a member's row shows even if other rows are missing.
+fn remarkable(source: &str, (line, text, member): (u64, String, ListedMember)) -> Option<LoggedMessage> {
+    let kind = match member.name.is_empty() {
+        true => "listed-unstarted",
+        false => Some("listed-learner").filter(|_| member.is_learner == Some(true))?,
+    };
+    let (peer_id, peer_name) = (Some(member.id), Some(member.name).filter(|name| !name.is_empty()));
+    Some(LoggedMessage {
+        source: source.into(),
+        kind: kind.into(),
+        text,
+        line,
+        count: 1,
+        peer_id,
+        peer_name,
+        ..Default::default()
+    })
+}
+
+fn take_row(paste: &mut Paste, width: usize) -> Result<Vec<String>, Damage> {
+    let line = paste.take().unwrap_or_default();
     let mut cells: Vec<String> = cells_of(line, width)?.into_iter().map(String::from).collect();
     // etcdctl breaks a long cell at spaces, and goes on in a row whose first cell is empty.
     while paste.peek().is_some_and(|next| next.starts_with(BARS) && split(next).next() == Some("")) {
@@ -57,13 +88,10 @@ fn take_row(paste: &mut Paste, width: usize) -> Result<Option<Vec<String>>, Dama
             cell.push_str(more);
         }
     }
-    Ok(Some(cells))
+    Ok(cells)
 }
 
 fn cells_of(line: &str, width: usize) -> Result<Vec<&str>, Damage> {
-    if !line.starts_with(BARS) {
-        return Err(format!("the table is cut off: this is neither a row nor its bottom line; {COPY_ALL}"));
-    }
     let cells: Vec<&str> = split(line).collect();
     if !line.ends_with(BARS) || cells.len() != width {
         return Err(format!("the row is wrapped or cut off: it does not have the {width} cells of the heading"));

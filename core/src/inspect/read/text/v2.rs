@@ -42,7 +42,7 @@ fn read_members(paste: &mut Paste, collector: &mut Collector) -> Result<(), Dama
     // The v2 API lists a learner like any other member. An etcdctl that names no leader is years older than learners.
     let is_old = !names_leader && rows.iter().any(is_cut);
     if is_old {
-        collector.note("This list has no isLeader, so its etcdctl predates learners, and all count as voters.".into());
+        collector.note("This list has no isLeader, so it is from an etcd that had no learners yet. Every member counts as a voter.".into());
     }
     let with_role =
         |(member, leads)| ListedMember { is_learner: (is_old || leads == Some(true)).then_some(false), ..member };

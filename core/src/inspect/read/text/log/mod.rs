@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use self::entry::Entry;
 use self::row::{Role, Until};
 use self::table::ROWS;
-use super::paste::{Paste, is_command};
+use super::paste::{Paste, is_typed};
 use super::{Collector, Damage, cell};
 use crate::inspect::read::address::is_same_socket;
 use crate::inspect::read::evidence::{ClusterMismatch, LoggedMessage};
@@ -23,6 +23,7 @@ use crate::{ClusterId, MemberId};
 /// Beyond this many pairs of a kind and a peer, lines are counted without their peer.
 const MOST_KEPT: usize = 1024;
 const MOST_FATAL_KEPT: usize = 32;
+const OWN_ID: [&str; 2] = ["local-member-id", "starting member "];
 const KEPT_BYTES: usize = 8 << 10;
 /// A message that repeats while its cause lasts is over if the log goes on for this long without it.
 const SILENT_SECONDS: u64 = 3600;
@@ -59,8 +60,9 @@ pub(super) struct Log {
     ends: BTreeMap<(Until, Option<MemberId>), u64>,
     /// By their words without digits.
     fatal: BTreeMap<String, Last>,
-    /// The number and the text of an unknown fatal line of JSON that is not whole, as when a terminal has wrapped it.
-    wrapped: Option<(u64, Vec<u8>)>,
+    /// The line before, if it has no known message and a terminal may have wrapped it. Otherwise this is empty.
+    wrapped: Last,
+    identity: Last,
     dump: Last,
     start: Last,
     /// The number of the first line that starts a member, and that member's name.
@@ -75,7 +77,7 @@ pub(super) struct Log {
 /// Takes a line that has a known message without the shape of a log line, such as an error of etcdctl's.
 pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Damage> {
     let is_json = |line: &str| line.starts_with('{') || line.starts_with("[{");
-    let Some(line) = paste.peek().filter(|line| !is_json(line) && !is_command(line)) else { return Ok(false) };
+    let Some(line) = paste.peek().filter(|line| !is_json(line) && !is_typed(line)) else { return Ok(false) };
     let entry = Entry::new(line.as_bytes());
     let Some(row) = entry.row().filter(|&row| !matches!(ROWS[row].role, Role::Output)) else { return Ok(false) };
     collector.log.keep(collector.line, entry, row);
@@ -88,30 +90,47 @@ impl Log {
     /// Reads a line if it has the shape of a log line, and says whether it did.
     pub(super) fn take(&mut self, number: u64, line: &[u8]) -> bool {
         let entry = Entry::new(line);
-        if let Some((first, start)) = self.wrapped.take().filter(|_| !entry.is_json()) {
-            self.unwrap_line(first, [&start, line].concat());
+        let is_logged = entry.is_logged();
+        if !self.wrapped.line.is_empty() && !entry.is_json() && (!is_logged || self.wrapped.entry().is_open()) {
+            self.unwrap_line(entry);
+        } else {
+            self.wrapped.line.clear();
         }
-        if !entry.is_logged() || entry.is_etcdctl_warning() {
+        if !is_logged || entry.is_etcdctl_warning() {
             return false;
         }
-        match entry.row() {
+        let row = entry.row();
+        match row {
             Some(row) if matches!(ROWS[row].role, Role::Output) => return false,
             Some(row) => self.keep(number, entry, row),
             None => {}
+        }
+        let is_unknown = row.is_none_or(|row| matches!(ROWS[row].role, Role::Fatal));
+        if is_unknown && self.wrapped.line.is_empty() && (!entry.is_json() || entry.is_open()) {
+            self.wrapped.set(number, line, KEPT_BYTES);
         }
         self.is_servers = self.is_servers || entry.is_servers();
         self.latest.set(number, line, 256);
         true
     }
 
-    /// Reads a fatal line again, now that more of it has come.
-    fn unwrap_line(&mut self, number: u64, line: Vec<u8>) {
-        let entry = Entry::new(&line);
-        if let Some(row) = entry.row().filter(|&row| ROWS[row].trouble().is_some()) {
-            self.fatal.retain(|_, last| last.number != number);
-            self.keep(number, entry, row);
-        } else if entry.is_open() && line.len() < KEPT_BYTES {
-            self.wrapped = Some((number, line));
+    /// Reads the line before again, with this one as its rest. The break may have taken the place of a space.
+    fn unwrap_line(&mut self, rest: Entry) {
+        let (number, start) = (self.wrapped.number, std::mem::take(&mut self.wrapped.line));
+        let trouble_in = |entry: Entry| entry.row().filter(|&row| ROWS[row].trouble().is_some());
+        let lines = [&b""[..], b" "].map(|gap| [&start, gap, rest.line].concat());
+        match lines.iter().find_map(|line| Some((line, trouble_in(Entry::new(line))?))) {
+            Some((line, row)) => {
+                self.fatal.retain(|_, last| last.number != number);
+                // A message that lies wholly in the rest is read from there.
+                if trouble_in(rest) != Some(row) || Entry::new(&start).is_open() {
+                    self.keep(number, Entry::new(line), row);
+                }
+            }
+            None if Entry::new(&lines[0]).is_open() && lines[0].len() < KEPT_BYTES => {
+                self.wrapped.line.clone_from(&lines[0]);
+            }
+            None => {}
         }
     }
 
@@ -124,6 +143,10 @@ impl Log {
     /// Whether the text is known to be a log.
     pub(super) fn has_begun(&self) -> bool {
         self.latest.count > 0 || !self.kept.is_empty()
+    }
+
+    pub(super) fn has_trouble(&self) -> bool {
+        !self.kept.is_empty()
     }
 
     pub(super) fn has_fatal(&self) -> bool {
@@ -140,6 +163,12 @@ impl Log {
                 {
                     self.dump.set(number, entry.line, usize::MAX);
                 }
+            }
+            Role::Identity => {
+                // Two IDs without a start between them are two members'.
+                let id = |entry: Entry| entry.id_after(&OWN_ID);
+                self.is_mixed |= self.identity.number > self.start.number && id(self.identity.entry()) != id(entry);
+                self.identity.set(number, entry.line, KEPT_BYTES);
             }
             Role::CutDump => self.dump.set(number, entry.line, usize::MAX),
             &Role::Ends(until) => {
@@ -160,7 +189,6 @@ impl Log {
                 self.start.set(number, entry.line, usize::MAX);
             }
             Role::Fatal => {
-                self.wrapped = entry.is_open().then(|| (number, entry.line.into()));
                 let words = entry.words().trim_start_matches("panic: ").replace(|c: char| c.is_ascii_digit(), "");
                 let has_room = self.fatal.len() < MOST_FATAL_KEPT || self.fatal.contains_key(&words);
                 let words = if has_room { words } else { String::new() };
@@ -178,11 +206,17 @@ impl Log {
         let is_own = self.first_start.as_ref().is_some_and(|&(start, _)| start < last.number);
         match until {
             Until::Serving => is_ended(None) && is_own && !self.is_mixed,
-            Until::Elected => is_ended(None),
             Until::PeerSettled => (peer.is_some() && is_ended(peer)) || (has_stopped && !self.is_mixed),
-            Until::Changed => is_ended(None) || (has_stopped && !self.is_mixed),
+            Until::Elected | Until::Changed => is_ended(None) || (has_stopped && !self.is_mixed),
             Until::Silence => has_stopped && !self.is_mixed,
         }
+    }
+
+    /// The member that wrote a line. It may have started under another ID since any earlier start.
+    fn writer(&self, last: &Last) -> Option<MemberId> {
+        let is_same_run = !self.is_mixed && (self.start.number..last.number).contains(&self.identity.number);
+        let announced = || self.identity.entry().id_after(&OWN_ID).filter(|_| is_same_run);
+        last.entry().id_after(&["local-member-id"]).or_else(announced).map(MemberId)
     }
 
     /// Adds what the log comes to. It gives the line and the damage of a member list that is not whole.
@@ -192,7 +226,8 @@ impl Log {
         for (&(row, peer), last) in kept {
             let Some(trouble) = ROWS[row].trouble() else { continue };
             let is_past = self.is_past(last, trouble.until, peer);
-            let message = message(&collector.source, ROWS[row].kind, last, peer, is_past);
+            let about = if trouble.stops_member() { self.writer(last) } else { peer };
+            let message = message(&collector.source, ROWS[row].kind, last, about, is_past);
             match mismatch(&collector.source, last.entry())
                 .filter(|_| message.kind == "cluster-id-mismatch" && !is_past)
             {
@@ -206,7 +241,8 @@ impl Log {
         sort_by_key(&mut fatal, |last| last.number);
         for last in fatal {
             let (number, words) = (last.number, last.entry().words());
-            collector.note(format!("Line {number} is fatal, and is not a known message about membership: {words:?}."));
+            collector
+                .note(format!("Line {number} is fatal, but it is not a known message about membership: {words:?}."));
         }
 
         let start = String::from_utf8_lossy(&self.start.line);

@@ -24,6 +24,8 @@ pub(super) enum Role {
     Ends(Until),
     /// The start of a process, with its name.
     Start,
+    /// The ID under which the process runs.
+    Identity,
     /// The running cluster as a joiner saw it, without the reason for the failure.
     CutDump,
     /// A piece of some command's output, behind a time.
@@ -48,7 +50,7 @@ pub(crate) struct Trouble {
 pub(super) enum Until {
     /// The same member gets an entry of its own committed, which ends its start.
     Serving,
-    /// A leader is elected.
+    /// A leader is elected, or the line stops repeating.
     Elected,
     /// The same peer connects or is removed, or the line stops repeating.
     PeerSettled,
@@ -56,6 +58,24 @@ pub(super) enum Until {
     Changed,
     /// The line stops repeating.
     Silence,
+}
+
+impl Trouble {
+    /// Whether it keeps a member from running, even one that has been a working part of the cluster.
+    pub(crate) fn stops_member(&self) -> bool {
+        const CODES: [&str; 9] = [
+            "member-removed",
+            "data-lost",
+            "data-damaged",
+            "downgrade-refused",
+            "incompatible-version",
+            "v2-content-refused",
+            "learner-limit",
+            "invalid-setting",
+            "address-in-use",
+        ];
+        CODES.contains(&self.proves)
+    }
 }
 
 impl Row {

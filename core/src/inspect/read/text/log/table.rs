@@ -1,4 +1,4 @@
-//! The messages about membership that etcd 3.4 to 3.7, its Raft, etcdctl, k3s, RKE2 and kubeadm write.
+//! The messages about membership that etcd 3.4 to 3.7, its Raft, etcdctl, and the tools that run etcd write.
 //!
 //! A line belongs to the first row that fits it. Where a row has several spellings, they are those of etcd's two log
 //! formats and of different releases.
@@ -42,6 +42,9 @@ const CORRECT_FLAGS: &str = "Add this member with `etcdctl member add` if the cl
     the flags.";
 const FIND_THE_DOWN: &str = "Find the member that is down with `etcdctl endpoint status --cluster`. Start it or, if it \
     is gone for good, remove it with `etcdctl member remove`. Then try again.";
+const START_OR_REMOVE: &str = "Start it with --initial-cluster-state=existing. If it is not wanted and the others have a quorum, remove it by its ID.";
+const FIND_A_QUORUM: &str = "Start the other voters, and check the network and the certificates between the peer URLs. \
+    If most voters are gone for good, give a data directory to `roster recover`.";
 
 rows! {
     // Ansible's result may hold any of the lines below.
@@ -62,10 +65,10 @@ rows! {
         "This server's etcd member was removed from the cluster, which also happens when its Node is deleted.",
         "Restart k3s or RKE2 with --server pointing at a working server. It sets the old data aside and joins again.",
     }
-    "log-lost" ["Was the raft log corrupted, truncated, or lost?"] => {
+    "log-lost" ["Was the raft log corrupted, truncated, or lost?", ") is out of range [lastIndex("] => {
         proves "data-lost" until Serving,
-        "This member has less of the Raft log than it once told the leader that it had. Its data directory was \
-        emptied, replaced by an older copy or cut short, and it cannot go on under the same ID.",
+        "This member has less of the Raft log than the leader knows it to have stored. Its data directory was \
+        emptied, cut short or replaced by an older copy, so it cannot go on under the same ID.",
         REPLACE,
     }
     "already-bootstrapped" ["has already been bootstrapped"] => {
@@ -153,14 +156,14 @@ rows! {
         "detected member only in v3store but missing in v2store",
     ] => {
         proves "data-damaged" until Serving,
-        "The members that this member has stored do not fit its Raft log. `roster status --from` with its data \
+        "The member list on this member's disk does not fit its Raft log. `roster status --from` with its data \
         directory shows how they differ.",
         REPLACE,
     }
     "data-differs-at-start" ["found data inconsistency with peers"] => {
         proves "data-damaged" until Serving,
         "At its start this member found that its keys differ from a peer's at the same revision. Compare `etcdctl \
-        endpoint hashkv --cluster` to make sure that it is the odd one.",
+        endpoint hashkv --cluster` to make sure that it is the one that differs from the majority.",
         REPLACE,
     }
     "hash-mismatch" [
@@ -173,8 +176,8 @@ rows! {
     ] => {
         proves "data-may-differ" until Silence,
         "etcd's corruption check found that members hold different keys.",
-        "Give `etcdctl endpoint hashkv --cluster -w json`, to find the odd member. Replace that one, and then run \
-        `etcdctl alarm disarm`.",
+        "Add the output of `etcdctl endpoint hashkv --cluster -w json`, to find the member that differs. Replace that \
+        member, and then run `etcdctl alarm disarm`.",
     }
     "cluster-id-mismatch" ["cluster ID mismatch"] => {
         proves "cluster-id-mismatch" until Silence,
@@ -204,7 +207,7 @@ rows! {
     "name-not-listed" ["couldn't find local name"] => {
         proves "name-not-listed" until Serving,
         "This member's --name is not among the names in its --initial-cluster.",
-        "Spell the name the same way in both, and list the member's own peer URL under it.",
+        "Spell the name the same way in both flags, and list the member's own peer URL under it.",
     }
     "advertised-urls-differ" [
         "but missing from --initial-",
@@ -229,7 +232,7 @@ rows! {
     "discovery-used" ["discovery token was already used", "discovery: cluster is full"] => {
         proves "join-refused" until Serving,
         "The discovery token has already been used for a whole cluster.",
-        "To join that cluster, use `etcdctl member add` and --initial-cluster. To found another, make a new token.",
+        "To join that cluster, use `etcdctl member add` and --initial-cluster. To create a new cluster, make a new token.",
     }
     "address-in-use" ["bind: address already in use"] with [":2379", ":2380", "listener failed", "discovery failed", "etcdmain"] => {
         proves "address-in-use" until Serving,
@@ -254,8 +257,8 @@ rows! {
     }
     "learners-at-start" ["too many learner members in cluster"] with ["discovery failed", "bootstrap failed", "failed to start etcd"] => {
         proves "learner-limit" until Serving,
-        "This member does not start, since it counts more learners than its --max-learners allows. Just after an \
-        upgrade to 3.6, those are voters whose promotion 3.5.1 to 3.5.19 did not write to the backend.",
+        "This member does not start, because it counts more learners than its --max-learners allows. Just after an \
+        upgrade to 3.6 they may really be voters, because 3.5.1 to 3.5.19 did not record a promotion in the backend.",
         "After an upgrade, start it on the latest 3.5 again, bring every member to that release, and give each data \
         directory to `roster plan version 3.6`. Otherwise set --max-learners as the other members do.",
     }
@@ -315,19 +318,19 @@ rows! {
     }
     "v2-content" ["detected disallowed custom content in v2store", "illegal v2store content"] => {
         proves "v2-content-refused" until Serving,
-        "This member's v2 store holds keys, users or roles, on which etcd stops from 3.6 on.",
+        "This member's v2 store holds keys, users or roles. etcd 3.6 and later refuse to start on those.",
         "Start it on 3.5 again with --enable-v2. Delete the v2 content with `ETCDCTL_API=2 etcdctl`, wait for a new \
         Raft snapshot on every member, and confirm with `etcdutl check v2store` before you upgrade.",
     }
     "v2-request" ["detected disallowed v2 WAL"] => {
         proves "v2-content-refused" until Serving,
-        "This member's write-ahead log holds a v2 request, on which etcd stops from 3.6 on.",
+        "This member's write-ahead log holds a v2 request. etcd 3.6 and later refuse to start on that.",
         "Start it on 3.5 again without --enable-v2, and upgrade once it has taken a new Raft snapshot. A low \
-        --snapshot-count brings that about.",
+        --snapshot-count makes it take one sooner.",
     }
     "v2-content-warned" ["detected custom v2store content"] => {
         proves "v2-content" until Silence,
-        "This member's v2 store holds keys, users or roles, on which etcd stops from 3.6 on.",
+        "This member's v2 store holds keys, users or roles. etcd 3.6 and later refuse to start on those.",
         "Delete the v2 content before you upgrade, and confirm with `etcdutl check v2store`.",
     }
     "downgrade-target" ["etcdserver: invalid downgrade target version", "etcdserver: wrong downgrade target version"] => {
@@ -338,7 +341,7 @@ rows! {
     "downgrade-running" ["etcdserver: cluster has a downgrade job in progress"] => {
         proves "request-refused" until Changed,
         "etcd refused a downgrade, since one is already enabled.",
-        "Finish that one by restarting each member on its target, or run `etcdctl downgrade cancel`.",
+        "Finish that downgrade by restarting each member on the target release, or run `etcdctl downgrade cancel`.",
     }
     "no-downgrade" ["etcdserver: no inflight downgrade job"] => {
         proves "request-refused" until Changed,
@@ -374,14 +377,14 @@ rows! {
     }
     "key-usage" TLS with ["incompatible key usage"] => {
         proves "peer-tls-failed" until PeerSettled,
-        "The certificate of {peer} is not meant for both ends of a connection.",
+        "The certificate of {peer} is not valid for both serving and dialling, and a peer does both.",
         "Issue it again with the extended key usages serverAuth and clientAuth.",
     }
     "scheme-differs" TLS with ["does not look like a TLS handshake", "gave HTTP response to HTTPS client", "malformed HTTP response"] => {
         proves "peer-tls-failed" until PeerSettled,
         "One side of a connection between this member and {peer} speaks TLS, and the other does not.",
-        "Make the scheme of each peer URL in `etcdctl member list` the one that its member listens with. The flags do \
-        not change a stored peer URL; `etcdctl member update` does.",
+        "Check that each peer URL in `etcdctl member list` has the scheme, http or https, that its member listens with. \
+        Correct a listed URL with `etcdctl member update`, because changing the flags does not change it.",
     }
     "own-certificate-refused" TLS with ["remote error: tls:"] => {
         proves "peer-tls-failed" until PeerSettled,
@@ -409,7 +412,7 @@ rows! {
     }
     "clock-drift" ["prober found high clock drift", "the clock difference against peer"] => {
         proves "clock-drift" until Silence,
-        "The clocks of this member and {peer} are more than a second apart, or the answers of that peer are that slow.",
+        "The clocks of this member and {peer} are more than a second apart, or that peer takes more than a second to answer.",
         "Synchronise both clocks with NTP. Raft does not depend on them, but the checks of certificates do.",
     }
     "removed-peer" [
@@ -426,7 +429,7 @@ rows! {
     "unknown-peer" ["failed to find remote peer in cluster", "rafthttp: failed to find member"] => {
         proves "stray-peer" until PeerSettled,
         "This member does not know {peer}, which connects to it as a member of the same cluster.",
-        "A member that is catching up learns of it soon. If it goes on, compare the member lists of both, and replace \
+        "That is normal while this member catches up. If it goes on, compare the member lists of both, and replace \
         the member whose list differs from the leader's.",
     }
     "wrong-addressee" [
@@ -436,7 +439,7 @@ rows! {
     ] => {
         proves "stray-peer" until Silence,
         "Messages for another member arrive at this one, so the cluster lists another ID at this member's address.",
-        "Find that ID in `etcdctl member list`. Remove it if it is a former member, or else correct its peer URL.",
+        "Find the other ID at this address in `etcdctl member list`. Remove it if it is a former member, or else correct its peer URL.",
     }
     "no-quorum-at-start" ["failed to publish local member to cluster through raft", "publish error: "]
         with ["request timed out", "deadline exceeded"] => {
@@ -448,8 +451,13 @@ rows! {
     "campaigning" ["is starting a new election at term"] => {
         proves "quorum-unreached" until Elected,
         "This member called an election, and the log shows no leader afterwards.",
-        "Start the other voters, and check the network and the certificates between the peer URLs. If most voters are \
-        gone for good, `roster recover` plans the way back from a data directory.",
+        FIND_A_QUORUM,
+    }
+    "no-leader" [" no leader at term ", "etcdserver: no leader", ":2379 has no leader", ":4001 has no leader"] => {
+        proves "quorum-unreached" until Elected,
+        "A member had no leader, so it was not in touch with a quorum of the voters. A voter that was added counts \
+        towards the quorum even before it has started.",
+        FIND_A_QUORUM,
     }
     "no-space" ["database space exceeded", "message exceeded backend quota", "applying raft message exceeded backend quota"] => {
         proves "nospace-alarm" until Silence,
@@ -460,15 +468,15 @@ rows! {
     // k3s and RKE2.
     "k3s-adding" [" to etcd cluster ["] with ["Adding member "] => {
         proves "peer-url-taken" until Changed,
-        "This server asks to join at a peer URL that belongs to {peer}, a member from before.",
+        "This server asks to join at a peer URL that belongs to {peer}, which is an older member.",
         "Remove that member first: delete its Node with `kubectl delete node`, or run `etcdctl member remove`. Then \
         let this server join.",
     }
     "k3s-not-a-member" ["not a member of the etcd cluster"] => {
         proves "join-refused" until Changed,
         "The cluster does not list this server's name with its present address, as happens when that address changes.",
-        "Give the server its old address back, or set it with --node-ip. Otherwise, on the only server, run it once \
-        with --cluster-reset. On one of several, delete its Node, set server/db aside and join it again.",
+        "Give the server its old address back, or set it with --node-ip. Failing that, if it is the only \
+        server, run it once with --cluster-reset. If there are others, delete its Node, set server/db aside and join it again.",
     }
     "k3s-duplicate-name" ["duplicate node name found"] => {
         proves "join-refused" until Changed,
@@ -478,18 +486,107 @@ rows! {
     }
     "k3s-reset" ["restart without --cluster-reset flag now"] => {
         proves "force-new-cluster" until Silence,
-        "This server was reset to a cluster of one member. The other servers' data is of the old cluster.",
+        "This server was reset to a cluster of one member. The other servers still hold the old cluster's data.",
         "Start it without --cluster-reset. On each other server, set server/db aside, and join it again.",
     }
     "k3s-learner-stalled" ["stalled at RaftAppliedIndex", "Removed learner "] => {
         proves "lagging-learner" until Changed,
-        "A joining server makes no progress as a learner, and k3s or RKE2 removes such a learner.",
+        "A joining server is not catching up as a learner. k3s and RKE2 remove such a learner after a while.",
         "Open the ports 2379 and 2380 between the servers, in both directions, and check the joiner's --node-ip.",
     }
     "k3s-no-member-list" ["Waiting to retrieve etcd cluster member list", "Failed to get member list from etcd cluster"] => {
         proves "no-peer-to-ask" until Changed,
         "This server cannot get the member list from the cluster that it is to join.",
         "Open the ports 2379 and 2380 between the servers, and check that the cluster has a quorum.",
+    }
+    "k3s-still-learner" ["has not yet been promoted from learner"] => {
+        proves "lagging-learner" until Changed,
+        "This server has joined as a learner, and has not been promoted yet.",
+        "That is normal for a minute. If it lasts, open the ports 2379 and 2380 between the servers in both \
+        directions, and check this server's --node-ip.",
+    }
+    "k3s-etcd-silent" [
+        "Failed to test data store connection",
+        "Failed to test etcd connection",
+        "Failed to check local etcd status",
+    ] with ["deadline exceeded", "connection refused"] => {
+        proves "quorum-unreached" until Changed,
+        "This server's own etcd does not answer. Either it has not started, or it is waiting for a quorum of the servers.",
+        "Start the other servers, and open the port 2380 between them. On RKE2, etcd's own log is under \
+        /var/log/pods. If most servers are gone for good, run this one once with --cluster-reset.",
+    }
+
+    // Talos.
+    "talos-upgrade-unhealthy" ["all members must be healthy to perform", "all members must be running to perform"] => {
+        proves "request-refused" until Changed,
+        "Talos refused to upgrade a node, because {peer} is not healthy or has never started.",
+        "Find that member with `talosctl etcd members`, and bring it back. If it is gone for good, remove it with \
+        `talosctl etcd remove-member`.",
+    }
+    "talos-upgrade-quorum" ["is insufficient to maintain quorum if upgrade"] => {
+        proves "request-refused" until Changed,
+        "Talos refused to upgrade a node, because a cluster of two members loses its quorum while one is down.",
+        "Add a third control plane node first.",
+    }
+    "talos-not-left" ["failed to leave cluster", "failed to leave the cluster"] => {
+        proves "request-refused" until Changed,
+        "This node asked to leave the etcd cluster, and the request failed. It may have been removed all the same, \
+        and then its etcd stops at every start.",
+        "Look for it in another node's member list. If it is not listed, set its etcd data aside so that it joins \
+        again. On Talos, `talosctl reset --system-labels-to-wipe EPHEMERAL --graceful=false --reboot` does that.",
+    }
+    "talos-etcd-exits" ["Runner Containerd(etcd) exited without error"] => {
+        proves "member-errors" until Changed,
+        "etcd on this node exits without an error, and Talos restarts it. etcd does that when its member has been \
+        removed from the cluster.",
+        "Confirm that with `talosctl logs etcd`. If the other nodes have a quorum and do not list this one, let it \
+        join again with `talosctl reset --system-labels-to-wipe EPHEMERAL --graceful=false --reboot`.",
+    }
+    "talos-url-taken" ["member already exists with the same peer URLs"] => {
+        proves "peer-url-taken" until Changed,
+        "This node cannot join, because a former member still has its peer URL.",
+        "Find that member with `talosctl etcd members`, and remove it with `talosctl etcd remove-member`.",
+    }
+    "talos-members-differ" ["are not subset of control plane node ips", "found unexpected etcd member"] => {
+        proves "member-errors" until Changed,
+        "etcd lists a member at an address that no control plane node has, or the nodes list different members.",
+        "Compare `talosctl etcd members` on each node. Remove a former member with `talosctl etcd remove-member`. If \
+        a node advertises the wrong network, set cluster.etcd.advertisedSubnets.",
+    }
+
+    // k0s.
+    "k0s-peer-not-found" ["peer not found: "] with [":2380"] => {
+        proves "request-refused" until Changed,
+        "`k0s etcd leave` found no member with that peer address.",
+        "Take the address from `k0s etcd member-list`. If the controller is not listed, it has already left.",
+    }
+
+    // The start script of Bitnami's image.
+    "bitnami-too-few" ["Cluster not healthy, not adding self to cluster", "==> Cluster not responding!"] => {
+        proves "quorum-unreached" until Serving,
+        "Bitnami's start script found fewer than half of the chart's replicas healthy. It counts replicas, and not \
+        the members that etcd lists.",
+        "Start the other pods, and check that their names resolve and that the root password is right. If their data \
+        is gone, scale the chart down to the members that are left, and then up again by one at a time.",
+    }
+    "bitnami-headless" ["Headless service domain does not have an IP per initial member"] => {
+        proves "join-refused" until Serving,
+        "Bitnami's start script gave up, because the headless Service does not resolve to one address for each member.",
+        "Check that every pod has been scheduled, that the cluster's DNS works, and that the chart's clusterDomain is \
+        right. The Service needs publishNotReadyAddresses.",
+    }
+    "bitnami-no-snapshot" ["There was no snapshot to restore!"] => {
+        proves "join-refused" until Serving,
+        "Bitnami's start script was to restore a snapshot and found none. With disaster recovery on, it tries that \
+        whenever too few of the other pods answer.",
+        "If the pods still have their data, turn disasterRecovery off so that they start on it. Otherwise put a \
+        snapshot on the chart's snapshot volume.",
+    }
+    "bitnami-no-member-env" ["new_member_envs: No such file"] with ["libetcd.sh: line"] => {
+        proves "data-lost" until Serving,
+        "Bitnami's start script found this pod's data directory empty, while the cluster still lists its member.",
+        "If the other members have a quorum, remove this member with `etcdctl member remove`, and restart the pod. \
+        The script then adds it again.",
     }
 
     // kubeadm.
@@ -506,7 +603,7 @@ rows! {
     }
     "kubeadm-no-endpoint" ["error syncing endpoints with etc"] => {
         proves "no-peer-to-ask" until Changed,
-        "kubeadm got no member list from the client URLs in the annotations of the etcd pods.",
+        "kubeadm could not get the member list. It asks at the client URLs that the etcd pods have in their annotations.",
         "Check that the port 2379 of those addresses can be reached from here, that etcd's certificates name them, \
         and that the cluster has a quorum.",
     }
@@ -542,7 +639,7 @@ rows! {
     "peer-url-taken" ["Peer URLs already exists", "membership: peerURL exists"] => {
         proves "peer-url-taken" until Changed,
         "etcd refused a peer URL, since a member already has it.",
-        "Find that member in `etcdctl member list`. If it is unstarted, it is the one that you added: start it. If it \
+        "Find that member in `etcdctl member list`. If it is unstarted, an earlier request added it, so just start it. If it \
         is a former member, remove it first.",
     }
     "learner-not-ready" ["learner member which is in sync with leader", "learner is not ready"] => {
@@ -558,12 +655,13 @@ rows! {
     "member-not-found" ["etcdserver: member not found"] => {
         proves "request-refused" until Changed,
         "etcd refused a request for an ID that no member has.",
-        "Take the ID from `etcdctl member list`. etcdctl wants it in hex, and `-w json` prints it in decimal.",
+        "Take the ID from `etcdctl member list`. If a pod's start script made the request, the pod's member was removed \
+        from the cluster. Set its data aside, so that it joins again.",
     }
     "empty-id" ["bad member ID arg"] with ["parsing \"\":", "parsing \\\"\\\":"] => {
         proves "request-refused" until Changed,
-        "etcdctl was given an empty member ID. The start script of Bitnami's image does that when it finds data and \
-        no ID for it, as after this member was removed from the cluster while its pod stopped.",
+        "etcdctl was given an empty member ID. Bitnami's start script does that when the pod has data but the script \
+        finds no ID for it. Usually the member was removed from the cluster when its pod stopped.",
         "Look for this member in `etcdctl member list`. If the others have a quorum, remove it if it is listed, set \
         its data directory aside, and start it with --initial-cluster-state=existing. If they have none, keep every \
         data directory, and give them to `roster recover`.",
@@ -577,7 +675,7 @@ rows! {
         proves "unstarted-member" until Changed,
         "The cluster lists {peer}, which was added and has never started. Unless it is a learner, it counts towards \
         the quorum.",
-        "Start it with --initial-cluster-state=existing or, if the others have a quorum, remove it by its ID.",
+        START_OR_REMOVE,
     }
     "learner-asked" ["Error: etcdserver: rpc not supported for learner", "failed: etcdserver: rpc not supported for learner"] => {
         proves "request-refused" until Changed,
@@ -586,7 +684,37 @@ rows! {
         the leader reaches its peer URL.",
     }
 
+    // Tools that wrap one of the errors above in words of their own.
+    "not-added" [
+        "failed to build initial etcd cluster",
+        "failed to sync etcd config",
+        "Failed to add self to cluster",
+        "error creating local etcd static pod manifest file",
+        "cluster join failed",
+        "ETCD join failed",
+    ] => {
+        proves "request-refused" until Changed,
+        "This node could not get itself added to the etcd cluster. Usually it cannot reach a running member, a member \
+        is down, or another node is joining at the same time.",
+        "Check that this node reaches the others, and that every listed member is up. Remove any member that is gone \
+        or has never started. Then join one node at a time.",
+    }
+
+    // The rows of a table of members whose end is missing. No line is matched against these.
+    "listed-unstarted" [] => {
+        proves "unstarted-member" until Changed,
+        "The cluster lists {peer}, which was added and has never started. Unless it is a learner, it counts towards \
+        the quorum.",
+        START_OR_REMOVE,
+    }
+    "listed-learner" [] => {
+        proves "learner-waiting" until Changed,
+        "The cluster lists {peer} as a learner. By default there is one learner slot, so no other learner can be added.",
+        "Promote it once it has caught up, or remove it if it is not running.",
+    }
+
     // What the lines above are read against.
+    "identity" ["starting local member", "starting member "] => { Role::Identity }
     "start" ["starting an etcd server", "embed: name = ", "etcdserver: name = "] => { Role::Start }
     "serving" ["published local member to cluster through raft", "published {Name:"] => { Role::Ends(Serving) }
     "elected" [" elected leader ", " changed leader from "] => { Role::Ends(Elected) }
@@ -600,6 +728,9 @@ rows! {
         "Starting etcd to join cluster",
         "Promoted learner ",
         "etcd data store connection OK",
+        "Connection to etcd is ready",
+        "successfully promoted etcd member",
+        "service[etcd](Running): Health check successful",
         "This node has joined the cluster",
         " added to cluster ",
         " added as learner to cluster ",
