@@ -16,7 +16,7 @@ use crate::inspect::assess::votes::Votes;
 use crate::inspect::read::address::is_same_socket;
 use crate::inspect::words::{Names, agree};
 use crate::value::release::{Behaviour, Release};
-use crate::{Change, Cluster, Error, Member, MemberId};
+use crate::{Change, Cluster, Error, Member, MemberId, Version};
 
 const GIVE_STATUS: &str = "Add fresh output of `etcdctl endpoint status --cluster`, or say who is down and up.";
 
@@ -107,7 +107,7 @@ impl Judge<'_> {
                 Change::Promote { id } => self.promote(id),
                 Change::Remove { id } | Change::Demote { id } if !self.is_unsafe() => self.mind_leader(id),
                 Change::UpdatePeerUrls { id, .. } => self.update(id, &next, silent.contains(&id)),
-                Change::EnableDowngrade { .. } => self.downgrade(),
+                Change::EnableDowngrade { ref target } => self.downgrade(target),
                 _ => {}
             }
         }
@@ -215,7 +215,7 @@ impl Judge<'_> {
         }
     }
 
-    fn downgrade(&mut self) {
+    fn downgrade(&mut self, target: &Version) {
         for (health, code, state) in
             [(Some(false), Code::MemberDown, "down"), (None, Code::HealthUnknown, "of unknown health")]
         {
@@ -232,7 +232,8 @@ impl Judge<'_> {
                 self.safety.reasons.remedies.extend(health.map(|_| bring_back_or_remove(self.cluster, &ids)));
             }
         }
-        if !self.cluster.rules().has(Behaviour::LowersVersionFirst) {
+        let at_target = self.cluster.rules().clone().with_binary_version(target.clone());
+        if at_target.is_ok_and(|rules| !rules.has(Behaviour::DowngradeApi)) {
             let harm = "While a downgrade is enabled, no member can start again on etcd 3.5, and the entry that ends \
                 the downgrade crashes etcd 3.4.";
             self.object(true, Code::KnownBug, &[], harm);
