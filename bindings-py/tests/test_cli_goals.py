@@ -73,3 +73,23 @@ def test_a_file_that_is_written_again_keeps_its_zones_and_spares(roster, spec):
     spare = 'spares:\n  - name: "s1"\n    peer-urls: ["http://127.0.0.9:2380"]\n'
     spec.write_text(f'{spec.read_text()}    zone: "east"\n{spare}')
     assert roster("status", "--format", "spec", "-f", spec, *HEALTHY).out == spec.read_text()
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.70"])
+def test_a_version_in_a_file_is_no_number_and_must_be_near(roster, spec, version):
+    spec.write_text(spec.read_text().replace('"3.6.14"', version))
+    done = roster("plan", "-f", spec, *HEALTHY)
+    assert (done.code, f"etcd {version} is not known to exist" in done.out) == (1, True)
+
+
+def test_a_command_that_only_checks_is_not_shown_as_the_step(roster):
+    lines = [line.strip() for line in roster("plan", "restart", *HEALTHY).out.splitlines()]
+    assert [line.split()[0] for line in lines if "endpoint status" in line] == ["Check:"] * 3
+    assert [line.split()[0] for line in lines if "move-leader" in line] == ["etcdctl"]
+
+
+@pytest.mark.parametrize("lost", ["m2", "1ac11cea99d14db1"])
+def test_a_recovery_that_is_typed_again_never_settles_for_the_survivor(roster, lost):
+    survivor = "be9bf8d745c33516, started, m1, http://m1:2380, http://m1:2379, false\n"
+    done = roster("recover", f"--lost={lost}", "--from=-", stdin=survivor)
+    assert (done.code, "as NAME=URL" in done.err, done.err.endswith(" m1=http://m1:2380\n")) == (2, True, True)

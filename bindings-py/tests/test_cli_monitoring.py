@@ -21,12 +21,16 @@ LIST = "".join(f"{n}a, started, m{n}, http://m{n}:2380, http://m{n}:2379, false\
         (ONE_DOWN, "--fail-on=warning", 1, "CRITICAL"),
         (ONE_DOWN, "--min-tolerance=1", 1, "CRITICAL"),
         (ONE_DOWN, "--down=m9", 2, "UNKNOWN"),
+        (ONE_DOWN, "--min-tolerance=many", 2, "UNKNOWN"),
+        (ONE_DOWN, "--fail-on=all", 2, "UNKNOWN"),
+        (ONE_DOWN, "--no-such-option", 2, "UNKNOWN"),
     ],
 )
 def test_exit_codes(roster, text, options, ours, nagios):
     run = lambda *more: roster("status", "--from=-", *options.split(), *more, stdin=text)  # noqa: E731
     assert [run().code, run("--json").code, run("--format=prometheus").code] == [ours] * 3
     done = run("--format=nagios")
+    assert run("--format", "Nagios") == done
     assert done.code == ["OK", "WARNING", "CRITICAL", "UNKNOWN"].index(nagios)
     assert done.out.startswith(f"ETCD {nagios} - ")
     assert done.out.count("\n") == 1

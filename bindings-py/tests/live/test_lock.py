@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import shlex
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import time
 import pytest
 from etcd import encoded, eventually
 from hooked import Hooked, HookedNode
-from setups import ShortJwts
+from setups import ETCDCTL, ShortJwts
 from support import ROSTER
 from test_applying import LINES, Operator, assert_voters
 
@@ -65,19 +66,28 @@ def test_under_an_alarm_it_says_so_and_asks(found):
     cluster["m1"].post("maintenance/alarm", action="ACTIVATE", memberID=str(cluster.id_of("m1")), alarm="NOSPACE")
     code, output = cluster.run("apply", "remove", "m3", *PATIENT)
     assert (code, len(cluster.members())) == (1, 3)
-    assert output.index("database space exceeded") < output.index("Carry this out?")
-    assert "will not take the lock" not in cluster.run("apply", "remove", "m3", "--no-lock", *PATIENT)[1]
-    assert "will not take the lock" in cluster.apply("remove", "m3")
+    assert output.index("database space exceeded") < output.index("Carry this out without the lock?")
+    run = cluster.spawn("apply", "remove", "m3", "--yes", "--progress=json", *PATIENT)
+    assert (json.loads(run.stdout.readlines()[-1])["code"], run.wait(), len(cluster.members())) == ("locked", 1, 3)
+    assert "refuses to write the lock" not in cluster.apply("remove", "m3", "--no-lock")
     assert_voters(cluster, ["m1", "m2"])
+    assert "refuses to write the lock" in cluster.apply("defrag"), "nobody can hold it until this has run"
 
 
-def test_a_user_who_may_not_write_the_key_still_swaps(found):
+def test_a_user_who_may_not_write_the_key_must_give_up_the_lock(found):
     cluster = found("3.6", 1, Hooked)
     cluster["m1"].post("auth/user/add", name="upgrader", password="secret")
     cluster.enable_auth()
     cluster.client_options = {"user": "upgrader", "password": "secret"}
-    output = cluster.apply("version", "3.7", "--allow-downtime")
-    assert "will not take the lock (etcdserver: permission denied)" in output
+    swap = ["version", "3.7", "--allow-downtime"]
+    code, output = cluster.run("apply", *swap, "--yes", *PATIENT)
+    assert (code, "lock (etcdserver: permission denied)" in output, "add --no-lock" in output) == (1, True, True)
+    # This begins without a quorum, which is no leave to go on without the lock once there is one.
+    cluster["m1"].stop()
+    endpoints = [*cluster.options("m1"), f"--from={cluster['m1'].data}"]
+    code, output = cluster.run("apply", *swap, "--yes", *endpoints, *PATIENT)
+    assert (code, "without a quorum" in output, "add --no-lock" in output) == (1, True, True)
+    cluster.apply(*swap, "--no-lock")
     assert cluster["m1"].versions()["etcdcluster"] == "3.7.0"
 
 
@@ -111,6 +121,25 @@ def test_two_drains_do_not_both_get_a_yes_and_the_other_can_wait(found):
     assert waiting.wait() == 0
     assert [int(id, 16) for id in cluster.lock()["stopping"]] == [cluster.id_of(second)]
     eventually(lambda: cluster.lock() is None, "the reservation lapses")
+
+
+def test_a_reservation_is_given_back_with_the_commands_that_are_printed(found):
+    cluster = found("3.6", 3, Hooked)
+
+    def reserve(name, code):
+        """Gives the command in the answer."""
+        exited, output = cluster.run("check", "stop", name, "--reserve=1h", *PATIENT, hook=None)
+        assert exited == code
+        return [ETCDCTL, *cluster.options(), *re.search("`etcdctl (.*?)`", output)[1].split()]
+
+    first = reserve("m2", 0)
+    subprocess.run(first, check=True, env={})
+    assert cluster.lock() is None
+    reserve("m3", 0)
+    subprocess.run(first, env={})
+    assert cluster.lock(), "a drain cannot give back the reservation of another"
+    subprocess.run(reserve("m2", 1), check=True, env={})
+    assert cluster.lock() is None
 
 
 def test_a_key_that_was_put_by_hand_freezes_the_cluster(found):
@@ -149,6 +178,19 @@ def test_the_lock_is_kept_through_the_gateway_while_tokens_expire(found):
     assert len(cluster.lock()["stopping"]) == 1
     (hook.parent / "go").touch()
     assert (run.wait(), cluster.lock()) == (0, None)
+
+
+class GrpcOnly(Hooked):
+    node_type = GatewayNode
+
+
+def test_a_restart_that_is_refused_on_grpc_ports_works_as_the_refusal_says(found):
+    cluster = found("3.6", 3, GrpcOnly)
+    code, output = cluster.run("apply", "restart", "m2", "--yes", *PATIENT)
+    assert (code, "HTTP URL to --endpoints" in output) == (3, True)
+    before = cluster["m2"].pid
+    cluster.apply("restart", "m2", *(f"--endpoints={node.http_url}" for node in cluster.running))
+    assert cluster["m2"].pid != before
 
 
 def test_python_keeps_the_lock_while_a_callback_blocks(found):

@@ -108,6 +108,23 @@ def test_two_of_three_lost_are_recovered_from(found, line):
 
 
 @pytest.mark.soak
+def test_a_recovery_that_is_typed_again_says_what_it_lacks(found):
+    cluster = found("3.6", 3, Hooked)
+    cluster["m2"].kill()
+    cluster["m3"].kill()
+    eventually(lambda: "leader" not in cluster["m1"].post("maintenance/status"), "m1 has no leader")
+    typed = ["recover", "--lost=m2", "--lost=m3", *UNATTENDED]
+    first = cluster.spawn(*typed)
+    assert any(event["event"] == "hook-ran" for event in map(json.loads, first.stdout))
+    first.kill()
+    eventually(lambda: len(cluster.members()) == 1, "m1 is alone")
+    code, output = cluster.run(*typed)
+    assert (code, "as NAME=URL" in output, cluster["m1"].pair in output) == (2, True, True)
+    assert cluster.run(*typed, *(node.pair for node in cluster.nodes.values()))[0] == 0
+    assert_voters(cluster, ["m1", "m2", "m3"])
+
+
+@pytest.mark.soak
 def test_a_second_survivor_is_stopped_and_grown_back(found):
     cluster = found("3.6", 4, Hooked)
     cluster.apply("leader", "m1")
@@ -208,7 +225,7 @@ def test_a_full_cluster_takes_writes_again_once_it_has_room(found, line):
     cluster.server_flags["quota-backend-bytes"] = 3 << 20
     for member in cluster.running:
         member.write_flags()
-    cluster.apply("restart")
+    cluster.apply("restart", "--no-lock")
     code, output = cluster.run("apply", "defrag", "--yes")
     assert code == 1
     assert "would be raised again" in output

@@ -24,7 +24,7 @@ pub(super) fn check_folder(folder: &Path) -> Result<()> {
 /// Gives the path of the snapshot. The file gets its name only once it has been read back from the disk.
 pub(super) fn save(client: &Client, folder: &Path) -> Result<PathBuf> {
     save_and_verify(client, folder).map_err(|failure| match failure {
-        Failure::Input(why) => Failure::Backup(format!("The backup failed, so nothing was changed: {why}")),
+        Failure::Input(why) => Failure::Blocked(format!("The backup failed, so nothing was changed: {why}")),
         other => other,
     })
 }

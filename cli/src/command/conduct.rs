@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use clap::{Args, ValueEnum};
 use raft_roster::MemberId;
 use raft_roster::inspect::{
-    Action, Answer, ApplierOptions, Ending, EndingCode, Goal, Plan, Progress, Stage, StatusReport, Step,
+    Action, Answer, ApplierOptions, Ending, EndingCode, FindingCode, Goal, Plan, Progress, Stage, StatusReport, Step,
 };
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ use crate::client::{Client, Operator, milliseconds, unique_holder};
 /// The options of a command that carries a goal out.
 #[derive(Args)]
 pub(super) struct Conduct {
-    /// Confirm the first plan without being asked.
+    /// Carry out the first plan without asking. If etcd refuses to write the lock, this also needs --no-lock.
     #[arg(long, short)]
     pub(super) yes: bool,
     /// Run this program for each start, stop, restart and swap, which are otherwise yours.
@@ -38,7 +38,7 @@ pub(super) struct Conduct {
     /// Save and verify a snapshot in this folder before the first step.
     #[arg(long, value_name = "DIR")]
     backup: Option<PathBuf>,
-    /// Neither take the lock in etcd nor heed it.
+    /// Do not take the lock in etcd, and go on even if somebody else holds it.
     #[arg(long)]
     no_lock: bool,
     /// Hold the lock under this name, and take over one that is held under it. No two runs at once may share a name.
@@ -100,7 +100,7 @@ impl Conduct {
         page.say(match code {
             EndingCode::OutageNotAllowed => "`roster plan` shows which. Add --allow-downtime to accept that.",
             EndingCode::Irreversible => "To take that step, run this again without --no-irreversible.",
-            EndingCode::Locked => "Nothing more was changed. Run this again once that work is over.",
+            EndingCode::Locked => "Nothing more was changed. Run this again once the lock is free.",
             _ => "",
         });
         page.obstacles(&plan);
@@ -147,6 +147,8 @@ struct Screen<'a> {
     /// Whether the run waits for the operator's work.
     waits: bool,
     page: Page,
+    /// Whether the run has said that it cannot take the lock.
+    is_unlocked: bool,
     /// The latest plan, once the work has begun.
     plan: Option<Plan>,
     steps_shown: usize,
@@ -164,6 +166,7 @@ impl<'a> Screen<'a> {
             client,
             hook,
             waits: true,
+            is_unlocked: false,
             page,
             plan: None,
             steps_shown: 0,
@@ -175,6 +178,30 @@ impl<'a> Screen<'a> {
 
     fn without_spinner(self) -> Self {
         Self { spinner: Spinner::new(), ..self }
+    }
+
+    /// `--yes` gives up the lock only for work during which nobody can have it: ending a loss of the quorum, or NOSPACE.
+    fn go_on_unlocked(&mut self, Progress { detail, plan, .. }: &Progress) -> Result<()> {
+        self.is_unlocked = true;
+        self.page.answer(Answer::Unknown, detail);
+        let found = |code| self.status.iter().flat_map(|status| &status.findings).any(|finding| finding.code == code);
+        let has_quorum = self.status.as_ref().and_then(|status| status.votes?.has_quorum) == Some(true);
+        let is_cure = match plan.goal {
+            _ if !has_quorum || found(FindingCode::NoLeader) => true,
+            Goal::Defrag { .. } => found(FindingCode::NospaceAlarm),
+            // Stopping halfway could leave the survivor with --force-new-cluster.
+            Goal::Recover { .. } => self.plan.is_some(),
+            _ => false,
+        };
+        if is_cure || !self.conduct.yes {
+            return Ok(());
+        }
+        let summary =
+            "The run has stopped, because --yes does not give up the lock. To go on without it, add --no-lock.";
+        let mut plan = plan.clone();
+        (plan.answer, plan.summary) = (Answer::Blocked, summary.into());
+        self.conduct.conclude(&name_of(EndingCode::Locked), &plan)?;
+        Err(Failure::Blocked(plan.summary))
     }
 
     fn announce(&mut self, stage: Stage, step: &Step) -> Result<()> {
@@ -232,7 +259,9 @@ impl Operator for Screen<'_> {
         page.check()?;
         self.conduct.emit("plan", json!({ "plan": plan }))?;
 
-        let is_confirmed = (is_first && self.conduct.yes) || interrupt::wait_for(is_answered_with_yes)?;
+        let question =
+            if is_first && self.is_unlocked { "Carry this out without the lock?" } else { "Carry this out?" };
+        let is_confirmed = (is_first && self.conduct.yes) || interrupt::wait_for(|| is_answered_with_yes(question))?;
         if let Some(folder) = self.conduct.backup.as_ref().filter(|_| is_first && is_confirmed) {
             let path = backup::save(self.client, folder)?.display().to_string();
             self.page.answer(Answer::Fine, &format!("A snapshot has been saved and verified as {path}."));
@@ -255,7 +284,7 @@ impl Operator for Screen<'_> {
             self.page.resume(&progress.plan, "To resume from here on");
         }
         match (progress.stage, &progress.step) {
-            (Stage::Unlocked, _) => self.page.answer(Answer::Unknown, &progress.detail),
+            (Stage::Unlocked, _) => self.go_on_unlocked(progress)?,
             (Stage::Waiting, _) | (_, None) => {
                 self.page.hang(styled(format!("{INDENT}Waiting: "), YELLOW), styled(&progress.detail, YELLOW));
             }
@@ -287,8 +316,8 @@ fn awaited(step: Option<&Step>, status: Option<&StatusReport>) -> String {
 }
 
 /// Only a clear yes counts, and the end of the input is none.
-fn is_answered_with_yes() -> bool {
-    let _ = write!(io::stderr(), "\nCarry this out? [y/N] ");
+fn is_answered_with_yes(question: &str) -> bool {
+    let _ = write!(io::stderr(), "\n{question} [y/N] ");
     let mut answer = String::new();
     if io::stdin().lock().take(100).read_line(&mut answer).is_ok_and(|length| length == 0) {
         let _ = writeln!(io::stderr(), "\nThere is no input to answer with; --yes goes on without asking.");

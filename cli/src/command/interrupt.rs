@@ -31,7 +31,7 @@ pub(super) fn defer(is_deferred: bool) {
 }
 
 /// Gives the result of work that cannot be interrupted, such as a read, unless a signal comes first.
-pub(super) fn wait_for<T: Send + 'static>(work: fn() -> T) -> Result<T> {
+pub(super) fn wait_for<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     let worker = thread::spawn(work);
     while !worker.is_finished() {
         check()?;

@@ -96,8 +96,8 @@ enum Failure {
     Signal(i32),
     /// The hook has failed.
     Hook(hook::HookFailure),
-    /// The backup has failed, as the sentence says.
-    Backup(String),
+    /// A run may not go on, as the sentence says.
+    Blocked(String),
 }
 
 impl From<raft_roster::Error> for Failure {
@@ -154,7 +154,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             failure.show(&mut Page::errors());
             exit::BLOCKED
         }
-        Ok(Err(Failure::Backup(message))) => {
+        Ok(Err(Failure::Blocked(message))) => {
             complain(&message);
             exit::BLOCKED
         }
@@ -169,9 +169,11 @@ fn complain(message: &str) {
 fn parse_and_run(mut arguments: Vec<OsString>) -> Result<u8> {
     let command = without_empty_variables(definition());
     put_names_first(&command, &mut arguments);
+    let is_plugin = nagios::is_asked_for(&arguments);
     let parsed = command.try_get_matches_from(["roster".into()].into_iter().chain(arguments));
     let (roster, matches) = match parsed.and_then(|matches| Ok((Roster::from_arg_matches(&matches)?, matches))) {
         Ok(parsed) => parsed,
+        Err(error) if is_plugin && error.use_stderr() => return nagios::refuse_usage(&error),
         Err(error) => return explain_usage(&error),
     };
     let matches = innermost(&matches);

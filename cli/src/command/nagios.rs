@@ -1,5 +1,7 @@
 //! A status as a Nagios plugin gives it: one line, and an exit code of Nagios's.
 
+use std::ffi::OsString;
+
 use raft_roster::inspect::{Answer, Expectations, Severity, StatusReport, expect};
 
 use super::page::Page;
@@ -46,6 +48,19 @@ pub(super) fn fail(failure: Failure) -> Result<u8> {
         Failure::Input(message) => say(State::Unknown, &message, &[]),
         other => Err(other),
     }
+}
+
+/// Whether these arguments, which may not parse, ask for a plugin's answer.
+pub(super) fn is_asked_for(arguments: &[OsString]) -> bool {
+    let is_apart = arguments.windows(2).any(|pair| pair[0] == "--format" && pair[1].eq_ignore_ascii_case("nagios"));
+    is_apart || arguments.iter().any(|word| word.eq_ignore_ascii_case("--format=nagios"))
+}
+
+/// The first paragraph of clap's message has the fault, and the rest is about usage.
+pub(super) fn refuse_usage(error: &clap::Error) -> Result<u8> {
+    let text = error.to_string();
+    let fault: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+    say(State::Unknown, fault.join(" ").trim_start_matches("error: "), &[])
 }
 
 fn say(state: State, text: &str, figures: &[String]) -> Result<u8> {

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use clap::{ArgMatches, Args};
-use raft_roster::inspect::{Action, FlagFormat, Goal, Note, Plan, Step, plan, status};
+use raft_roster::inspect::{Action, FlagFormat, Goal, Note, Plan, StartData, Step, plan, status};
 
 use super::Result;
 use super::goal::{Wanted, advice_for, repeated};
@@ -88,14 +88,20 @@ impl Page {
 
     /// What to run, and what shows that it is done.
     pub(super) fn step_work(&mut self, step: &Step, format: FlagFormat) -> Result<()> {
-        let shows_file = !step.flags.is_empty() && format != FlagFormat::Args;
-        if shows_file {
+        let has_start_command = step.data == Some(StartData::Empty) || step.action == Action::ForceNewCluster;
+        // How a process is stopped or started again depends on its supervisor, so that step's command only checks.
+        let is_check = step.action == Action::Wait || (step.action.is_operators() && !has_start_command);
+        let shows_flags = !step.flags.is_empty() && (is_check || format != FlagFormat::Args);
+        if shows_flags {
             self.flags(&step.flags, format, INDENT)?;
         }
-        if let Some(command) = step.command.as_ref().filter(|_| !(shows_file && step.action == Action::Start)) {
+        if let Some(command) = step.command.as_ref().filter(|_| !is_check && !shows_flags) {
             self.line(styled(format!("{INDENT}{command}"), CYAN));
         }
         self.hang(styled(format!("{INDENT}Until: "), DIM), &step.wait_for);
+        if let Some(command) = step.command.as_ref().filter(|_| is_check) {
+            self.line(styled(format!("{INDENT}Check: {command}"), DIM));
+        }
         Ok(())
     }
 

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Args};
+use raft_roster::Error;
 use raft_roster::inspect::{
-    AdviceOptions, ApplierOptions, DeclaredCluster, Goal, PlanOptions, Recovery, Remnant, Sighting, plan, plan_restore,
+    AdviceOptions, ApplierOptions, DeclaredCluster, Evidence, Goal, PlanOptions, Recovery, Remnant, Sighting, plan,
+    plan_restore, status,
 };
 
 use super::cluster::ask;
@@ -71,7 +73,7 @@ impl Recover {
         let plan = plan(
             &evidence,
             goal,
-            &with_access(PlanOptions::default(), &cluster, advice.pinned(&evidence)?, resume_args),
+            &with_access(PlanOptions::default(), &cluster, pinned(advice, &evidence)?, resume_args),
         )?;
         if self.conduct.json.is_wanted {
             return answer_in_json(&plan, plan.answer);
@@ -91,7 +93,7 @@ impl Recover {
         options.stored = self.sources.read_files()?;
         let mut evidence = options.stored.clone();
         evidence.merge(ask(&client)?);
-        options.plan = with_access(options.plan, &cluster, advice.pinned(&evidence)?, self.sources.resume_args());
+        options.plan = with_access(options.plan, &cluster, pinned(advice, &evidence)?, self.sources.resume_args());
         // The cluster is down already, and a lone member is down again while it is restarted.
         options.allow_downtime = true;
         self.conduct.carry_out(&client, goal, options)
@@ -123,6 +125,31 @@ impl Recover {
         page.small_print(&[], &evidence.notes);
         page.finish(exit_code(restore.answer))
     }
+}
+
+/// The advice with its members held by ID.
+///
+/// Forcing a new cluster drops the lost members and their URLs. So the words that began a recovery cannot resume it
+/// unless they declare the members: by default it would grow back to the survivor alone.
+fn pinned(advice: &AdviceOptions, evidence: &Evidence) -> Result<AdviceOptions> {
+    let is_gone = |member: &&String| {
+        let mut one = AdviceOptions::default();
+        one.lost.push(member.to_string());
+        one.pinned(evidence).map_or_else(|it| matches!(it, Error::NoSuchMember { .. }), |it| it.lost.is_empty())
+    };
+    let Some(gone) = advice.lost.iter().find(is_gone).filter(|_| advice.declared.is_none()) else {
+        return Ok(advice.pinned(evidence)?);
+    };
+    let pairs = status(evidence, &AdviceOptions::default())?.members.into_iter().flat_map(|member| {
+        let name = member.name.filter(|name| !name.is_empty()).unwrap_or("NAME".into());
+        member.peer_urls.into_iter().flatten().map(move |url| format!("{name}={url}"))
+    });
+    bad_input(format!(
+        "--lost names {gone:?}, which the cluster does not list. If an interrupted recovery has removed it, its peer \
+        URL is gone too. To resume, run the command that the recovery last printed, or add every voter to grow back to \
+        as NAME=URL. The cluster now lists: {}",
+        Vec::from_iter(pairs).join(" ")
+    ))
 }
 
 impl Page {

@@ -171,3 +171,19 @@ fn a_drain_gets_no_yes_from_a_run_that_is_stopping_the_same_member() {
     assert_eq!(verdict.answer, Answer::Blocked);
     assert!(verdict.reasons[0].contains("held by first"), "{:?}", verdict.reasons);
 }
+
+#[test]
+fn a_lock_that_may_not_be_read_is_assumed_free_and_never_reserved() {
+    let mut world = World::new("3.6.14", 3, 0);
+    let assumes_it_free = |world: &mut World| {
+        let (evidence, stop) = (world.look(&mut world.observer()), Question::Stop { members: vec!["n2".into()] });
+        let verdict = check(&evidence, &stop, &Default::default()).unwrap();
+        assert_eq!(verdict.answer, Answer::Fine);
+        verdict.assumed.iter().any(|it| it.message.contains("could not be read"))
+    };
+    assert!(!assumes_it_free(&mut world));
+    (world.store.refusal, world.store.refuses_reads) = (Some("etcdserver: permission denied"), true);
+    assert!(assumes_it_free(&mut world));
+    let verdict = world.reserve(&["n2"], 60_000).remove(0);
+    assert_eq!((verdict.answer, verdict.causes[0].code), (Answer::Unknown, CauseCode::LockUnavailable));
+}

@@ -85,6 +85,8 @@ pub struct Store {
     pub key: Option<KeyValue>,
     /// What etcd says to any write.
     pub refusal: Option<&'static str>,
+    /// Whether it says the same to a read.
+    pub refuses_reads: bool,
     writes: u64,
     grants: u64,
     /// Each lease's TTL in seconds, and when it runs out.
@@ -123,6 +125,7 @@ impl Store {
         let (mut id, mut ttl) = (0, 0);
         match (method.as_str(), self.refusal) {
             ("grant" | "txn", Some(refusal)) => return Err(refusal.into()),
+            ("range", Some(refusal)) if self.refuses_reads => return Err(refusal.into()),
             ("grant", _) => {
                 self.grants += 1;
                 (id, ttl) = (self.grants, number("TTL"));

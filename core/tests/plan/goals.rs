@@ -63,10 +63,10 @@ fn versions_are_read_as_people_write_them() {
             "{text}"
         );
     }
-    for text in ["3.3", "4.0"] {
+    for text in ["3.3", "4.0", "3.100000"] {
         assert_eq!(planned("a* b c", "3.5.14", &format!("version {text}")).answer, Answer::Blocked);
     }
-    for text in ["version latest", "version 3", "version 3.100000"] {
+    for text in ["version latest", "version 3"] {
         assert!(plan(&evidence("a*", "3.5.14"), &goal(text), &PlanOptions::default()).is_err(), "{text}");
     }
 }

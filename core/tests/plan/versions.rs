@@ -238,3 +238,14 @@ fn a_swap_gives_the_tolerance_during_it_and_keeps_the_data() {
         assert_eq!((swap.data, swap.awaits), (Some(StartData::Keep), Some(Condition::NewBinary)));
     }
 }
+
+#[test]
+fn a_version_far_past_any_that_is_known_or_running_is_refused() {
+    for version in ["3.10", "3.70", "3.70.1"] {
+        let plan = planned("a* b c", "3.6.14", &format!("version {version}"));
+        assert_eq!((plan.answer, plan.causes[0].code), (Answer::Blocked, CauseCode::UnsupportedVersion), "{version}");
+        assert_says(&plan.reasons, "is not known to exist");
+    }
+    assert_eq!(route(&planned("a*", "3.9.2", "version 3.10")), "3.10.0!., wait 3.10.0");
+    assert_eq!(plan_on(&service("3.5.0"), "version 3.70").answer, Answer::Fine);
+}

@@ -30,7 +30,7 @@ pub(super) struct RepairOptions {
     /// How long any state must last before it is acted on, and the first pause after a failure; 15s by default.
     #[arg(long, value_name = "TIME", value_parser = duration, requires = "repair")]
     settle: Option<Duration>,
-    /// How many voters may be replaced in an hour; 2 by default.
+    /// How many voters may be replaced in an hour; 2 by default. A restarted watcher counts from 0 again.
     #[arg(long, value_name = "N", value_parser = count, requires = "repair")]
     max_replacements: Option<u32>,
     /// How long each step of a repair, and each run of the hook, may take.

@@ -77,8 +77,9 @@ codes! {
     #[fix = "Make a write, and see that the learner's index follows. A learner that is cut off still names its last \
         leader."]
     LearnerInTouch,
-    /// No other change of members is under way.
-    #[fix = "Make one change at a time. A change that has yet to commit is in no member list."]
+    /// No other change of members is under way, and nobody else is about to stop a member.
+    #[fix = "Make one change at a time, since no member list shows a change before it commits. Ask as a user that may \
+        read the key `/raft-roster/lock`."]
     NoChangePending,
     /// The cluster has a quorum.
     #[fix = "Add the output of `etcdctl endpoint status --cluster`."]

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::acceptance::{Acceptance, weigh_replies};
-use super::assumptions::{self, Assumption};
+use super::assumptions::{self, Assumption, AssumptionCode};
 use super::codes::{CauseCode, FindingCode};
 use super::drain::{Drain, Located};
 use super::finding::Answer;
@@ -284,6 +284,10 @@ impl Draft {
     fn heed_lock(&mut self, assessment: &Assessment, stopped: &[MemberId]) {
         if let Some(held) = assessment.sources.evidence.lock.as_ref().filter(|lock| !lock.covers(stopped)) {
             self.object(Some(false), Reasons::of(&lock::describe(assessment, held)));
+        }
+        if !stopped.is_empty() && assessment.sources.evidence.notes.iter().any(lock::is_unread) {
+            let message = "Nobody else is about to stop a member. The lock would show that, but it could not be read.";
+            self.assumed_if_safe.push(Assumption::new(AssumptionCode::NoChangePending, message));
         }
     }
 

@@ -107,6 +107,10 @@ impl Claim {
         self.reading.as_ref()?.lock.as_ref()
     }
 
+    pub(super) fn lease(&self) -> Option<u64> {
+        self.lease
+    }
+
     pub(super) fn standing(&self, now_ms: u64) -> Standing<'_> {
         let lock = self.lock();
         // Under an alarm the lease lives on, though the key cannot be written again.

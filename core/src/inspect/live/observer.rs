@@ -16,6 +16,7 @@ use crate::inspect::assess::assess;
 use crate::inspect::assess::options::AdviceOptions;
 use crate::inspect::read::errors::Failure;
 use crate::inspect::read::evidence::{EndpointReport, Evidence, MemberList, Note};
+use crate::inspect::read::lock::LOCK_KEY;
 use crate::inspect::read::text::{Reply, Response, read_reply};
 use crate::value::release::Behaviour;
 use crate::{ClusterId, Error, MemberId, Result, Version};
@@ -474,8 +475,8 @@ impl Observer {
 
         for (Ended { endpoint, answer, .. }, _) in self.our_visits().filter_map(|visit| visit.answer(&READ_LOCK)) {
             all.lock = answer.reading().and_then(|reading| reading.lock);
-            let message = answer.error().map(|error| format!("It is not known whether the lock is held: {error}."));
-            all.notes.extend(message.map(|message| Note { source: endpoint.clone(), message }));
+            let message = answer.error().map(|error| format!("The lock could not be read at {endpoint}: {error}."));
+            all.notes.extend(message.map(|message| Note { source: LOCK_KEY.into(), message }));
         }
 
         let unasked = self.look.unasked.iter().filter(|(url, _)| !self.is_visited(url));

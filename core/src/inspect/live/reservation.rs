@@ -9,6 +9,7 @@ use crate::inspect::advise::check::{Verdict, check, locate};
 use crate::inspect::advise::codes::CauseCode;
 use crate::inspect::advise::drain::Drain;
 use crate::inspect::advise::finding::Answer;
+use crate::inspect::advise::findings::lock::is_unread;
 use crate::inspect::advise::question::Question;
 use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
 use crate::inspect::advise::status::status;
@@ -140,12 +141,19 @@ impl Reservation {
             // Even if the holder is stopping the same member, it may go on to the next while this drain still lasts.
             lock.stopping.clear();
         }
-        let (mut verdict, stopped) = self.judge(&Evidence { lock, ..evidence.clone() })?;
+        let mut evidence = Evidence { lock, ..evidence.clone() };
+        evidence.notes.retain(|note| !is_unread(note));
+        let (mut verdict, stopped) = self.judge(&evidence)?;
         let why = match standing {
             _ if stopped.is_empty() => return Ok(Phase::Releasing(verdict.into())),
             Standing::Held { .. } => {
                 let (who, seconds) = (printable(&self.holder), self.lease_ms.div_ceil(1000));
-                verdict.reasons.push(format!("The lock is now held for this stop by {who}, for {seconds} s."));
+                // Unlike deleting the key, this cannot free a lock that has since passed to somebody else.
+                let lease = self.claim.lease().unwrap_or_default();
+                verdict.reasons.push(format!(
+                    "The lock is now held by {who} for {seconds} s, to reserve this stop. To give it back sooner, run \
+                    `etcdctl lease revoke {lease:x}`."
+                ));
                 return Ok(Phase::Over(verdict.into()));
             }
             Standing::Refused(error) | Standing::Pending(Some(error)) => printable(error),

@@ -5,6 +5,7 @@ use super::observer::Observer;
 use super::progress::{ApplierTurn, EndingCode};
 use crate::Result;
 use crate::inspect::advise::codes::FindingCode;
+use crate::inspect::advise::findings::lock::{held_by, how_to_free};
 use crate::inspect::advise::status::StatusReport;
 use crate::inspect::words::printable;
 
@@ -27,12 +28,13 @@ pub(super) struct Tenure {
     /// When the look that is under way, or has just ended, began.
     pub(super) look_began_ms: u64,
     waiting_since_ms: Option<u64>,
-    has_warned: bool,
+    /// What the run last said about going on without the lock.
+    warning: Option<String>,
 }
 
 impl Tenure {
     pub(super) fn new(holder: &str) -> Result<Self> {
-        Ok(Self { claim: Claim::new(holder, LEASE_MS)?, look_began_ms: 0, waiting_since_ms: None, has_warned: false })
+        Ok(Self { claim: Claim::new(holder, LEASE_MS)?, look_began_ms: 0, waiting_since_ms: None, warning: None })
     }
 
     /// Why the run must end, if it has lost the lock.
@@ -65,9 +67,9 @@ impl Tenure {
         let waited_ms = now_ms.saturating_sub(*self.waiting_since_ms.get_or_insert(now_ms));
         let clearance = match self.claim.standing(now_ms) {
             Standing::Held { since_ms } if since_ms <= self.look_began_ms => Clearance::Go,
-            Standing::Refused(refusal) => self.warn(&format!("etcd will not take the lock ({refusal})")),
+            Standing::Refused(refusal) => self.warn(&format!("etcd refuses to write the lock ({refusal})")),
             Standing::Taken(lock) if waited_ms >= LAPSE_MS.min(limit_ms) => {
-                Clearance::End(EndingCode::Locked, held_by(&lock.holder))
+                Clearance::End(EndingCode::Locked, format!("{} {}", held_by(&lock.holder), how_to_free()))
             }
             Standing::Taken(lock) => Clearance::Wait(Some(format!(
                 "{} If the holder is a run that was killed, the lock lapses within {} s.",
@@ -106,13 +108,11 @@ impl Tenure {
     }
 
     fn warn(&mut self, why: &str) -> Clearance {
-        match std::mem::replace(&mut self.has_warned, true) {
-            true => Clearance::Go,
-            false => Clearance::Unlocked(format!("{why}. Make sure that nobody else is changing this cluster.")),
+        match self.warning.replace(why.into()) {
+            Some(last) if last == why => Clearance::Go,
+            _ => Clearance::Unlocked(format!(
+                "{why}, so nothing keeps others from changing this cluster at the same time."
+            )),
         }
     }
-}
-
-pub(super) fn held_by(holder: &str) -> String {
-    format!("The lock is held by {}.", printable(holder))
 }

@@ -96,7 +96,7 @@ fn of_routine(steps: &[Step], state: &State, target: &Target) -> Vec<Assumption>
         runs && !is_asked_later && !state.sees_stops && state.gauges(id).started_ms.is_none()
     };
     about(Code::RestartUnproven, with(Action::Restart).filter(is_unproven).collect(), &|who, _| {
-        format!("No source gives process_start_time_seconds from /metrics for {who}, so no look can prove a restart.")
+        format!("A restart of {who} cannot be confirmed without process_start_time_seconds from /metrics.")
     });
     about(Code::ListensAtNewUrls, with(Action::Update).collect(), &|who, ids| {
         let (is, its) = (agree(ids, "is", "are"), agree(ids, "its", "their"));

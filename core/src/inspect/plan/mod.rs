@@ -208,8 +208,8 @@ impl Plan {
     /// The same plan or, if no look could prove one of its restarts, none. That restart would be due for ever.
     pub(super) fn if_provable(mut self) -> Self {
         if let Some(gap) = self.assumed.iter().find(|it| it.code == AssumptionCode::RestartUnproven).cloned() {
-            let give =
-                "Ask at client URLs that serve /metrics. With --listen-client-http-urls, restart the members yourself.";
+            let give = "If etcd runs with --listen-client-http-urls, its client URLs serve only gRPC, so add each \
+                member's HTTP URL to --endpoints. Or restart the members yourself, in the order that `roster plan` gives.";
             self.steps.clear();
             self.assumed.retain(|other| *other != gap);
             self.assume([]);

@@ -134,7 +134,7 @@ pub struct Step {
     pub version: Option<Version>,
     /// The step in a sentence or two.
     pub description: String,
-    /// For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done.
+    /// For a POSIX shell, under etcd's rules. For a wait, a stop or a start on old data, it only checks the result.
     pub command: Option<String>,
     /// What shows that the step is done, in words.
     pub wait_for: String,

@@ -12,6 +12,9 @@ use crate::inspect::words::{Names, line, sentence};
 use crate::value::release::{Behaviour, Release};
 use crate::{Change, MemberId, Result, Rules, Version};
 
+/// How many minor versions a goal may be past the newest that is known to exist. One that is further is a slip.
+const MOST_UNKNOWN_LINES: u64 = 2;
+
 /// A version to reach, and the floors on the way.
 pub(super) struct Route {
     goal: StatedVersion,
@@ -69,7 +72,7 @@ impl Route {
         let oldest = state.ids().filter_map(|id| state.binary(id)).min().map_or_else(|| self.line(), Version::line);
         let current = state.cluster.version().map(Version::line);
         let await_version = |version: &Version| Ok(Some(Move::Wait(Awaited::ClusterVersion(version.clone()))));
-        self.check_reach(current.as_ref().unwrap_or(&oldest), &oldest)?;
+        self.check_reach(state, current.as_ref().unwrap_or(&oldest), &oldest)?;
 
         if let Some(target) = state.cluster.downgrade_target() {
             return self.downgrade(state, target).map(Some);
@@ -121,7 +124,7 @@ impl Route {
         }
     }
 
-    fn check_reach(&self, current: &Version, oldest: &Version) -> Result<(), Halt> {
+    fn check_reach(&self, state: &State, current: &Version, oldest: &Version) -> Result<(), Halt> {
         let goal = &self.goal.version;
         let refuse = |why: String, instead: String| {
             Halt::refuse(&[], (Code::UnsupportedVersion, why), (RemedyCode::CorrectRequest, instead))
@@ -132,6 +135,16 @@ impl Route {
         if self.is_etcd && goal.major() != oldest.major() {
             let reason = format!("etcd cannot change its major version, from {} to {}.", line(oldest), line(goal));
             return refuse(reason, format!("Choose a release of etcd {}.", oldest.major()));
+        }
+        let newest = state.ids().filter_map(|id| state.binary(id)).cloned().fold(Release::last_checked(None), Ord::max);
+        if self.is_etcd && goal.minor() > newest.minor().saturating_add(MOST_UNKNOWN_LINES) {
+            let (goal, newest) = (line(goal), line(&newest));
+            let reason =
+                format!("etcd {goal} is not known to exist. The newest minor version that is known is {newest}.");
+            return refuse(
+                reason,
+                "Check the version for a typing error. If it is right, upgrade in shorter stages.".into(),
+            );
         }
         let floor = floor(&self.downgrade_floors, goal).filter(|_| goal.line() < *current);
         match floor.filter(|&floor| self.goal.has_patch && plain(goal) < *floor) {

@@ -3,6 +3,7 @@
 use crate::inspect::advise::codes::FindingCode as Code;
 use crate::inspect::advise::finding::Finding;
 use crate::inspect::assess::Assessment;
+use crate::inspect::read::evidence::Note;
 use crate::inspect::read::lock::{LOCK_KEY, Lock};
 use crate::inspect::words::{Names, printable};
 
@@ -11,12 +12,23 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
 }
 
 pub(crate) fn describe(Assessment { members, .. }: &Assessment, lock: &Lock) -> Finding {
-    let mut message = format!("The lock is held by {}.", printable(&lock.holder));
+    let mut message = held_by(&lock.holder);
     if !lock.stopping.is_empty() {
         message += &format!(" The holder may stop {} at any moment.", members.labels(&lock.stopping));
     }
-    let advice = format!(
-        "Change nothing until that work is over. If you know that it is, `etcdctl del {LOCK_KEY}` frees the lock."
-    );
-    Finding::new(Code::Locked, lock.stopping.iter().copied(), message, advice)
+
+    Finding::new(Code::Locked, lock.stopping.iter().copied(), message, how_to_free())
+}
+
+pub(crate) fn held_by(holder: &str) -> String {
+    format!("The lock is held by {}.", printable(holder))
+}
+
+pub(crate) fn how_to_free() -> String {
+    format!("Wait for the holder to finish. If you know that it has, free the lock with `etcdctl del {LOCK_KEY}`.")
+}
+
+/// A look that could not read the lock leaves a note whose source is the lock's key.
+pub(crate) fn is_unread(note: &Note) -> bool {
+    note.source == LOCK_KEY
 }

@@ -3,7 +3,7 @@
 mod data;
 mod gaps;
 mod headroom;
-pub(super) mod lock;
+pub(crate) mod lock;
 pub(super) mod logged;
 mod members;
 mod placement;
