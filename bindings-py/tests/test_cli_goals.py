@@ -45,7 +45,7 @@ def test_bad_goals_are_named(roster, spec, tmp_path):
         (["plan", "restart", "--marks=m1"], "not a mark"),
         (["plan", "update", "m1", "m1:2380"], "invalid URL"),
         (["recover", "--lost=m9"], "m9"),
-        (["recover", "--yes"], "--yes goes with --hook"),
+        (["recover", "--yes"], "--yes needs --hook"),
         (["recover", "--snapshot", FIXTURES / "3.6.14/bootstrap/member-list.simple.txt"], "is not a snapshot"),
     ]:
         done = roster(*arguments, *HEALTHY)

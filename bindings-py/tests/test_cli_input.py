@@ -82,7 +82,7 @@ def test_a_bad_file_is_named(roster, tmp_path, name, content, cause):
         (["status", "--endpoints", "ftp://127.0.0.1:1"], "not an endpoint"),
         (["status", "--endpoints", "unix://"], "names no socket"),
         (["status", "--preset", "k8s"], "kubeadm"),
-        (["status", "--endpoints", "http://root:secret@127.0.0.1:1"], "holds a user name"),
+        (["status", "--endpoints", "http://root:secret@127.0.0.1:1"], "contains a user name"),
         (["status", "--endpoints", "127.0.0.1:1", "--user", "root"], "needs a password"),
         (["status", "--endpoints", "127.0.0.1:1", "--cacert", "missing.pem"], "missing.pem"),
         (["status", "--endpoints", "127.0.0.1:1", "--cert", SCENARIO / "flags.json"], "flags.json"),

@@ -185,7 +185,7 @@ def test_files_do_not_bring_in_the_cluster_of_the_environment(serve, roster, mon
     roster("status", "--from", "-", stdin="8e9e05c52164694d, started, a, http://a:2380, http://a:2379, false")
     assert server.seen == []
     done = roster("status")
-    assert (done.code, "gateway may be off" in done.err) == (3, True)
+    assert (done.code, "gateway is off" in done.err) == (3, True)
 
 
 class Scripted:
@@ -298,7 +298,7 @@ def test_any_other_error_stops_it(serve):
 
 def test_another_cluster_at_the_endpoint_stops_it(serve):
     etcd = Scripted(serve, None)
-    with pytest.raises(inspect.ApplyError, match="now answer for cluster"):
+    with pytest.raises(inspect.ApplyError, match="now belong to cluster"):
         etcd.apply(on_progress=lambda _: setattr(etcd, "cluster_id", 2**63 + 99))
     assert etcd.removals == []
 
@@ -308,7 +308,7 @@ def test_apply_takes_no_health_from_a_file(serve, roster):
     done = roster(
         "apply", "remove", "a", "--yes", "--endpoints", etcd.server.url, "--from=-", stdin='{"health":"true"}'
     )
-    assert (done.code, "go stale" in done.err, etcd.removals) == (2, True, [])
+    assert (done.code, "goes stale" in done.err, etcd.removals) == (2, True, [])
 
 
 def send(call):

@@ -44,7 +44,7 @@ def test_member_goals(plan, cluster, goal, expected):
     done = plan(cluster, *goal, "--json")
     assert (done.code, steps(done)) == (0, expected)
     shown = plan(cluster, *goal).out
-    assert all(f"\n    {step['command']}\n" in shown for step in done.json["steps"])
+    assert all(f"\n    {step['command']}\n" in shown.replace("Check: ", "") for step in done.json["steps"])
 
 
 def test_a_lagging_learner_votes_before_the_leader_goes(plan):
@@ -75,7 +75,7 @@ def test_no_minor_is_skipped(plan):
 
 def test_marks(plan):
     assert steps(plan("a* b c", "version", "3.5", "--json")).startswith("enable-downgrade")
-    assert "OUTAGE: NO PLAIN ROLLBACK: Stop a" in plan("a*", "version", "v3.7.1").out
+    assert "OUTAGE: ENDS EASY ROLLBACK: Stop a" in plan("a*", "version", "v3.7.1").out
 
 
 def test_zombies_come_first(roster):
@@ -86,7 +86,7 @@ def test_zombies_come_first(roster):
 
 def test_a_lost_quorum_and_an_unknown_one(plan):
     done = plan("a c!", "remove", "c")
-    assert (done.code, "--force-new-cluster" in done.out, "were seen is on a" in done.out) == (1, True, True)
+    assert (done.code, "--force-new-cluster" in done.out, "a has the most complete" in done.out) == (1, True, True)
     assert plan("a_ b_ c_", "remove", "c").code == 3
 
 

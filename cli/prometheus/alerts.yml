@@ -77,5 +77,5 @@ groups:
         for: 2m
         labels: { severity: warning }
         annotations:
-          summary: The watcher runs, and has no recent look at etcd.
+          summary: The watcher is running, but has not polled etcd recently.
           description: Its log says why.

@@ -94,7 +94,7 @@ fn planned_outages_count_and_stale_health_does_not() {
     assert_eq!(ask_with(stale.clone(), "stop b", json!({ "down": ["a"] })).answer, Answer::Blocked);
     assert_eq!(ask_with(stale, "stop b", json!({ "max_age_ms": 60_000 })).answer, Answer::Fine);
     assert_eq!(ask_with(list_only("a b c"), "stop b", json!({})).answer, Answer::Unknown);
-    assert_says(&ask("a b c*", "3.6.14", "stop b").assumptions, "counts as current");
+    assert_says(&ask("a b c*", "3.6.14", "stop b").assumptions, "since the output was captured");
 }
 
 #[test]

@@ -170,10 +170,10 @@ fn plans() {
 #[test]
 fn a_plan_to_a_far_release_is_not_spelled_out() {
     let mut options = PlanOptions::default();
-    (options.advice.assume_up, options.advice.etcd_version) = (true, Some("3.7.1".into()));
+    (options.advice.assume_up, options.advice.etcd_version) = (true, Some("3.9999.1".into()));
     let plan = |version: &str| plan(&listed(3), &Goal::Version { version: version.into() }, &options);
-    assert!(!plan("3.9").unwrap().steps.is_empty());
-    assert_eq!(plan("3.9999").err(), Some(Error::LimitExceeded { what: "steps in a plan".into(), limit: 1024 }));
+    assert!(!plan("3.9997").unwrap().steps.is_empty());
+    assert_eq!(plan("3.7").err(), Some(Error::LimitExceeded { what: "steps in a plan".into(), limit: 1024 }));
 }
 
 #[cfg(feature = "sim")]

@@ -139,7 +139,7 @@ fn a_removed_member_that_comes_back_is_named() {
     sources["disks"] = json!([{ "source": "volume", "member_id": id("c") }]);
     assert!(finding(&report(sources.clone()).findings, Code::NotAMember).message.contains("not a member"));
     sources["lists"][0]["removed_ids"] = json!([id("c")]);
-    assert!(finding(&report(sources).findings, Code::NotAMember).message.contains("retired for good"));
+    assert!(finding(&report(sources).findings, Code::NotAMember).message.contains("can never rejoin"));
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn zombies_are_named_and_each_release_believes_its_own_store() {
     let zombies = finding(&on_3_5.findings, Code::ZombieMember);
     assert_eq!((on_3_5.answer, on_3_5.members.len()), (Answer::Blocked, 3));
     assert_eq!(zombies.members, ["x", "y", "z"].map(id));
-    assert!(zombies.message.contains("a quorum of 4 with 3 real") && zombies.message.contains(&url("a")));
+    assert!(zombies.message.contains("a quorum of 4 although there are 3 real") && zombies.message.contains(&url("a")));
     assert_eq!(status(&from(sources), &from(json!({ "etcd_version": "3.6" }))).unwrap().members.len(), 6);
 
     assert!(codes(&report(notation::sources("a* b c", "3.5.33"))).contains(&Code::StoresUnchecked));
@@ -174,7 +174,7 @@ fn a_stalled_downgrade_has_two_exits_and_names_who_is_silent() {
     sources["endpoints"][0]["downgrade_target"] = json!("3.5.0");
     let stalled = report(sources.clone());
     let stalled = finding(&stalled.findings, Code::StalledDowngrade);
-    assert!(stalled.advice.contains("swap") && stalled.advice.contains("downgrade cancel"));
+    assert!(stalled.advice.contains("restart each") && stalled.advice.contains("downgrade cancel"));
     assert!(stalled.message.contains("release of c is unknown"));
 
     sources["endpoints"][1]["binary_version"] = json!("3.5.33");

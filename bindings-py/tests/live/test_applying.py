@@ -245,7 +245,7 @@ def test_the_command_asks_first_and_gives_up_in_time(found, roster):
     assert (done.code, done.json["answer"]) == (3, "unknown")
     assert "--user=root" in done.json["resume"]
     assert PASSWORD not in done.out + done.err
-    eventually(lambda: roster(*apply, "--timeout=3s", "--yes").out.count("This is yours to do"), "m2 is awaited")
+    eventually(lambda: roster(*apply, "--timeout=3s", "--yes").out.count("Do this yourself"), "m2 is awaited")
     assert [member.get("isLearner") for member in cluster.members()].count(True) == 1
 
 
@@ -313,7 +313,7 @@ def test_an_order_to_stop_is_withdrawn_when_the_command_ends(found, ending, code
         *cluster.options(),
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert any("This is yours to do" in line for line in process.stdout)
+        assert any("Do this yourself" in line for line in process.stdout)
         process.send_signal(ending)
         last_words = process.stdout.read()
     assert (process.returncode, "Do not stop m1" in last_words, "roster apply" in last_words) == (code, True, True)

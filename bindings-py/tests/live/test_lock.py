@@ -71,7 +71,7 @@ def test_under_an_alarm_it_says_so_and_asks(found):
     assert (json.loads(run.stdout.readlines()[-1])["code"], run.wait(), len(cluster.members())) == ("locked", 1, 3)
     assert "refuses to write the lock" not in cluster.apply("remove", "m3", "--no-lock")
     assert_voters(cluster, ["m1", "m2"])
-    assert "refuses to write the lock" in cluster.apply("defrag"), "nobody can hold it until this has run"
+    assert "refuses to write the lock" in cluster.apply("defrag", "--allow-downtime"), "nobody can hold it until then"
 
 
 def test_a_user_who_may_not_write_the_key_must_give_up_the_lock(found):

@@ -183,7 +183,7 @@ def test_the_data_directory_with_the_most_log_is_recovered_from(found, line):
 
     code, output = recover("m2")
     assert code == 3
-    assert "No log was seen of m1" in output
+    assert "log of m1 has not been read" in output
     assert not cluster.running
     assert recover("m2", "m1")[0] == 0
     assert_voters(cluster, ["m1", "m2"])

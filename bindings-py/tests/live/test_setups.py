@@ -145,7 +145,7 @@ def test_each_fault_of_tls_is_named(found, roster, line):
     assert_named("client certificate + expired + --cert", good | cluster.issue("old", **past))
     assert_named("refuses the client certificate + --cert", good | cluster.issue("alien", authority=trustme.CA()))
     assert_named("https://", {}, node.client_url.replace("https:", "http:"))
-    assert "is not that of" in roster("status", *cluster.options(), f"--key={cluster.folder}/old.key").err
+    assert "does not match" in roster("status", *cluster.options(), f"--key={cluster.folder}/old.key").err
     # etcd reads its certificate afresh for a client that names a host.
     cluster.issue("server", "localhost", **past)
     by_name = node.client_url.replace("127.0.0.1", "localhost")

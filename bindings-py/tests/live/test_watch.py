@@ -154,7 +154,7 @@ def test_a_member_that_only_the_watcher_cannot_reach_is_left_alone_until_it_hang
 
     eventually(is_led_by_another, "m3 does not lead")
     watcher = Watcher.repairing(cluster, declare(cluster, ["m1", "m2", "m3"]), dead_after="1h", hook="true")
-    watcher.wait_for("m3 does not answer here, though the leader hears from it")
+    watcher.wait_for("m3 does not answer this machine, though the leader hears from it")
     looks = lambda: int(re.search(r"^roster_watch_looks_total (\d+)", watcher.get("/metrics").text, re.MULTILINE)[1])  # noqa: E731
     eventually(lambda: looks() > 25, "there have been looks for several times --settle")
     metrics = watcher.get("/metrics").text

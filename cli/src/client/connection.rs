@@ -117,7 +117,7 @@ impl Link {
     pub(super) async fn explain(&self, fault: Fault, patience: Duration) -> String {
         match (fault, &self.tls) {
             (Fault::Unconnected(why), _) => why,
-            (Fault::Broken(why), None) => format!("connection closed, as a TLS port does without https:// ({why})"),
+            (Fault::Broken(why), None) => format!("connection closed; if the port uses TLS, use https:// ({why})"),
             // From TLS 1.3 on, a server refuses our certificate after the handshake, and a write may fail before its
             // alert is read. A connection that only listens does hear it.
             (Fault::Broken(why), Some(tls)) => {

@@ -158,7 +158,7 @@ impl Client {
     pub fn snapshot<E: From<Error>>(&self, mut keep: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
         let evidence = self.ask(|| keep(&[]))?;
         let call = self.observer().snapshot_call(&evidence).map_err(Error::Core)?;
-        let call = call.ok_or_else(|| Error::Snapshot("no voter with sound data answers".into()))?;
+        let call = call.ok_or_else(|| Error::Snapshot("no voter with undamaged data answers".into()))?;
         Transport::new(&self.dialer)?.stream(&call, |message| keep(snapshot_piece(message).map_err(Error::Core)?))
     }
 

@@ -87,7 +87,7 @@ impl TlsOptions {
         let pem = read(path)?;
         if String::from_utf8_lossy(&pem).contains("ENCRYPTED") {
             return Err(invalid(format!(
-                "the key in '{}' is encrypted; as for etcdctl, it must not be",
+                "the key in '{}' is encrypted; give an unencrypted key, as for etcdctl",
                 path.display()
             )));
         }
@@ -101,7 +101,11 @@ impl TlsOptions {
         let identity = CertifiedKey::new(chain, key);
         // Any other error is about the certificate's form, such as X.509 version 1, which is for etcd to judge.
         if identity.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
-            return Err(invalid(format!("the key in '{}' is not that of '{}'", path.display(), cert.display())));
+            return Err(invalid(format!(
+                "the key in '{}' does not match the certificate in '{}'",
+                path.display(),
+                cert.display()
+            )));
         }
         Ok(Some(identity))
     }
@@ -139,12 +143,12 @@ impl Tls {
         protocols: &[&[u8]],
         stream: S,
     ) -> Result<TlsStream<S>, String> {
-        let name =
-            ServerName::try_from(host.to_owned()).map_err(|_| format!("tls: no certificate can name {host:?}"))?;
+        let name = ServerName::try_from(host.to_owned())
+            .map_err(|_| format!("tls: {host:?} is not a valid name for a certificate"))?;
         let connector = TlsConnector::from(Arc::clone(&self.config));
         let handshake =
             connector.with_alpn(protocols.iter().map(|protocol| protocol.to_vec()).collect()).connect(name, stream);
-        let closed = "tls: the port closed the connection, as one without TLS does; try http:// in --endpoints";
+        let closed = "tls: the server closed the connection; if the port does not use TLS, try http:// in --endpoints";
         handshake.await.map_err(|error| self.explain(&error).unwrap_or_else(|| closed.into()))
     }
 
@@ -169,7 +173,9 @@ impl Tls {
                 "the server's certificate is not valid yet; check the clocks, or use --insecure-skip-tls-verify"
             }
             InvalidCertificate(cause @ (NotValidForName | NotValidForNameContext { .. })) => {
-                return Some(format!("tls: wrong name: {cause}; give a host that it names in --endpoints"));
+                return Some(format!(
+                    "tls: wrong name: {cause}; in --endpoints, give a host that the certificate names"
+                ));
             }
             InvalidCertificate(cause) => {
                 return Some(format!(

@@ -15,8 +15,8 @@ use crate::client::Client;
 
 /// Carry out the steps to a goal on a live cluster.
 ///
-/// It sends etcd's requests. Starting, stopping and swapping a process are for --hook, or else for you: it says when,
-/// and waits. It can be stopped at any point, and prints the command that resumes.
+/// roster sends the requests to etcd itself. When a member must be started, stopped or given another binary, it runs
+/// --hook, or else tells you and waits. You can interrupt it at any point, and resume with the command that it prints.
 #[derive(Args)]
 pub(super) struct Apply {
     #[command(flatten)]
@@ -26,10 +26,10 @@ pub(super) struct Apply {
     /// Go on even if a restart must interrupt the quorum.
     #[arg(long)]
     allow_downtime: bool,
-    /// Take the steps that are roster's. At the first that is yours, print it and exit with 4.
+    /// Stop at the first step that you must do yourself, such as starting a member. Print it, and exit with 4.
     #[arg(long, conflicts_with = "hook")]
     once: bool,
-    /// Stop before the swap after which the old binary cannot simply be put back.
+    /// Stop before upgrading the last member, after which the old binary cannot simply be put back.
     #[arg(long)]
     no_irreversible: bool,
     #[command(flatten)]

@@ -33,7 +33,7 @@ enum Asked {
     Add {
         #[arg(value_name = "URL", required = true)]
         urls: Vec<String>,
-        /// Add it without a vote.
+        /// Add it as a learner, which has no vote.
         #[arg(long)]
         learner: bool,
     },
@@ -54,7 +54,7 @@ enum Asked {
         #[arg(value_name = "URL", required = true)]
         urls: Vec<String>,
     },
-    /// Stop these members, hosts or zones at the same time.
+    /// Stop these members, or all those on these hosts or in these zones, at the same time.
     Stop(Gate),
     /// Enable a downgrade to a version such as 3.5.
     Downgrade {

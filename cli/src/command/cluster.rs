@@ -23,13 +23,16 @@ const LOCAL_ENDPOINT: &str = "https://127.0.0.1:2379";
 const HINTS: [(&str, &str); 5] = [
     (
         "user name is empty",
-        "Authentication is on: give --user, or a certificate whose common name is a user. Logging in takes a quorum, so \
-        without one give such a certificate, or a member's data directory with --from.",
+        "Authentication is on. Give --user, or a certificate whose common name is an etcd user. If the quorum is \
+        lost, --user cannot log in, so give such a certificate, or a member's data directory with --from.",
     ),
-    ("user name not found", "Authentication is on, and the certificate's common name is no user: give --user."),
+    (
+        "user name not found",
+        "Authentication is on, and the certificate's common name is not an etcd user. Give --user.",
+    ),
     ("CommonName of client", "With authentication on, the gateway needs --user and a certificate with no common name."),
     ("HTTP request to an HTTPS server", "That port speaks TLS: use https:// in --endpoints, and give --cacert."),
-    ("HTTP 404", "No gRPC is served there. It may be a peer port, or an HTTP port at which etcd's gateway may be off."),
+    ("HTTP 404", "That port does not serve gRPC. It may be a peer port, or an HTTP port whose gRPC gateway is off."),
 ];
 
 #[derive(Args, Clone)]
@@ -38,10 +41,10 @@ pub(super) struct ClusterOptions {
     /// Ask a live cluster, at http://, https://, unix:// or unixs:// URLs. Repeatable.
     #[arg(long, value_name = "URL,...", env = "ETCDCTL_ENDPOINTS")]
     endpoints: Vec<String>,
-    /// Use this distribution's local endpoint and certificates. Flags override these, and these override variables.
+    /// Use this distribution's local endpoint and certificates. They override ETCDCTL_* variables, but not flags.
     #[arg(long, value_enum)]
     preset: Option<Preset>,
-    /// Take the endpoints from this domain's SRV records; with a TLS option, only from _etcd-client-ssl.
+    /// Take the endpoints from this domain's SRV records. With a TLS option, only _etcd-client-ssl records count.
     #[arg(long, short = 'd', value_name = "DOMAIN", env = "ETCDCTL_DISCOVERY_SRV")]
     discovery_srv: Option<String>,
     /// The suffix of the service name in the SRV records.
@@ -56,7 +59,7 @@ pub(super) struct ClusterOptions {
     /// The client certificate's key.
     #[arg(long, value_name = "FILE", env = "ETCDCTL_KEY")]
     key: Option<PathBuf>,
-    /// Log in. A terminal is asked for a missing password.
+    /// Log in as this user. On a terminal, you are asked for the password if it is missing.
     #[arg(long, value_name = "NAME[:PASSWORD]", env = "ETCDCTL_USER")]
     user: Option<String>,
     /// The password, if it is not in --user.
@@ -68,10 +71,10 @@ pub(super) struct ClusterOptions {
     /// How long each request may take.
     #[arg(long, value_name = "TIME", env = "ETCDCTL_COMMAND_TIMEOUT", default_value = "5s", value_parser = duration)]
     pub(super) command_timeout: Duration,
-    /// How long each connection may take, on top of --command-timeout. By default, that timeout covers connecting too.
+    /// How long connecting may take, on top of --command-timeout. By default, that timeout includes connecting.
     #[arg(long, value_name = "TIME", env = "ETCDCTL_DIAL_TIMEOUT", value_parser = duration)]
     dial_timeout: Option<Duration>,
-    /// Ask only the endpoints given, not all that they list.
+    /// Ask only the endpoints given, and not the other members' client URLs.
     #[arg(long)]
     pub(super) no_discovery: bool,
     #[arg(skip)]

@@ -26,13 +26,13 @@ pub(super) struct Conduct {
     /// Carry out the first plan without asking. If etcd refuses to write the lock, this also needs --no-lock.
     #[arg(long, short)]
     pub(super) yes: bool,
-    /// Run this program for each start, stop, restart and swap, which are otherwise yours.
+    /// Run this program to start, stop or restart a member, or to change its binary. Without it, you do that.
     #[arg(long, value_name = "PROGRAM")]
     hook: Option<PathBuf>,
-    /// How long each step may take, and each run of the hook.
+    /// The time limit for each step, and for each run of the hook.
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
     pub(super) timeout: Duration,
-    /// With json, print a line for each event, and the text on standard error.
+    /// How to show progress. With json, each event is a line on standard output, and the text goes to standard error.
     #[arg(long, value_enum, default_value = "text", conflicts_with = "is_wanted")]
     progress: ProgressFormat,
     /// Save and verify a snapshot in this folder before the first step.
@@ -41,7 +41,7 @@ pub(super) struct Conduct {
     /// Do not take the lock in etcd, and go on even if somebody else holds it.
     #[arg(long)]
     no_lock: bool,
-    /// Hold the lock under this name, and take over one that is held under it. No two runs at once may share a name.
+    /// Hold the lock under this name. A lock of the same name is taken over, so give concurrent runs different names.
     #[arg(long, value_name = "NAME", conflicts_with = "no_lock")]
     holder: Option<String>,
     #[command(flatten)]
@@ -98,7 +98,9 @@ impl Conduct {
         }
         page.answer(answer, &plan.summary);
         page.say(match code {
-            EndingCode::OutageNotAllowed => "`roster plan` shows which. Add --allow-downtime to accept that.",
+            EndingCode::OutageNotAllowed => {
+                "`roster plan` shows which step that is. To accept the outage, add --allow-downtime."
+            }
             EndingCode::Irreversible => "To take that step, run this again without --no-irreversible.",
             EndingCode::Locked => "Nothing more was changed. Run this again once the lock is free.",
             _ => "",
@@ -180,7 +182,7 @@ impl<'a> Screen<'a> {
         Self { spinner: Spinner::new(), ..self }
     }
 
-    /// `--yes` gives up the lock only for work during which nobody can have it: ending a loss of the quorum, or NOSPACE.
+    /// `--yes` gives up the lock only to cure what keeps everybody from taking it: a lost quorum, or NOSPACE.
     fn go_on_unlocked(&mut self, Progress { detail, plan, .. }: &Progress) -> Result<()> {
         self.is_unlocked = true;
         self.page.answer(Answer::Unknown, detail);
@@ -213,17 +215,17 @@ impl<'a> Screen<'a> {
                 self.page.check()?;
                 interrupt::check()?;
                 hook.run(step).map_err(Failure::Hook)?;
-                self.page.hang(styled(format!("{INDENT}The hook has run. Until: "), DIM), &step.wait_for);
+                self.page.hang(styled(format!("{INDENT}The hook has run. Waiting until: "), DIM), &step.wait_for);
                 self.conduct.emit("hook-ran", json!({ "step": step }))
             }
             (Stage::Yours, None) => {
                 let seconds = self.conduct.timeout.as_secs_f64();
                 let order = match step.action {
                     Action::Stop => {
-                        "This is yours to do, even if it has exited: its supervisor may start it again.".into()
+                        "Do this yourself, even if etcd has exited, because its supervisor may start it again.".into()
                     }
-                    _ if !self.waits => "This is yours to do.".into(),
-                    _ => format!("This is yours to do, within {seconds} s."),
+                    _ if !self.waits => "Do this yourself.".into(),
+                    _ => format!("Do this yourself. roster waits for up to {seconds} s."),
                 };
                 self.page.hang(INDENT, styled(order, YELLOW.bold()));
                 self.page.step_work(step, self.conduct.format.get())
@@ -249,7 +251,7 @@ impl Operator for Screen<'_> {
         self.spinner = Spinner::new();
         let (page, is_first) = (&mut self.page, self.plan.is_none());
         if !is_first {
-            page.answer(Answer::Unknown, "The plan has changed: its first step is not one that was confirmed.");
+            page.answer(Answer::Unknown, "The plan has changed, and its next step is one that you have not confirmed.");
         }
         page.answer(plan.answer, &plan.summary);
         (1..).zip(&plan.steps).for_each(|(number, step)| page.step_title(number, step, PLAIN));
@@ -293,7 +295,7 @@ impl Operator for Screen<'_> {
             (Stage::Withdrawn, _) if self.hook.is_some() => {}
             (Stage::Withdrawn, Some(step)) => {
                 let who = step.member.as_deref().unwrap_or_default();
-                let order = format!("Do not stop {who}: that step is no longer due. If you have, start it again.");
+                let order = format!("Do not stop {who} after all. If you have already stopped it, start it again.");
                 self.page.hang(INDENT, styled(order, RED));
             }
             (stage, Some(step)) => self.announce(stage, step)?,
@@ -320,7 +322,7 @@ fn is_answered_with_yes(question: &str) -> bool {
     let _ = write!(io::stderr(), "\n{question} [y/N] ");
     let mut answer = String::new();
     if io::stdin().lock().take(100).read_line(&mut answer).is_ok_and(|length| length == 0) {
-        let _ = writeln!(io::stderr(), "\nThere is no input to answer with; --yes goes on without asking.");
+        let _ = writeln!(io::stderr(), "\nNo answer came on standard input. To go on without being asked, add --yes.");
     }
     matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }

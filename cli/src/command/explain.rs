@@ -40,7 +40,7 @@ impl Explain {
             if explanations.is_empty() {
                 return bad_input(match alike.is_empty() {
                     true => format!("there is no code {given:?}; `roster explain` lists them all"),
-                    false => format!("there is no code {given:?}; these have it in their names: {}", alike.join(", ")),
+                    false => format!("there is no code {given:?}; similar codes are: {}", alike.join(", ")),
                 });
             }
         }

@@ -31,10 +31,10 @@ pub(super) struct Gate {
     /// How many failures the cluster must still survive afterwards.
     #[arg(long, value_name = "N", default_value = "0")]
     keep: u32,
-    /// Accept a host that has no member, once its addresses are known to be no member's.
+    /// Answer yes for a host that runs no member, provided that its addresses are known to differ from every member's.
     #[arg(long, requires = "host")]
     allow_non_member: bool,
-    /// An address of a host, in place of this machine's resolver. Repeatable, also for one name.
+    /// Give a host's address instead of looking it up. Repeat it for other hosts, or for more addresses of one.
     #[arg(long, value_name = "NAME=IP")]
     resolve: Vec<String>,
     /// Do not look host names up on this machine.
@@ -43,7 +43,7 @@ pub(super) struct Gate {
     /// Ask again until the answer is yes, for at most this long.
     #[arg(long, value_name = "TIME", value_parser = duration)]
     wait: Option<Duration>,
-    /// With a yes, hold the lock for this long, so that no other drain or run stops another member.
+    /// If the answer is yes, hold the lock for this long, so that no other drain or `apply` stops a member meanwhile.
     #[arg(long, value_name = "TIME", value_parser = duration)]
     reserve: Option<Duration>,
     /// The name under which --reserve holds the lock.

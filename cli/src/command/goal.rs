@@ -24,7 +24,7 @@ pub(super) struct Wanted {
 
 #[derive(Args)]
 pub(super) struct Marks {
-    /// How far the work has come, as the command that resumes has it.
+    /// The progress of an interrupted run. The command that roster prints for resuming sets this for you.
     #[arg(long, value_name = "MARKS")]
     marks: Option<String>,
 }
@@ -54,7 +54,7 @@ enum Words {
         #[arg(value_name = "NAME=URL")]
         newcomer: String,
     },
-    /// Have exactly these voters. One that keeps its name and host is updated, and not replaced.
+    /// Make these the only members, all of them voters. A member that keeps its name and host keeps its data.
     Members {
         #[arg(value_name = "NAME=URL,", required = true)]
         pairs: Vec<String>,
@@ -63,32 +63,32 @@ enum Words {
     Version {
         #[arg(value_name = "V")]
         target: String,
-        /// Allow an upgrade from this patch release or later, in place of the default for its line. Repeatable.
+        /// The oldest patch release of its minor version to upgrade from, in place of the built-in one. Repeatable.
         #[arg(long, value_name = "V")]
         upgrade_floor: Vec<String>,
-        /// Allow a downgrade to this patch release or later, in place of the default for its line. Repeatable.
+        /// The oldest patch release of its minor version to downgrade to, in place of the built-in one. Repeatable.
         #[arg(long, value_name = "V")]
         downgrade_floor: Vec<String>,
-        /// Go between 3.4 and 3.5 with authentication on.
+        /// Move between 3.4 and 3.5 although authentication is on, which etcd does not support.
         #[arg(long)]
         allow_unsupported_auth: bool,
-        /// A member's settings, as for `join`, to check against the release's flags. Repeatable.
+        /// Check that the new release accepts the flags in this file, which can be any that `join` reads. Repeatable.
         #[arg(long, value_name = "PATH")]
         config: Vec<PathBuf>,
     },
-    /// Restart a member on other peer URLs, and list it with them.
+    /// Change a member's peer URLs, by restarting it on the new ones and then updating the member list.
     Update {
         #[arg(value_name = "M")]
         member: String,
         #[arg(value_name = "URL", required = true)]
         peer_urls: Vec<String>,
     },
-    /// Restart these members or all of them, one at a time and the leader last.
+    /// Restart these members, or all members, one at a time and the leader last.
     Restart {
         #[arg(value_name = "M")]
         members: Vec<String>,
     },
-    /// Defragment these members or all of them likewise, and then disarm NOSPACE if there is room.
+    /// Defragment these members, or all members, one at a time. Then disarm a NOSPACE alarm if there is room.
     Defrag {
         #[arg(value_name = "M")]
         members: Vec<String>,

@@ -59,12 +59,12 @@ impl Hook {
         let what = match self.attempt(step, &mut output) {
             Ok(Some(status)) if status.success() => return Ok(()),
             Ok(Some(status)) => format!("failed ({status})"),
-            Ok(None) => format!("took more than {} s, and was ended", self.timeout.as_secs_f64()),
+            Ok(None) => format!("took more than {} s, and was killed", self.timeout.as_secs_f64()),
             Err(error) => format!("could not be run: {error}"),
         };
         let (action, who) = (name_of(step.action), step.member.as_deref().unwrap_or_default());
         Err(HookFailure {
-            summary: format!("The hook for `{action}` of {who} {what}. Nothing more was touched."),
+            summary: format!("The hook for `{action}` of {who} {what}. Nothing more was changed."),
             output: output.and_then(|file| last_lines(file).ok()).unwrap_or_default(),
         })
     }

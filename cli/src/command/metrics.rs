@@ -31,7 +31,7 @@ impl Metrics {
             |it: &Certificate| (vec![("kind", name_of(it.kind)), ("source", it.source.clone())], it.expires_in_s);
         metrics.add(
             "certificate_expires_in_seconds",
-            "The time left to a certificate.",
+            "The time until a certificate expires.",
             certificates.iter().map(expiry),
         );
         metrics
@@ -41,7 +41,7 @@ impl Metrics {
         let is_answer = |answer| (vec![("answer", name_of(answer))], u8::from(report.answer == answer));
         self.add(
             "status",
-            "1 for the answer of the status.",
+            "1 for the answer that `roster status` gives, and 0 for the others.",
             [Answer::Fine, Answer::Blocked, Answer::Unknown].map(is_answer),
         );
         let version = report.cluster_version.as_ref().map(ToString::to_string).unwrap_or_default();
@@ -64,18 +64,18 @@ impl Metrics {
         let flag = |holds: Option<bool>| holds.map(u64::from);
         type Gauge<'a> = (&'a str, &'a str, &'a dyn Fn(&MemberStatus) -> Option<u64>);
         let gauges: [Gauge; 10] = [
-            ("up", "1 if it is in touch with the leader, or runs while there is none.", &|it| flag(it.up)),
-            ("reachable", "1 if it answers here.", &|it| flag(it.reachable.holds)),
-            ("reliable", "1 if it is in touch, has caught up, and has good data.", &|it| flag(it.reliable.holds)),
-            ("heard_by_leader", "1 if the leader receives its messages.", &|it| flag(it.heard_by_leader)),
-            ("is_leader", "1 if it leads.", &|it| flag(report.leader.map(|leader| leader == it.id))),
-            ("is_learner", "1 if it has no vote.", &|it| flag(it.is_learner)),
-            ("lag_entries", "How far its commit index is behind the leader's.", &|it| {
+            ("up", "1 if the member follows the leader, or runs while there is none.", &|it| flag(it.up)),
+            ("reachable", "1 if the member answers roster.", &|it| flag(it.reachable.holds)),
+            ("reliable", "1 if the member is up, has caught up, and has good data.", &|it| flag(it.reliable.holds)),
+            ("heard_by_leader", "1 if the leader hears from the member.", &|it| flag(it.heard_by_leader)),
+            ("is_leader", "1 if the member is the leader.", &|it| flag(report.leader.map(|leader| leader == it.id))),
+            ("is_learner", "1 if the member is a learner.", &|it| flag(it.is_learner)),
+            ("lag_entries", "How far the member's commit index is behind the leader's.", &|it| {
                 Some(leader?.raft_index?.saturating_sub(it.raft_index?))
             }),
-            ("db_size_bytes", "The size of its backend's file.", &|it| it.db_size),
-            ("db_size_in_use_bytes", "What defragmenting would leave of that.", &|it| it.db_size_in_use),
-            ("db_quota_bytes", "The size at which it raises a NOSPACE alarm.", &|it| it.db_quota),
+            ("db_size_bytes", "The size of the member's database file.", &|it| it.db_size),
+            ("db_size_in_use_bytes", "The part of the member's database that is in use.", &|it| it.db_size_in_use),
+            ("db_quota_bytes", "The database size at which the member raises NOSPACE.", &|it| it.db_quota),
         ];
         for (name, help, value) in gauges {
             let labels =

@@ -44,7 +44,7 @@ pub(super) struct Down {
     /// Count this member as down. Repeatable.
     #[arg(id = "down", long, value_name = "M")]
     pub(super) members: Vec<String>,
-    /// This member's data is gone for good, so it is to be replaced and not started. Repeatable.
+    /// Say that this member's data is gone for good, so that it is replaced instead of started. Repeatable.
     #[arg(long, value_name = "M")]
     lost: Vec<String>,
 }
@@ -60,7 +60,7 @@ impl Down {
 
 #[derive(Args)]
 pub(super) struct DeclaredFile {
-    /// The declared cluster, in YAML, as `status --format spec` writes it.
+    /// A YAML file that declares the cluster's members and version. `status --format spec` writes one.
     #[arg(long, short = 'f', value_name = "FILE")]
     file: Option<PathBuf>,
 }
@@ -76,10 +76,10 @@ impl DeclaredFile {
 pub(super) struct Health {
     #[command(flatten)]
     down: Down,
-    /// Count members with no health data as up.
+    /// Count members whose health is unknown as up.
     #[arg(long)]
     assume_up: bool,
-    /// The release that every member runs, whatever the sources say.
+    /// Suppose that every member runs this release, whatever they report.
     #[arg(long, value_name = "V")]
     etcd_version: Option<String>,
 }
@@ -103,7 +103,7 @@ pub(super) struct MaxLearners {
 /// What to suppose of the server that takes a request.
 #[derive(Args)]
 pub(super) struct Server {
-    /// The member that takes the request. By default, any voter might.
+    /// The member to which the request is sent. By default it may be any voter.
     #[arg(long, value_name = "M")]
     via: Option<String>,
     #[command(flatten)]

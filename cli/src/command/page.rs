@@ -131,7 +131,10 @@ impl Page {
         let shown: String = text.chars().map(show).collect();
         self.print(&[styled(&shown, style)]);
         if shown != text {
-            self.line(styled("    # That line spells out an invisible character. Use --format yaml instead.", YELLOW));
+            self.line(styled(
+                "    # An invisible character in that line is shown as an escape. Use --format yaml instead.",
+                YELLOW,
+            ));
         }
     }
 

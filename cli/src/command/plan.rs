@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use clap::{ArgMatches, Args};
-use raft_roster::inspect::{Action, FlagFormat, Goal, Note, Plan, StartData, Step, plan, status};
+use raft_roster::inspect::{Action, Finding, FindingCode, FlagFormat, Goal, Note, Plan, StartData, Step, plan, status};
 
 use super::Result;
 use super::goal::{Wanted, advice_for, repeated};
@@ -46,7 +46,7 @@ impl PlanCommand {
         if self.json.is_wanted {
             return answer_in_json(&plan, plan.answer);
         }
-        show(&plan, self.format.get(), "To have this carried out, or to resume it from any step", &evidence.notes)
+        show(&plan, self.format.get(), "To carry this out, or to resume it from any step", &evidence.notes)
     }
 }
 
@@ -63,7 +63,7 @@ pub(super) fn show(plan: &Plan, format: FlagFormat, resume_title: &str, notes: &
     page.obstacles(plan);
     if !plan.flags.is_empty() {
         page.gap();
-        page.say(styled("Settings that take their place", BOLD));
+        page.say(styled("Use these settings instead", BOLD));
         page.flags(&plan.flags, format, "  ")?;
     }
     if !plan.steps.is_empty() {
@@ -80,7 +80,7 @@ pub(super) fn tolerance(step: &Step) -> String {
 
 impl Page {
     pub(super) fn step_title(&mut self, number: usize, step: &Step, style: Style) {
-        let marks = [(step.outage, "OUTAGE: "), (step.ends_rollback, "NO PLAIN ROLLBACK: ")];
+        let marks = [(step.outage, "OUTAGE: "), (step.ends_rollback, "ENDS EASY ROLLBACK: ")];
         let mark: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
         let title = styled(format!("{mark}{}", step.description), if mark.is_empty() { style } else { RED });
         self.hang(styled(format!("{number:2}. "), style), title);
@@ -88,9 +88,11 @@ impl Page {
 
     /// What to run, and what shows that it is done.
     pub(super) fn step_work(&mut self, step: &Step, format: FlagFormat) -> Result<()> {
-        let has_start_command = step.data == Some(StartData::Empty) || step.action == Action::ForceNewCluster;
         // How a process is stopped or started again depends on its supervisor, so that step's command only checks.
-        let is_check = step.action == Action::Wait || (step.action.is_operators() && !has_start_command);
+        let is_check = match step.action {
+            Action::Start => step.data == Some(StartData::Keep),
+            action => matches!(action, Action::Wait | Action::Stop | Action::Restart | Action::SwapBinary),
+        };
         let shows_flags = !step.flags.is_empty() && (is_check || format != FlagFormat::Args);
         if shows_flags {
             self.flags(&step.flags, format, INDENT)?;
@@ -108,12 +110,15 @@ impl Page {
     /// A finding that is also a reason is shown once.
     pub(super) fn obstacles(&mut self, plan: &Plan) {
         let is_new = |text: &&String| plan.findings.iter().all(|it| it.message != **text && it.advice != **text);
-        self.findings(&plan.findings);
+        let is_recovery = matches!(plan.goal, Goal::Recover { .. });
+        // Its advice is to run the very command that is printing this.
+        let is_moot = |it: &Finding| it.code == FindingCode::QuorumLost && is_recovery && !plan.steps.is_empty();
+        self.findings(plan.findings.iter().filter(|it| !is_moot(it)));
         self.list("Why", plan.reasons.iter().filter(is_new));
         self.list("Instead", plan.instead.iter().filter(is_new));
         if let Some(recovery) = &plan.recovery {
             self.remnants(recovery);
-            if matches!(plan.goal, Goal::Recover { .. }) {
+            if is_recovery {
                 let is_forced = plan.steps.iter().any(|step| step.action == Action::ForceNewCluster);
                 return self.section(
                     "Forcing a new cluster may lose",
@@ -121,15 +126,15 @@ impl Page {
                     RED,
                 );
             }
-            let of = if recovery.unseen.is_empty() { "" } else { " of those that were seen" };
-            let best = recovery.survivor_name.as_ref().map(|name| format!(" The best log{of} is on {name}."));
+            let of = if recovery.unseen.is_empty() { "" } else { " of those that were read" };
+            let best = recovery.survivor_name.as_ref().map(|name| format!(" {name} has the most complete log{of}."));
             self.gap();
             self.say(styled(
-                format!("`roster recover` plans the way back, with commands.{}", best.unwrap_or_default()),
+                format!("`roster recover` gives the commands for a recovery.{}", best.unwrap_or_default()),
                 BOLD,
             ));
             (1..).zip(&recovery.steps).for_each(|(number, sentence)| self.hang(format!("{number:2}. "), sentence));
-            self.list("It may lose", &recovery.may_lose);
+            self.list("That recovery may lose", &recovery.may_lose);
         }
     }
 

@@ -20,21 +20,22 @@ use super::plan::{INDENT, show};
 use super::sources::{Gathered, Sources};
 use super::{Result, bad_input};
 
-/// Plan the way back from a lost quorum, and with --hook carry it out.
+/// Plan the recovery from a lost quorum, and with --hook carry it out.
 ///
-/// Members that still have their data are started first. Only if they are too few is a new cluster forced on the one
-/// with the most log, and grown back. A member M is a name, an ID in hex or decimal, a URL or a host.
+/// Members that still have their data are started first. If they are too few for a quorum, the one with the most
+/// complete log is started with --force-new-cluster, and the others are added again. A member M is a name, an ID in hex
+/// or decimal, a URL or a host.
 #[derive(Args)]
 pub(super) struct Recover {
-    /// The voters to grow back to. By default they are those of -f, or else those that are listed now.
+    /// The voters that the cluster should end up with. By default they are those in -f, or else the present ones.
     #[arg(value_name = "NAME=URL,", conflicts_with = "file")]
     pairs: Vec<String>,
     #[command(flatten)]
     file: DeclaredFile,
-    /// This member's data is gone for good, and it is not running out of reach. Repeatable.
+    /// Say that this member's data is gone for good. Make sure that it is not merely unreachable. Repeatable.
     #[arg(long, value_name = "M")]
     lost: Vec<String>,
-    /// Give each member's command to restore this snapshot instead.
+    /// Recover from this snapshot instead, by printing the restore command for each member.
     #[arg(long, value_name = "FILE", conflicts_with_all = ["hook", "marks"])]
     snapshot: Option<PathBuf>,
     #[command(flatten)]
@@ -60,7 +61,7 @@ impl Recover {
             (Some(snapshot), _) => self.restore(matches, snapshot, &advice),
             (None, Some(_)) => self.carry_out(matches, goal, &advice),
             (None, None) if self.conduct.yes => {
-                bad_input("--yes goes with --hook. Without a hook, recover only plans.")
+                bad_input("--yes needs --hook. Without a hook, recover only prints the plan.")
             }
             (None, None) => self.plan(matches, &goal, &advice),
         }
@@ -78,7 +79,7 @@ impl Recover {
         if self.conduct.json.is_wanted {
             return answer_in_json(&plan, plan.answer);
         }
-        let title = "To see what is left after any step, or with --hook PROGRAM to have it carried out";
+        let title = "To see the remaining steps at any point, run this. Add --hook PROGRAM to carry them out";
         show(&plan, self.conduct.format.get(), title, &evidence.notes)
     }
 
@@ -121,7 +122,7 @@ impl Recover {
             page.say(styled(format!("On {name}:"), BOLD));
             page.line(styled(format!("{INDENT}{command}"), CYAN));
         }
-        page.list("It loses", &restore.may_lose);
+        page.list("Restoring loses", &restore.may_lose);
         page.small_print(&[], &evidence.notes);
         page.finish(exit_code(restore.answer))
     }
@@ -164,7 +165,7 @@ impl Page {
                 _ => styled("not seen", YELLOW),
             };
             let mut faults: Vec<String> = it.alarms.iter().map(|alarm| name_of(alarm).to_uppercase()).collect();
-            faults.extend(recovery.unfit.contains(&it.id).then(|| "unfit".into()));
+            faults.extend(recovery.unfit.contains(&it.id).then(|| "may be damaged".into()));
             let role = if it.is_learner { "learner" } else { "voter" };
             let (term, commit, last) = (known(it.term), known(it.commit_index), known(it.last_index));
             vec![

@@ -24,7 +24,7 @@ pub(super) struct Status {
     /// Show every finding in full.
     #[arg(long)]
     verbose: bool,
-    /// Exit with 1 if there is a finding this severe, unless it matters only for an upgrade.
+    /// Exit with 1 if a finding is at least this severe. Findings that matter only for an upgrade do not count.
     #[arg(long, value_enum, value_name = "SEVERITY", ignore_case = true)]
     fail_on: Option<FailOn>,
     /// Exit with 1 unless the cluster can survive this many more failures.
@@ -33,7 +33,7 @@ pub(super) struct Status {
     /// Exit with 1 unless the cluster has exactly this many voters.
     #[arg(long, value_name = "N", value_parser = count)]
     expect_voters: Option<u32>,
-    /// What to print.
+    /// Print the status in another format.
     #[arg(long, value_enum, ignore_case = true, conflicts_with = "is_wanted")]
     format: Option<StatusFormat>,
     #[command(flatten)]
@@ -54,7 +54,7 @@ enum StatusFormat {
     Nagios,
     /// Metrics, as for node_exporter's textfile collector.
     Prometheus,
-    /// The voters and their version as a declared cluster, for `plan -f` and `apply -f`.
+    /// A YAML file that declares the present voters and version, for `plan -f` and `apply -f`.
     Spec,
 }
 
@@ -118,7 +118,10 @@ impl Status {
         codes.dedup();
         if !codes.is_empty() {
             page.gap();
-            page.say(styled(format!("Before an upgrade, see also {}. --verbose shows them.", codes.join(", ")), DIM));
+            page.say(styled(
+                format!("Some findings matter only before an upgrade: {}. --verbose shows them.", codes.join(", ")),
+                DIM,
+            ));
         }
         page.small_print(&report.assumptions, &report.notes);
         page.finish(exit_code(report.answer))

@@ -41,7 +41,7 @@ fn a_release_that_was_not_seen_is_taken_for_the_oldest_that_fits() {
     let stated = json!({ "advice": { "assume_up": true, "etcd_version": "3.5" } });
     let plan = plan_with(&listed("a b c"), "version 3.6.14", stated);
     assert_eq!(route(&plan), "3.5.37, 3.6.14, 3.6.14., wait 3.6.0");
-    assert_says(&plan.assumptions, "no older than 3.5.0");
+    assert_says(&plan.assumptions, "is 3.5.0 or later");
     assert_says(&plan.assumptions, "No downgrade is enabled");
-    assert!(!planned("a* b c", "3.5.33", "version 3.6").assumptions.concat().contains("no older than"));
+    assert!(!planned("a* b c", "3.5.33", "version 3.6").assumptions.concat().contains("The etcd release on"));
 }

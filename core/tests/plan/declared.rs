@@ -142,7 +142,7 @@ fn the_file_of_another_cluster_is_refused_unless_it_has_a_member_as_a_spare() {
     for goal in [theirs.goal(), Goal::Recover { cluster: Some(theirs.clone()), marks: String::new() }] {
         let plan = plan_for(&ours, &goal);
         assert_eq!((plan.answer, plan.steps.len()), (Answer::Blocked, 0));
-        assert_says(&plan.reasons, "may be that of another cluster");
+        assert_says(&plan.reasons, "may describe another cluster");
     }
     theirs.spares = vec![DeclaredMember::new("a", [url("a")])];
     assert!(outline(&plan_for(&ours, &theirs.goal())).starts_with("add-learner d"));

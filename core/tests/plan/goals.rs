@@ -117,7 +117,7 @@ fn a_newcomer_may_share_nothing_with_a_member_unless_it_is_that_member() {
     two_urls["lists"][0]["members"][2]["name"] = json!("");
     two_urls["lists"][0]["members"][2]["peer_urls"] = json!([url("d"), url("e")]);
     for (pairs, reason) in [
-        (&[("b", "z")][..], "is named b already"),
+        (&[("b", "z")][..], "already a member named b"),
         (&[("b", "b"), ("b", "z")], "belongs to b"),
         (&[("d", "d"), ("e", "e")], "belongs to"),
     ] {

@@ -75,7 +75,7 @@ fn under_a_corrupt_alarm_only_the_cure_is_planned() {
         "a goal that is met needs no cure"
     );
     assert_eq!(cure("a* b", &format!("replace {} d", id("c"))), join("d"), "the alarm outlives its member");
-    assert_refused(&alarmed("c*"), "replace c d", "only copy");
+    assert_refused(&alarmed("c*"), "replace c d", "would copy its data");
 
     let full = plan_with(&with_alarm("a* b c", "c", "NOSPACE"), "add d", json!({}));
     assert_eq!((outline(&full), full.findings[0].code), (join("d"), FindingCode::NospaceAlarm));
@@ -107,7 +107,7 @@ fn a_refusal_gives_etcds_reason_and_ours_as_far_as_each_applies() {
     for (cluster, text, reasons) in [
         ("a* b c!", "add d", &["health check"][..]),
         ("a* b c | l", "add d", &["learner limit"]),
-        ("a* b c!", "remove b", &["health check", "lose the quorum"]),
+        ("a* b c!", "remove b", &["health check", "lose its quorum"]),
     ] {
         let plan = planned(cluster, "3.5.21", text);
         assert_eq!((plan.answer, plan.reasons.len()), (Answer::Blocked, reasons.len()), "{plan:#?}");

@@ -115,7 +115,7 @@ fn a_restore_has_a_new_token_and_the_revision_bump_and_waits_for_the_leader_to_g
     let (token, own) = (format!("-token=restored-{CLUSTER} "), format!("-peer-urls={} ", url("b")));
     assert!(command.contains(&token) && command.contains(&own) && command.ends_with("=1000000000 --mark-compacted"));
     assert!(restore("a b! c!", "3.4.45").commands["a"].starts_with("etcdctl "));
-    assert_says(&restore("a b! c!", "3.6.14").may_lose, "What a still has");
+    assert_says(&restore("a b! c!", "3.6.14").may_lose, "data that a still has");
     assert_eq!(
         (restore("a* b c!", "3.6.14").answer, restore("a* b! c!", "3.6.14").commands.len()),
         (Answer::Blocked, 0)
@@ -130,7 +130,7 @@ fn a_service_is_started_again_and_never_forced() {
         plan_cluster(&cluster, &seen, &goal("recover"), &from(json!({ "advice": { "lost": lost } }))).unwrap()
     };
     assert_eq!(outline(&plan(&[])), "start n2, start n3");
-    assert_says(&plan(&["n2", "n3"]).instead, "Found a new cluster whose only voter has the data of n1");
+    assert_says(&plan(&["n2", "n3"]).instead, "Start a new cluster whose only voter has the data of n1");
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_longer_log_is_shown_even_if_its_member_is_named_as_lost() {
     let (ahead, level) = (left(50_001), left(50_000));
     assert_eq!(ahead.survivor, Some(id("a")));
     assert_eq!((ahead.members[0].seen, ahead.members[0].commit_index), (Sighting::Lost, Some(50_001)));
-    assert_says(&ahead.may_lose, "the log of b, which goes further than that of a");
+    assert_says(&ahead.may_lose, "the log of b, which is longer than that of a");
     assert_eq!(level.may_lose.len(), ahead.may_lose.len() - 1);
 }
 

@@ -32,7 +32,7 @@ fn a_survivor_is_named_only_if_it_is_alone_or_every_log_is_known() {
     let alone = recovery(&listed("a b c"), with_down(&["b", "c"]));
     assert_eq!((alone.survivor, alone.survivor_name.as_deref()), (Some(id("a")), Some("a")));
     assert_eq!(recovery(&listed("a b c d"), with_down(&["c", "d"])).survivor, None);
-    assert_says(&recovery(&sources("a c!", "3.6.14"), json!({})).steps, "start c with no data lost");
+    assert_says(&recovery(&sources("a c!", "3.6.14"), json!({})).steps, "start c on the existing data");
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_voter_that_never_started_is_no_survivor() {
 
 #[test]
 fn a_learner_is_mentioned_only_if_it_has_more_than_the_survivor() {
-    let mentions = |cluster| recovery(&sources(cluster, "3.6.14"), json!({})).may_lose.concat().contains("What l has");
+    let mentions = |cluster| recovery(&sources(cluster, "3.6.14"), json!({})).may_lose.concat().contains("that l has");
     assert_eq!(["a~ b! | l", "a b! | l", "a b! | l~"].map(mentions), [true, false, false]);
 }
 
@@ -65,7 +65,7 @@ fn recovery_needs_a_member_without_a_leader_a_data_directory_or_the_callers_word
     with_disk["disks"] = json!([{ "source": "data", "member_id": id("b"), "commit_index": 7 }]);
     let from_disk = recovery(&with_disk, json!({}));
     assert_eq!((from_disk.survivor, from_disk.unseen), (Some(id("b")), ids("a c")));
-    assert_says(&from_disk.steps, "No log was seen of a and c");
+    assert_says(&from_disk.steps, "log of a and c has not been read");
     assert_eq!(recovery(&silent, json!({ "advice": { "down": ["a", "b"] } })).unseen, ids("a b c"));
 }
 

@@ -51,7 +51,7 @@ fn the_command_that_resumes_a_restart_carries_its_marks() {
 
 #[test]
 fn no_restart_costs_a_quorum_that_could_be_kept() {
-    assert_refused(&sources("a* b c!", "3.6.14"), "restart b", "It would lose the quorum");
+    assert_refused(&sources("a* b c!", "3.6.14"), "restart b", "would lose its quorum");
     assert_eq!(outline(&planned("a* b c d e!", "3.6.14", "restart b")), "restart b");
     assert_refused(&with_alarm("a* b c", "b", "CORRUPT"), "restart b", "CORRUPT");
     let lost = plan_with(&sources("a* b c!", "3.6.14"), "restart", json!({ "advice": { "lost": ["c"] } }));
@@ -145,7 +145,7 @@ fn without_metrics_a_smaller_file_proves_defragmenting_and_a_lean_one_is_left_ou
     let plan = plan_with(&cluster(&[(50, 10), (50, 10), (10, 10), (50, 10)]), "defrag", json!({}));
     assert_eq!(outline(&plan), "defragment b, move-leader c, defragment a");
     assert_eq!((plan.steps[0].via, &plan.steps[0].endpoints), (Some(id("b")), &vec![client_url("b")]));
-    assert_says(&plan.assumptions, "Defragmenting c seems to free under");
+    assert_says(&plan.assumptions, "skips c. Defragmenting would free under");
     let busy = cluster(&[(50, 10), (20, 10), (30, 10), (50, 10)]);
     assert_eq!(outline(&plan_for(&busy, &plan.goal)), "move-leader c, defragment a", "writes make no member due again");
     assert_eq!(plan_on(&service("1.0.0"), "defrag").answer, Answer::Blocked);

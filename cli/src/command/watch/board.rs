@@ -66,10 +66,14 @@ impl Board {
         let state = self.state();
         let mut metrics = self.fresh(&state).map(|report| Metrics::of(report, &state.certificates)).unwrap_or_default();
         let age = state.last.as_ref().map(|(_, at)| (Vec::new(), at.elapsed().as_secs_f64()));
-        metrics.add("watch_look_age_seconds", "The time since the last look.", age);
-        metrics.add("watch_looks_total", "How many looks there have been.", [(Vec::new(), state.looks)]);
-        metrics.add("watch_errors_total", "How often a file or a login has failed.", [(Vec::new(), state.errors)]);
-        metrics.add("repair_holds", "How many reasons with this code keep a repair back.", state.holds.clone());
+        metrics.add("watch_look_age_seconds", "The time since the watcher last polled the cluster.", age);
+        metrics.add("watch_looks_total", "How often the watcher has polled.", [(Vec::new(), state.looks)]);
+        metrics.add(
+            "watch_errors_total",
+            "How often reading a file or logging in failed.",
+            [(Vec::new(), state.errors)],
+        );
+        metrics.add("repair_holds", "How many repairs are held back for this reason.", state.holds.clone());
         let failed = state.repairs.iter().filter(|(labels, _)| labels.iter().any(|(_, value)| value == "failed"));
         // This one is there from the start, so that the first failure shows as a rise.
         metrics.add(
@@ -77,14 +81,16 @@ impl Board {
             "How many repairs have failed.",
             [(Vec::new(), failed.map(|it| it.1).sum::<u64>())],
         );
-        metrics.add("repairs_total", "How many repairs have ended in this way.", state.repairs.clone());
+        metrics.add("repairs_total", "How many repairs have ended with this result.", state.repairs.clone());
         metrics.0
     }
 
     /// Whether the cluster is known to be fine, and the page that says why.
     pub(super) fn health(&self) -> (bool, String) {
         let state = self.state();
-        let Some(report) = self.fresh(&state) else { return (false, "unknown: There is no recent look.\n".into()) };
+        let Some(report) = self.fresh(&state) else {
+            return (false, "unknown: The watcher has not polled the cluster recently.\n".into());
+        };
         let findings =
             report.findings.iter().map(|it| format!("{} {}: {}", name_of(it.severity), name_of(it.code), it.message));
         let lines = [format!("{}: {}", name_of(report.answer), report.summary)].into_iter().chain(findings);

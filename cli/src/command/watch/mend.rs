@@ -18,7 +18,7 @@ use crate::command::{Failure, Result, interrupt};
 #[derive(Args)]
 #[command(next_help_heading = "Repair")]
 pub(super) struct RepairOptions {
-    /// Restart and replace dead members, and promote and remove learners, to keep the declared cluster.
+    /// Keep the cluster as -f declares it, by restarting or replacing dead members and promoting or removing learners.
     #[arg(long, requires_all = ["file", "hook"])]
     repair: bool,
     /// The program that starts a member, as for `apply`.
@@ -27,13 +27,13 @@ pub(super) struct RepairOptions {
     /// How long a member must be dead before it is replaced; 10m by default.
     #[arg(long, value_name = "TIME", value_parser = duration, requires = "repair")]
     dead_after: Option<Duration>,
-    /// How long any state must last before it is acted on, and the first pause after a failure; 15s by default.
+    /// How long a fault must last before repair acts, and the first pause after a failed repair; 15s by default.
     #[arg(long, value_name = "TIME", value_parser = duration, requires = "repair")]
     settle: Option<Duration>,
     /// How many voters may be replaced in an hour; 2 by default. A restarted watcher counts from 0 again.
     #[arg(long, value_name = "N", value_parser = count, requires = "repair")]
     max_replacements: Option<u32>,
-    /// How long each step of a repair, and each run of the hook, may take.
+    /// The time limit for each step of a repair, and for each run of the hook.
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = duration)]
     timeout: Duration,
     #[command(flatten)]

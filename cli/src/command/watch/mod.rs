@@ -25,18 +25,18 @@ use crate::client::Client;
 /// How often the certificates' files are read again, since they are renewed while a watcher runs.
 const RELOAD: Duration = Duration::from_secs(60);
 
-/// Look at a live cluster again and again, and log each change. With --repair, also mend it.
+/// Poll a live cluster, and log each change. With --repair, also restart and replace dead members.
 ///
-/// It runs until it is ended. Without --repair it changes nothing.
+/// It runs until you stop it. Without --repair it changes nothing.
 #[derive(Args)]
 pub(super) struct Watch {
-    /// The pause between two looks.
+    /// The pause between two polls.
     #[arg(long, value_name = "TIME", default_value = "5s", value_parser = duration)]
     interval: Duration,
     /// Serve /metrics and /health at this IP address and port, without TLS or a login.
     #[arg(long, value_name = "ADDRESS", value_parser = listen::address)]
     listen: Option<SocketAddr>,
-    /// The declared cluster, in YAML. It is read again for each look.
+    /// A YAML file that declares the cluster's members and spares. It is read again for each poll.
     #[arg(long, short = 'f', value_name = "FILE")]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -53,7 +53,7 @@ impl Watch {
             return bad_input("Give --endpoints URL or --preset NAME. There is no default endpoint.");
         }
         if self.file.as_deref().is_some_and(is_standard_input) {
-            return bad_input("watch reads its file again for each look, so that cannot be standard input");
+            return bad_input("watch cannot take -f from standard input, since it reads the file again for each poll");
         }
         let mut mender = self.repair.mender(self.advice()?.declared)?;
         let mut client = cluster.client()?;

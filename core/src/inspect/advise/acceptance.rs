@@ -77,7 +77,8 @@ pub(super) fn weigh_replies(
         result.reasons.causes.push(Cause::new(CauseCode::NoReply, &[], message));
     }
     if accepts.is_none() {
-        let message = "The reply depends on health, a role, the release or which member is asked.";
+        let message =
+            "The reply depends on something unknown: a member's health, role or release, or which member is asked.";
         result.reasons.causes.push(Cause::new(CauseCode::ReplyUnknown, &[], message));
     }
 
@@ -89,9 +90,10 @@ pub(super) fn weigh_replies(
     let has_quorum =
         |Candidate { cluster, .. }: &Candidate| is_quorum(cluster.configuration(), |id| is_up(cluster, seen, id));
     if accepts == Some(true) && candidates.iter().any(|candidate| has_quorum(candidate).is_none()) {
-        result
-            .assumed
-            .push(Assumption::new(AssumptionCode::HasQuorum, "For etcd to accept it, the cluster has a quorum."));
+        result.assumed.push(Assumption::new(
+            AssumptionCode::HasQuorum,
+            "The cluster has a quorum. Without one, etcd accepts no change.",
+        ));
     }
     result
 }

@@ -55,14 +55,14 @@ macro_rules! codes {
 }
 
 codes! {
-    /// No member has failed since it was asked, or so shortly before that etcd had not noticed.
+    /// No member has failed since it was asked, or in the few seconds before, which etcd would not have noticed.
     #[fix = "Ask just before you act, and not within seconds of a fault."]
     HealthIsCurrent,
-    /// These members are up, as the options say.
+    /// These members are up, because you said so.
     #[fix = "Give their `etcdctl endpoint status` instead of `--assume-up`."]
     MembersUp,
-    /// These members are down, as the options say or because they did not answer.
-    #[fix = "See on their machines that they are not running. A member that is out of your reach looks the same."]
+    /// These members are down, because you said so or because they did not answer.
+    #[fix = "Check on their machines that they are not running. A member that you cannot reach looks the same."]
     MembersDown,
     /// The followers reach each other, and so can elect a leader.
     #[fix = "Check the network between the peer URLs. No status shows the links between followers."]
@@ -74,7 +74,7 @@ codes! {
     #[fix = "Wait 5 seconds after a member has started."]
     ConnectionsAreOld,
     /// A learner that names the leader is still in touch with it.
-    #[fix = "Make a write, and see that the learner's index follows. A learner that is cut off still names its last \
+    #[fix = "Write a key, and check that the learner's index rises. A learner that is cut off still names its last \
         leader."]
     LearnerInTouch,
     /// No other change of members is under way, and nobody else is about to stop a member.
@@ -87,7 +87,7 @@ codes! {
     /// The member list is the cluster's present one.
     #[fix = "Get the list from the leader, with `-w json`. A member that is cut off misses changes."]
     ListIsCurrent,
-    /// The member that is to leave or stop does not lead.
+    /// The member that is to be removed or stopped is not the leader.
     #[fix = "Add the output of `etcdctl endpoint status --cluster`."]
     NotLeader,
     /// An ID that is not listed was removed.
@@ -99,21 +99,21 @@ codes! {
     /// The learner limit is etcd's default of 1, or the learners are within it.
     #[fix = "If etcd runs with another limit, give `--max-learners`."]
     LearnerLimit,
-    /// The cluster version is the one that the members' releases lead to.
+    /// The cluster version is the minor version of the oldest release that a member runs.
     #[fix = "Add the output of a member's `/version`."]
     ClusterVersion,
     /// No downgrade is enabled.
     #[fix = "Add the output of `/downgrade/enabled` from a peer port, or a status from etcd 3.6 or later."]
     NoDowngrade,
-    /// These members, or the joiner, run the release that the message names, though no source shows it.
+    /// These members run the release that the message names, though no source shows it.
     #[fix = "Check it with `etcd --version`, or give `--etcd-version`."]
     Release,
     /// A release that is newer than any known here follows the newest known rules.
     #[fix = "Read its changelog for changes to membership."]
     NewerRelease,
-    /// A newcomer starts on the release from before a downgrade.
-    #[fix = "Swap it once it has caught up. An older release exits when it replays the entry that set the newer \
-        version."]
+    /// A member that joins after a downgrade starts on the release from before the downgrade.
+    #[fix = "Downgrade it once it has caught up. An older release exits when it replays the log entry that set the \
+        newer version."]
     NewcomerRelease,
     /// There is a fresh backup.
     #[fix = "Take one with `etcdctl snapshot save`, or with `roster apply --backup`."]
@@ -127,26 +127,26 @@ codes! {
     /// etcdctl has the commands that the plan uses.
     #[fix = "Use etcdctl 3.6 or later, or let `roster apply` send the requests."]
     EtcdctlRelease,
-    /// The joiner's data directory is empty.
-    #[fix = "Look before you start it. With data there, etcd ignores the `--initial-cluster` flags."]
+    /// The joining member's data directory is empty.
+    #[fix = "Check that before you start it. If there is data, etcd ignores the `--initial-cluster` flags."]
     EmptyDataDirectory,
-    /// The joiner has no settings besides those that were read.
+    /// The joining member has no settings besides those that were read.
     #[fix = "Give every file that sets the member's flags or variables."]
     SettingsComplete,
-    /// Host names resolve for the joiner as the options say.
-    #[fix = "Resolve them on the joiner's machine, and give the results with `--resolve`."]
+    /// Host names resolve on the joining member's machine as they do here, or as `--resolve` says.
+    #[fix = "Resolve them on that machine, and give the results with `--resolve`."]
     SameResolver,
-    /// A file of variables is not loaded by a program that would read it differently.
+    /// The program that loads an environment file reads it as a shell would.
     #[fix = "Give the unit or the command that loads the file, or name it with `--loaded-by`."]
     Loader,
     /// These members start on the data that they have.
     #[fix = "Check that their data directories and volumes are still there."]
     DataIsKept,
-    /// No member runs on a host under an address that the host is not known to have.
-    #[fix = "Give the host's other addresses, such as a pod's or a second network's, as further hosts."]
+    /// The host has no further address, such as a pod's, at which a member runs.
+    #[fix = "If it has other addresses, give each with `--host`."]
     AddressesComplete,
-    /// No source gives the time at which these members started, so a later look cannot show that they were restarted.
-    #[fix = "Ask at client URLs that serve `/metrics`, or restart the members yourself."]
+    /// These members' start times are unknown, so `roster apply` cannot confirm that they have been restarted.
+    #[fix = "Add the URLs that serve `/metrics` to `--endpoints`, or restart the members yourself."]
     RestartUnproven,
     /// These members listen at their new peer URLs once they have been restarted, and their peers can reach them there.
     #[fix = "Check their `--listen-peer-urls`, their peer certificates and the firewall before you start."]
@@ -173,7 +173,8 @@ impl Assumption {
     }
 
     pub(crate) fn learner_in_touch(id: MemberId) -> Self {
-        let message = "The learner is still in touch. Its status names the last leader even when it is cut off.";
+        let message =
+            "The learner still reaches the leader. Its status would name the last leader even if it were cut off.";
         Self::new(AssumptionCode::LearnerInTouch, message).about(&[id])
     }
 
@@ -185,9 +186,9 @@ impl Assumption {
     pub(crate) fn newcomer_release(before_downgrade: &Version) -> Self {
         let newer = line(before_downgrade);
         let message = format!(
-            "A member that joins after the downgrade starts on etcd {newer}, and is swapped once it has caught up. An \
-            older release exits when it replays the log entry that set version {newer}, until the leader has compacted \
-            that entry away."
+            "A member that joins after the downgrade starts on etcd {newer}, and is downgraded once it has caught \
+            up. An older release exits when it replays the log entry that set version {newer}, until the leader \
+            has compacted that entry away."
         );
         Self::new(AssumptionCode::NewcomerRelease, message)
     }
@@ -209,20 +210,24 @@ pub(crate) fn about_health(assessment: &Assessment) -> Vec<Assumption> {
     let mut assumed = those_that_apply([(
         is_from_file,
         AssumptionCode::HealthIsCurrent,
-        "Health read from a file counts as current.",
+        "The members' health has not changed since the output was captured.",
     )]);
     let mut count = |code, ids: Vec<MemberId>, how: &str| {
         let message = format!("{} {} as {how}.", members.labels(&ids), agree(&ids, "counts", "count"));
         assumed.extend((!ids.is_empty()).then(|| Assumption::new(code, message).about(&ids)));
     };
     let told_up = members.select(|member| member.in_touch == Proof::yes(Basis::AsTold));
-    count(AssumptionCode::MembersUp, told_up, "up, as asked, though no source shows it");
-    count(AssumptionCode::MembersDown, members.select(MemberStatus::is_told_down), "down, as asked");
+    count(AssumptionCode::MembersUp, told_up, "up because you said so, though no source shows it");
+    count(AssumptionCode::MembersDown, members.select(MemberStatus::is_told_down), "down because you said so");
     if assessment.votes().is_some_and(|votes| votes.has_quorum == Some(false)) {
         // A newcomer has no name until a quorum has committed it, so it may be running too.
         let is_silent = |member: &MemberStatus| matches!(member.in_touch.basis, Basis::NoAnswer | Basis::NeverStarted);
         let silent = members.select(|member| member.may_vote() && is_silent(member));
-        count(AssumptionCode::MembersDown, silent, "down for want of an answer, and not as running out of reach");
+        count(
+            AssumptionCode::MembersDown,
+            silent,
+            "down because no answer came. A member that runs but cannot be reached from here looks the same",
+        );
         let is_unproven = may_be_outdated(assessment.sources, members);
         assumed.extend(is_unproven.then(|| Assumption::new(AssumptionCode::ListIsCurrent, LIST_IS_CURRENT)));
     }
@@ -249,7 +254,7 @@ pub(crate) fn about_followers(Assessment { members, heard, leadership, .. }: &As
         follows && member.may_vote() && !is_checked(member.id)
     });
     let who = members.labels(&unchecked);
-    let message = format!("Messages from {who} reach the leader. Only a health check would show that.");
+    let message = format!("Messages from {who} reach the leader. Only `etcdctl endpoint health` would show that.");
     (!unchecked.is_empty()).then(|| Assumption::new(AssumptionCode::FollowersAreHeard, message).about(&unchecked))
 }
 
@@ -271,7 +276,7 @@ pub(crate) fn about_flags(Assessment { options, members, .. }: &Assessment, adds
 
 /// What is taken for granted about the cluster version and a downgrade.
 pub(crate) fn about_versions(Assessment { versions, .. }: &Assessment) -> Vec<Assumption> {
-    let message = "The cluster version is that of the oldest release running.";
+    let message = "The cluster version matches the oldest release that a member runs.";
     let version = versions.cluster.is_none().then(|| Assumption::new(AssumptionCode::ClusterVersion, message));
     version.into_iter().chain(versions.downgrade_enabled.is_none().then(Assumption::no_downgrade)).collect()
 }

@@ -111,7 +111,11 @@ pub fn check(evidence: &Evidence, question: &Question, options: &AdviceOptions) 
             draft.weigh(candidates.iter().map(|candidate| judge(situation(&candidate.cluster), &subject)).collect());
         }
         None => {
-            let cause = Cause::new(CauseCode::TooManyCases, &[], "Too much is unknown to try every case.");
+            let cause = Cause::new(
+                CauseCode::TooManyCases,
+                &[],
+                "Too many of the members' roles and releases are unknown to give an answer.",
+            );
             let remedy = Remedy::new(RemedyCode::GiveSources, &[], "Give the members' roles and their release.");
             draft.reasons = Reasons::new(cause, remedy);
         }
@@ -197,7 +201,8 @@ impl Draft {
 
     /// For a drain that takes no member down.
     fn untouched(votes: Option<Votes>) -> Self {
-        let reasons = Reasons { remarks: vec!["No member is there.".into()], ..Reasons::default() };
+        let reasons =
+            Reasons { remarks: vec!["No member runs there, so none is stopped.".into()], ..Reasons::default() };
         Self { safe: Some(true), before: votes, after: votes, reasons, ..Self::default() }
     }
 
@@ -332,12 +337,13 @@ impl Draft {
             None => format!("{who} may or may not accept this"),
         };
         let summary = match self.safe {
-            Some(true) if !is_request => "It is safe.".into(),
-            Some(false) if !is_request => "It is unsafe.".into(),
+            Some(true) if !is_request => "The stop is safe.".into(),
+            Some(false) if !is_request => "The stop is unsafe.".into(),
             None if !is_request => NOT_KNOWN_SAFE.into(),
             Some(true) if accepts == Some(false) => format!("{reply}, though it would be safe."),
             Some(true) => format!("{reply}, and it is safe."),
             Some(false) if accepts == Some(false) && self.after.is_none() => format!("{reply}."),
+            Some(false) if accepts == Some(true) => format!("{reply}, but it is unsafe."),
             Some(false) => format!("{reply}, and it is unsafe."),
             None => format!("{reply}, and too little is known to call it safe."),
         };

@@ -99,7 +99,7 @@ codes! {
         #[fix = "Add a voter, or remove one."]
         EvenVoterCount: Warning,
         /// A voter is down or cut off.
-        #[fix = "Start it on its own data, or mend the network. If its data is lost, replace it."]
+        #[fix = "Start it on its own data, or fix the network. If its data is lost, replace it."]
         MemberDown: Warning,
         /// A member failed a health check, or reported an error that no other finding covers.
         #[fix = "Read that member's log. A health check also fails when there is no quorum."]
@@ -108,7 +108,7 @@ codes! {
         #[fix = "Start it with `--initial-cluster-state=existing`, or remove it by its ID."]
         UnstartedMember: Warning,
         /// A learner that is not running holds a learner slot.
-        #[fix = "Start it, or remove it by its ID. Removing a learner costs no vote."]
+        #[fix = "Start it, or remove it by its ID. Removing a learner does not affect the quorum."]
         OrphanedLearner: Warning,
         /// A learner is too far behind to be promoted.
         #[fix = "Wait, and look again. If its index does not rise, check its log and its disk."]
@@ -140,28 +140,29 @@ codes! {
         #[fix = "A member that is only behind catches up when it starts. Do not recover from this data while newer \
             data exists."]
         OutdatedDisk: Info,
-        /// A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL.
+        /// A removed member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL.
         #[fix = "On 3.5, run 3.5.26 or later on every member before you upgrade. On 3.6, remove the former member by \
             its ID."]
         ZombieMember: Blocking,
         /// A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on.
-        #[fix = "Run the latest 3.5 on every member, and look at the data again. If the flag remains, replace that \
-            member."]
+        #[fix = "Run the latest 3.5 on every member, and look at the data again. If it is still marked as a \
+            learner, replace the member with that backend."]
         StaleLearner: Blocking,
-        /// A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner.
+        /// A member's backend and its v2 store disagree about a member's details, such as its peer URLs.
         #[fix = "Repeat the change on the latest 3.5, or replace that member, before you upgrade to 3.6."]
         StoresDisagree: Warning,
-        /// Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies.
+        /// Before 3.6 a member keeps two member lists. The sources show only one, and the other may be stale.
         #[fix = "Before you upgrade to 3.6, give each member's data directory with `--from`."]
         StoresUnchecked: Info,
         /// Members run different releases.
         #[fix = "Finish the roll-out, one member at a time. The cluster version follows the oldest member."]
         MixedVersions: Warning,
         /// A downgrade is enabled, and no member is known to run its target.
-        #[fix = "Swap each member to the target release, one at a time, or run `etcdctl downgrade cancel`."]
+        #[fix = "Restart each member on the target release, one at a time, or run `etcdctl downgrade cancel`."]
         StalledDowngrade: Warning,
         /// A downgrade is enabled, and some members run its target.
-        #[fix = "Swap the remaining members. The downgrade ends by itself once all of them run the target."]
+        #[fix = "Restart the remaining members on the target release. The downgrade ends by itself once all of them \
+            run the target."]
         DowngradeInProgress: Info,
         /// A release has a known membership bug.
         #[fix = "Upgrade to the patch release that the finding names, or a later one."]
@@ -178,34 +179,34 @@ codes! {
         /// No fresh source says whether some members are up.
         #[fix = "Add the output of `etcdctl endpoint status --cluster`, with its standard error."]
         HealthUnknown: Info,
-        /// etcd refuses one of a joiner's settings.
+        /// etcd refuses one of a joining member's settings.
         #[fix = "Correct the setting that the finding names."]
         InvalidSetting: Blocking,
-        /// A joiner's name is not in its `--initial-cluster`.
+        /// A joining member's name is not in its `--initial-cluster`.
         #[fix = "List the member under exactly its `--name`, with no space after a comma."]
         NameNotListed: Blocking,
-        /// A founder advertises other peer URLs than its `--initial-cluster` gives it.
+        /// A member of a new cluster advertises peer URLs that differ from its entry in `--initial-cluster`.
         #[fix = "Write the same URLs in `--initial-advertise-peer-urls` and in the member's entry in \
             `--initial-cluster`."]
         AdvertisedUrlsDiffer: Blocking,
-        /// A joiner's `--initial-cluster` has a URL twice.
+        /// A joining member's `--initial-cluster` has a URL twice.
         #[fix = "List each peer URL once."]
         DuplicatePeerUrl: Blocking,
-        /// A joiner lists no running member from which to learn the cluster.
-        #[fix = "List every member in `--initial-cluster`, and see that one of the others is running."]
+        /// A joining member's `--initial-cluster` has no running member that it could ask about the cluster.
+        #[fix = "List every member in `--initial-cluster`, and make sure that one of the others is running."]
         NoPeerToAsk: Blocking,
-        /// A joiner lists more or fewer members than the cluster has.
-        #[fix = "Add the joiner to the cluster if it is not listed, and start it with the flags that `roster join` \
+        /// A joining member's `--initial-cluster` has more or fewer members than the cluster.
+        #[fix = "Add the member to the cluster if it is not listed, and start it with the flags that `roster join` \
             prints."]
         MemberCountUnequal: Blocking,
-        /// A joiner lists other peer URLs than the cluster has.
+        /// The peer URLs in a joining member's `--initial-cluster` differ from the cluster's.
         #[fix = "Start it with the flags that `roster join` prints."]
         PeerUrlsUnmatched: Blocking,
-        /// A joiner's release does not suit the cluster version.
-        #[fix = "Run the cluster's minor version on the joiner. If a downgrade is enabled, finish or cancel it first."]
+        /// A joining member's release is not compatible with the cluster version.
+        #[fix = "Run the cluster's minor version on that member. If a downgrade is enabled, finish or cancel it first."]
         IncompatibleVersion: Blocking,
-        /// The cluster has more learners than a joiner's `--max-learners`.
-        #[fix = "Start the joiner with the same `--max-learners` as the other members."]
+        /// The cluster has more learners than a joining member's `--max-learners` allows.
+        #[fix = "Start it with the same `--max-learners` as the other members."]
         LearnerLimit: Blocking,
         /// A member that has run before would start again with an empty disk, which Raft does not allow.
         #[fix = "If its data is only elsewhere, correct `--data-dir`. Otherwise replace the member."]
@@ -213,20 +214,20 @@ codes! {
         /// A member runs, or would start, under an ID that was removed from the cluster.
         #[fix = "Set its data aside, add it as a new member, and start it with `--initial-cluster-state=existing`."]
         MemberRemoved: Blocking,
-        /// A data directory of another cluster or a former member would override a joiner's flags.
+        /// A data directory of another cluster or a former member would override a joining member's flags.
         #[fix = "Set that data directory aside before you start the member."]
         OldData: Warning,
-        /// etcd ignores one of a joiner's settings.
+        /// etcd ignores one of a joining member's settings.
         #[fix = "Use the setting that the finding names instead. With a configuration file, put every setting in that \
             file."]
         SettingIgnored: Warning,
-        /// A joiner has `--force-new-cluster`, which would split it off from the cluster at its next start.
+        /// A member has `--force-new-cluster`, which would split it off from the cluster at its next start.
         #[fix = "Remove the flag."]
         ForceNewCluster: Warning,
         /// Two spellings of a peer URL match only after their host names are resolved.
         #[fix = "Spell the URL the same everywhere, since IDs and the checks for duplicates use its exact text."]
         PeerUrlSpelling: Warning,
-        /// A joiner's settings depend on a variable, a file or discovery that was not given.
+        /// A joining member's settings depend on a variable, a file or discovery that was not given.
         #[fix = "Give that file too, or put the value in the variable's place."]
         SettingsUnknown: Info,
         /// The answer depends on what host names resolve to.
@@ -238,7 +239,7 @@ codes! {
         /// The answer depends on the cluster's ID, which no source gives.
         #[fix = "Add the output of `etcdctl member list -w json`."]
         ClusterIdUnknown: Info,
-        /// Two members lead at once, on logs that are far apart.
+        /// Two members both say that they are the leader, and their logs are far apart.
         #[fix = "Ask again, to rule out an election. If it lasts, stop the clients, back up both sides, and rebuild \
             from the one that you keep."]
         TwoLeaders: Blocking,
@@ -272,13 +273,13 @@ codes! {
             `--down`."]
         NoAnswer: Warning,
         /// The statuses do not agree on one leader.
-        #[fix = "An election probably fell between two answers, so ask again."]
+        #[fix = "Ask again. There was probably an election while the members were being asked."]
         LeaderChanging: Warning,
         /// etcd refuses a change because too few voters have been connected for the last 5 seconds.
         #[fix = "Start or remove the member that is down, and try again. Remove a dead member before you add its \
             replacement."]
         UnhealthyCluster: Warning,
-        /// etcd refuses a change because too few of the voters that it would leave have ever started.
+        /// etcd refuses a change because, after it, too few of the voters would be ones that have started.
         #[fix = "Start or remove the members that `etcdctl member list` shows as unstarted."]
         NotEnoughStarted: Warning,
         /// Every learner slot is taken.
@@ -295,14 +296,14 @@ codes! {
         /// A log shows that a member's data is from a newer release than the one that runs on it.
         #[fix = "Start it on the newer release again. To go down a version, follow `roster plan version`."]
         DowngradeRefused: Blocking,
-        /// A log shows that a member stops on v2 content.
+        /// A log shows that a member fails to start because it has v2 data.
         #[fix = "Start it on 3.5 again, and clear the v2 content as for `v2-content` before you upgrade."]
         V2ContentRefused: Blocking,
         /// A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason.
         #[fix = "Follow the finding's advice, which depends on the message. `roster join --from LOG` checks etcd's \
             settings."]
         JoinRefused: Blocking,
-        /// A log shows that a member is not in touch with a quorum. That does not prove the quorum lost.
+        /// A log shows that a member is not in touch with a quorum. The others may still have one.
         #[fix = "Start the other voters, and check the network and the certificates between the peer URLs."]
         QuorumUnreached: Warning,
         /// A log shows that a member cannot reach a peer.
@@ -338,13 +339,13 @@ codes! {
         /// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
         #[fix = "Give that member a peer URL that the other hosts can reach, and have it listen there."]
         LoopbackPeerUrl: Blocking,
-        /// Several machines have one name in a joiner's settings, so etcd takes them for one member.
+        /// Several machines have the same name in `--initial-cluster`, so etcd takes them for one member.
         #[fix = "Give each machine a name of its own, in its `--name` and in every `--initial-cluster`."]
         SharedName: Blocking,
-        /// A joiner's `--proxy` makes it a proxy instead of a member.
+        /// A joining member's `--proxy` makes it a proxy instead of a member.
         #[fix = "Remove `--proxy`, and the folder `proxy` that such a start leaves in the data directory."]
         RunsAsProxy: Blocking,
-        /// The program that loads a file of variables may read it differently from a shell.
+        /// The program that loads an environment file may read it differently from a shell.
         #[fix = "Write each variable as a plain `NAME=value` line, without `export`, quotes, comments or other \
             variables."]
         ReadingsDiffer: Warning,
@@ -352,7 +353,8 @@ codes! {
         #[fix = "List every member in the `--initial-cluster` of each."]
         SeparateClusters: Warning,
         /// A run of `roster` or a drain holds the lock, and may stop a member at any moment.
-        #[fix = "Wait until that work is over. If you know that it is, `etcdctl del /raft-roster/lock` frees the lock."]
+        #[fix = "Wait for the holder to finish. If you know that it has, free the lock with `etcdctl del \
+            /raft-roster/lock`."]
         Locked: Info,
         /// The cluster would lose its quorum if one host or one zone failed.
         #[fix = "Spread the voters over three hosts or zones, with fewer than half of them in each."]
@@ -366,11 +368,11 @@ codes! {
     }
     other_causes {
         /// Too few voters would be up afterwards.
-        #[fix = "First bring back or remove the voters that are down. Add a newcomer as a learner, and stop one member \
-            at a time."]
+        #[fix = "First bring back or remove the voters that are down. Add new members as learners, and stop one \
+            member at a time."]
         WouldLoseQuorum,
         /// The voters that are left could not elect a leader, since they do not reach each other.
-        #[fix = "Mend the network between them first."]
+        #[fix = "Fix the network between them first."]
         PeersDisconnected,
         /// Another change of members is under way.
         #[fix = "Wait until that change has been applied, and ask again."]
@@ -378,7 +380,7 @@ codes! {
         /// The member list may not be the cluster's present one.
         #[fix = "Get the member list again, from the leader."]
         ListInDoubt,
-        /// Too many roles and releases are unknown to try every case.
+        /// Too many of the members' roles and releases are unknown to give an answer.
         #[fix = "Add the output of `etcdctl member list`, and give `--etcd-version`."]
         TooManyCases,
         /// The request would get no answer, because there is no quorum or the member asked is down.
@@ -399,8 +401,8 @@ codes! {
         /// The cluster would be left without a voter that holds good data.
         #[fix = "Add another voter first, or restore a backup."]
         LastVoter,
-        /// The cluster cannot go to this version from where it is.
-        #[fix = "Go one minor version at a time. `roster plan version` gives the steps."]
+        /// The cluster cannot move to this version from its present one, or the version is not known to exist.
+        #[fix = "Check the version, and go one minor version at a time. `roster plan version` gives the steps."]
         UnsupportedVersion,
         /// Authentication is on, and etcd does not support moving between 3.4 and 3.5 with it.
         #[fix = "Turn authentication off for the move, or accept the risk with `--allow-unsupported-auth`."]
@@ -409,7 +411,7 @@ codes! {
         #[fix = "Add the output of a member's `/version`, or ask the live cluster."]
         ClusterVersionUnknown,
         /// A step of the plan would fail, or would wait for ever.
-        #[fix = "See to the member or the step that the message names, and plan again."]
+        #[fix = "Check the member or the step that the message names, and plan again."]
         PlanStuck,
         /// Kubernetes' migrate tool would give up.
         #[fix = "Correct the target or the bundled versions, as the message says."]
@@ -420,28 +422,28 @@ codes! {
         /// The declared cluster does not say in which zone a member is.
         #[fix = "Declare every member, each with its zone."]
         ZoneUnknown,
-        /// etcd did not take the write that would have reserved the stop.
-        #[fix = "Clear any alarm, and log in as a user that may write the key `/raft-roster/lock`."]
+        /// The stop could not be reserved, because etcd did not write the lock.
+        #[fix = "Clear any alarm, and log in as a user that may read and write the key `/raft-roster/lock`."]
         LockUnavailable,
-        /// The cluster can survive fewer failures than are expected of it, or is not known to survive as many.
+        /// The cluster is not known to survive as many failures as `--min-tolerance` asks for.
         #[fix = "Bring back the voters that are down or behind, or add voters."]
         ToleranceBelowExpected,
-        /// The cluster has more or fewer voters than are expected of it, or is not known to have as many.
+        /// The cluster is not known to have exactly as many voters as `--expect-voters` asks for.
         #[fix = "Finish the change of members that is under way, or correct `--expect-voters`."]
         VotersNotAsExpected,
-        /// A state has yet to last long enough for repair to act on it.
+        /// Repair is waiting to see whether a fault, or a learner's health, lasts.
         #[fix = "Wait. `--settle` and `--dead-after` say for how long."]
         RepairWaits,
         /// A repair has not worked, and is tried again after a pause.
-        #[fix = "Read why it failed in the watcher's log, and mend the hook or the machine."]
+        #[fix = "Read why it failed in the watcher's log, and fix the hook or the machine."]
         RepairBacksOff,
-        /// As many voters have been removed in the last hour as repair may remove.
+        /// Repair removes no more voters, because `--max-replacements` of them were removed in the last hour.
         #[fix = "Find out why members keep dying. Then replace this one with `roster apply`, or wait for the hour to pass."]
         ReplacementLimit,
-        /// A member is not well, and it answers, or the leader is not known to have lost it.
+        /// A member is not healthy, but it answers or the leader may still hear from it, so repair leaves it alone.
         #[fix = "If it lasts, check the member's log and the network, and that the leader serves `/metrics` at its client URL."]
         NotProvenDead,
-        /// The declared cluster has no place for a member.
+        /// A member is not in the declared cluster, or is a learner for which that has no place as a voter.
         #[fix = "Add the member to the file, or remove it with `roster apply`."]
         NotDeclared,
     }

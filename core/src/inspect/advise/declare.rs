@@ -14,8 +14,9 @@ impl StatusReport {
     ///
     /// It fails if no source lists the members, or if a voter has no name or shares one.
     pub fn declared(&self) -> Result<DeclaredCluster> {
-        let invalid =
-            |why: String| Error::InvalidArgument { reason: format!("the cluster cannot be declared, since {why}") };
+        let invalid = |why: String| Error::InvalidArgument {
+            reason: format!("the cluster cannot be written as a file, since {why}"),
+        };
         if self.members_source.is_none() {
             return Err(invalid("no source lists its members".into()));
         }

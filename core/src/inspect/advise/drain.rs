@@ -12,7 +12,7 @@ use crate::inspect::assess::votes::Votes;
 use crate::inspect::read::address::{host, is_local};
 use crate::inspect::read::declared::DeclaredCluster;
 use crate::inspect::read::evidence::Evidence;
-use crate::inspect::words::{agree, count, list, printable, survives};
+use crate::inspect::words::{agree, count, list, printable};
 use crate::value::limits::Limit;
 use crate::value::sort::distinct;
 use crate::{Error, Member, MemberId, Result};
@@ -130,7 +130,7 @@ impl Drain {
             located.assumed.push(Assumption::new(AssumptionCode::AddressesComplete, message));
         } else {
             let (who, is) = (directory.labels(&unplaced), agree(&unplaced, "is", "are"));
-            let why = format!("The addresses that are known do not show that {who} {is} not on {name}.");
+            let why = format!("The known addresses do not show whether {who} {is} on {name}.");
             let what = format!("Give the addresses at which other machines reach {name} and the members' hosts.");
             located.doubt(CauseCode::HostsUnresolved, &unplaced, why, what);
         }
@@ -143,9 +143,10 @@ impl Drain {
         let wanted = count(self.keep, "failure");
         let (safe, why) = match after.failure_tolerance {
             _ if surely >= self.keep => return None,
-            Some(spare) => {
-                (Some(false), format!("Afterwards the cluster {}, and it must survive {wanted}.", survives(spare)))
-            }
+            Some(spare) => (
+                Some(false),
+                format!("The cluster must still survive {wanted} afterwards, but it would survive {spare}."),
+            ),
             None => (None, format!("It is not known whether the cluster would still survive {wanted}.")),
         };
         let advice = "Stop fewer members, or first bring back those that are down.";

@@ -6,7 +6,7 @@ use super::codes::{CauseCode, Severity};
 use super::finding::Answer;
 use super::reasons::Cause;
 use super::status::StatusReport;
-use crate::inspect::words::{count, survives};
+use crate::inspect::words::count;
 
 /// What must hold, besides a quorum, for a status to be fine.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ fn tolerance(report: &StatusReport, least: u32) -> Option<(Answer, Cause)> {
     let failures = count(least, "failure");
     let (answer, message) = match report.failure_tolerance.or(at_best.filter(|&most| most < least)) {
         Some(spare) if spare < least => {
-            (Answer::Blocked, format!("The cluster is expected to survive {failures}, and it {}.", survives(spare)))
+            (Answer::Blocked, format!("The cluster is expected to survive {failures}, but it can survive {spare}."))
         }
         None if at_worst.unwrap_or(0) < least => {
             (Answer::Unknown, format!("It is not known whether the cluster can survive {failures}."))
@@ -67,7 +67,7 @@ fn voters(report: &StatusReport, expected: u32) -> Option<(Answer, Cause)> {
     let wanted = count(expected, "voter");
     let (answer, message) = match report.votes.map(|votes| votes.voters) {
         Some(voters) if voters == expected => return None,
-        Some(voters) => (Answer::Blocked, format!("The cluster is expected to have {wanted}, and it has {voters}.")),
+        Some(voters) => (Answer::Blocked, format!("The cluster is expected to have {wanted}, but it has {voters}.")),
         None => (Answer::Unknown, format!("It is not known whether the cluster has {wanted}.")),
     };
     Some((answer, Cause::new(CauseCode::VotersNotAsExpected, &[], message)))

@@ -54,7 +54,8 @@ pub(super) fn unreachable(dialled: &[Peer], dialling: &[Peer], addresses: &Addre
         local.find_map(|peer| Some((peer, dialling.iter().find(|other| other.is_away_from(peer, addresses))?)))?;
     let (who, urls) = (&peer.label, list(peer.peer_urls));
     let message = format!(
-        "The peer URL of {who} is {urls}, which no other host can reach: {} at {} would dial itself.",
+        "The peer URL of {who} is {urls}, which no other host can reach. {} at {} would connect to its own machine \
+        instead.",
         away.label,
         list(away.peer_urls)
     );

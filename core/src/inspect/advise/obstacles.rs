@@ -53,7 +53,7 @@ pub(crate) fn obstacles(assessment: &Assessment, findings: &[Finding], work: &Wo
     let Assessment { members, other_clusters, .. } = assessment;
     let mut obstacles = Vec::new();
     if !other_clusters.iter().all(|other| other.is_ruled_out(members, &work.named, &work.arriving)) {
-        let why = "The sources describe more than one cluster, and nothing settles which is meant.";
+        let why = "The sources describe more than one cluster, and it is not clear which one is meant.";
         let what = "Give the sources of one cluster only. If a stray process answers at a member's address, stop it.";
         let cause = Cause::new(CauseCode::ClusterIdMismatch, &[], why);
         let reasons = Reasons::new(cause, Remedy::new(RemedyCode::GiveSources, &[], what));
@@ -131,12 +131,16 @@ pub(crate) fn explain_doubt(Assessment { members, .. }: &Assessment, doubt: &Lis
         }
         ListDoubt::Unlisted(ids) => {
             let (who, is) = (members.labels(ids), agree(ids, "is", "are"));
-            (ids, format!("{who} {is} running and not in {source}, so that list may be out of date."))
+            (ids, format!("{who} {is} running but not listed in {source}, so that list may be out of date."))
         }
         ListDoubt::Roles(ids) => (ids, format!("The role of {} is not the same in every source.", members.labels(ids))),
-        ListDoubt::UnusedBackend(version) => {
-            (&[], format!("etcd {} does not go by the backend, so {source} may list other members.", line(version)))
-        }
+        ListDoubt::UnusedBackend(version) => (
+            &[],
+            format!(
+                "etcd {} does not take its member list from the backend, so the list in {source} may be wrong.",
+                line(version)
+            ),
+        ),
     };
     let remedy = Remedy::new(RemedyCode::GiveSources, &[], "Get the member list again, from the leader.");
     Reasons::new(Cause::new(CauseCode::ListInDoubt, ids, message), remedy)

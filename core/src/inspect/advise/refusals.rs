@@ -30,15 +30,17 @@ pub(crate) fn explain(error: &Error, cluster: &Cluster, seen: &Observations, is_
                 down => Some(bring_back_or_remove(cluster, down)),
             };
             let needed = count(*needed as u32, "connected voter");
-            let message = format!("The health check of this request wants {needed}, and counts {connected}.");
+            let message = format!("The health check for this change requires {needed}, but finds {connected}.");
             (Cause::new(Code::UnhealthyCluster, &down, message), remedy)
         }
         Error::NotEnoughStarted { started, needed } => {
             let unstarted: Vec<MemberId> = cluster.voters().filter(|m| !m.is_started()).map(|m| m.id).collect();
             retryable = !unstarted.is_empty();
             let advice = format!("Start or remove {} first.", cluster.labels(&unstarted));
-            let (needed, started) = (count(*needed as u32, "voter"), started);
-            let message = format!("The change needs {needed} that ever started, and would leave {started}.");
+
+            let message = format!(
+                "After this change, the number of started voters would be {started}, and it must be at least {needed}."
+            );
             let remedy = retryable.then(|| Remedy::new(RemedyCode::StartMember, &unstarted, advice));
             (Cause::new(Code::NotEnoughStarted, &unstarted, message), remedy)
         }
@@ -57,8 +59,10 @@ pub(crate) fn explain(error: &Error, cluster: &Cluster, seen: &Observations, is_
                     )),
                 ),
                 orphans => {
-                    let advice =
-                        format!("Start or remove {}; removing a learner costs no vote.", cluster.labels(orphans));
+                    let advice = format!(
+                        "Start or remove {}. Removing a learner does not affect the quorum.",
+                        cluster.labels(orphans)
+                    );
                     (
                         format!(
                             "The learner limit is {limit}, and {who} {holds}. A learner that is down never frees its slot."
@@ -80,7 +84,7 @@ pub(crate) fn explain(error: &Error, cluster: &Cluster, seen: &Observations, is_
                 false => (
                     format!("The peer URL {url:?} was added already, as member {who}, which has not started."),
                     RemedyCode::StartMember,
-                    "Do not add it again; start it. A plan to add it gives the flags.".into(),
+                    "Start that member instead of adding it again. `roster plan add` gives its flags.".into(),
                 ),
             };
             (Cause::new(Code::PeerUrlTaken, &[*owner], message), Some(Remedy::new(code, &[*owner], advice)))
@@ -100,7 +104,7 @@ pub(crate) fn explain(error: &Error, cluster: &Cluster, seen: &Observations, is_
             (Cause::new(Code::InvalidChange, &[*id], format!("{} is a voter already.", cluster.label(*id))), None)
         }
         Error::AskedLearner { id } => {
-            let message = format!("{} is a learner, and takes no such request.", cluster.label(*id));
+            let message = format!("{} is a learner, and learners do not serve this request.", cluster.label(*id));
             (Cause::new(Code::InvalidChange, &[*id], message), Some(correct("Ask a voter.".into())))
         }
         Error::InvalidDowngradeTarget { target, .. } if !target.is_line() => {
@@ -132,7 +136,7 @@ pub(crate) fn explain(error: &Error, cluster: &Cluster, seen: &Observations, is_
         }
     };
     if !is_certain {
-        cause.message.insert_str(0, "It may be refused: ");
+        cause.message.insert_str(0, "The request may be refused. ");
     }
     Explanation { cause, remedy, retryable }
 }

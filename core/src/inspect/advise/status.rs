@@ -133,7 +133,7 @@ fn summarise(assessment: &Assessment, has_former_members: bool) -> String {
     let votes = assessment.votes();
     match assessment.leadership {
         _ if has_former_members => {
-            return "The cluster has a leader, and lists members that Raft does not count.".into();
+            return "The cluster has a leader, but lists members that Raft does not count.".into();
         }
         Leadership::Split(_) => return "The cluster has two leaders.".into(),
         Leadership::Leaderless if votes.is_none_or(|votes| votes.has_quorum != Some(false)) => {
@@ -156,14 +156,14 @@ fn summarise(assessment: &Assessment, has_former_members: bool) -> String {
 fn summarise_without_votes(assessment: &Assessment) -> String {
     let Assessment { members, leadership, .. } = assessment;
     if members.all.is_empty() && logged::shows_trouble(assessment) {
-        return "The log shows trouble, and no source gives the state of the quorum.".into();
+        return "The log shows trouble, but no source shows whether the cluster has a quorum.".into();
     }
     let led = members.select(|member| member.in_touch.basis == Basis::FollowsLeader);
     let agreement = leadership.leader().filter(|_| !led.is_empty()).map(|leader| {
         let (who, agrees) = (count(led.len() as u32, "member"), agree(&led, "says", "agree"));
         format!(" {who} {agrees} that {} leads.", members.label(leader))
     });
-    format!("The sources do not say who votes.{}", agreement.unwrap_or_default())
+    format!("The sources do not say which members are voters.{}", agreement.unwrap_or_default())
 }
 
 fn other_endpoints(Assessment { heard, .. }: &Assessment) -> Vec<EndpointReport> {

@@ -137,7 +137,7 @@ impl Applier {
                 self.postpone(now_ms.saturating_sub(since_ms));
                 self.state = State::Resting(Some(now_ms));
             } else if self.reached.is_empty() {
-                self.end(EndingCode::NotConfirmed, "It was not confirmed, and nothing was changed.".into());
+                self.end(EndingCode::NotConfirmed, "The plan was not confirmed, and nothing was changed.".into());
             } else {
                 self.end(
                     EndingCode::NotConfirmed,
@@ -165,7 +165,7 @@ impl Applier {
     /// Before the first look has ended there is neither, and no plan to end with. It then gives no turn.
     pub fn give_up(&mut self, now_ms: u64) -> Option<ApplierTurn> {
         if !matches!(self.state, State::Ended(_)) {
-            self.end(EndingCode::GivenUp, "The run was given up.".into());
+            self.end(EndingCode::GivenUp, "The run was cancelled.".into());
         }
         self.plan.is_some().then(|| self.take_turn(now_ms))
     }
@@ -206,7 +206,7 @@ impl Applier {
             plan.steps.insert(0, step.clone());
         }
         self.to_be_stopped = None;
-        self.end(EndingCode::OperatorsTurn, format!("The next step is yours: {}", step.description));
+        self.end(EndingCode::OperatorsTurn, format!("You must do the next step yourself: {}", step.description));
     }
 
     /// Whether the lock lets the run act on this look. A step that stops a member is first written into the lock.
@@ -251,7 +251,7 @@ impl Applier {
         self.state = State::Resting(Some(now_ms.saturating_add(PAUSE_MS)));
         match (self.cluster_id, status.cluster_id) {
             (Some(ours), Some(other)) if ours != other => {
-                let summary = format!("The endpoints now answer for cluster {other}, and not {ours}.");
+                let summary = format!("The endpoints now belong to cluster {other}. The run began on cluster {ours}.");
                 self.end(EndingCode::ClusterChanged, summary);
             }
             _ => {
@@ -269,7 +269,8 @@ impl Applier {
                     None | Some(Drift::None) if self.breaks_premise(&status, &plan) => {}
                     None => self.begin(now_ms, &status, &plan),
                     Some(Drift::None) => self.go_on(now_ms, &status, &plan),
-                    Some(Drift::Stale) => self.hold(now_ms, "The member list is from a member that is behind."),
+                    Some(Drift::Stale) => self
+                        .hold(now_ms, "The member list came from a member that has not applied the last change yet."),
                     Some(Drift::Foreign(summary)) => self.end(EndingCode::MembersChanged, summary),
                 }
             }
@@ -344,7 +345,10 @@ impl Applier {
             return match plan.answer {
                 Answer::Fine => self.end(EndingCode::GoalMet, plan.summary.clone()),
                 Answer::Blocked if plan.causes.iter().any(|cause| cause.code == CauseCode::NospaceAlarm) => {
-                    self.end(EndingCode::NoRoom, "Defragmenting has not made room, so the alarm stays raised.".into());
+                    self.end(
+                        EndingCode::NoRoom,
+                        "Defragmenting did not free enough space, so the NOSPACE alarm stays raised.".into(),
+                    );
                 }
                 _ if plan.reasons.is_empty() => self.wait(now_ms, None, &plan.summary),
                 _ => self.wait(now_ms, None, &plan.reasons.join(" ")),
@@ -360,20 +364,23 @@ impl Applier {
         } else if plan.outage && !self.options.allow_downtime {
             self.refuse_outage();
         } else if step.ends_rollback && self.options.no_irreversible {
-            let summary = format!("The run has stopped before the step that ends rollback: {}", step.description);
+            let summary = format!(
+                "The run has stopped, because the next step cannot easily be rolled back: {}",
+                step.description
+            );
             self.end(EndingCode::Irreversible, summary);
         } else if is_swapping {
             let who = self.announced.as_ref().and_then(|order| order.member.clone()).unwrap_or_default();
             self.wait(
                 now_ms,
                 self.announced.clone(),
-                &format!("{who} is down, as it will be until it has been started again."),
+                &format!("{who} is down for this step, and has not come back yet."),
             );
         } else if !self.mandate.as_ref().is_some_and(|mandate| mandate.covers(step)) {
             self.withdraw();
             self.state = State::Confirming { since_ms: now_ms };
             if !self.options.ask_again {
-                let summary = format!("The confirmed plan lacked the step that is now due: {}", step.description);
+                let summary = format!("The next step was not in the plan that was confirmed: {}", step.description);
                 self.end(EndingCode::PlanChanged, summary);
             }
         } else if !self.is_cleared(now_ms, status, Some(step)) {
@@ -446,7 +453,11 @@ impl Applier {
         let mut requests = requests(step).into_iter();
         let Some(first) = requests.next() else { return };
         let Some(endpoint) = step.via.and_then(|via| self.observer.endpoint_of(via)) else {
-            return self.wait(now_ms, Some(step.clone()), "The member that must take the request does not answer.");
+            return self.wait(
+                now_ms,
+                Some(step.clone()),
+                "The member to which the request must be sent does not answer.",
+            );
         };
         self.mandate.iter_mut().for_each(|mandate| mandate.note_sent(step));
         self.observer.session.ask(now_ms, &endpoint, first);
@@ -493,12 +504,18 @@ impl Applier {
     fn time_out(&mut self) {
         let step = self.announced.as_ref().map(|step| step.description.as_str());
         let awaited = Some(self.detail.as_str()).filter(|detail| !detail.is_empty()).or(step).unwrap_or_default();
-        let summary = format!("There was no progress in {} s. {awaited}", self.timeout_ms() as f64 / 1000.0);
+        let summary = format!(
+            "The run made no progress in {} s, and has stopped at this: {awaited}",
+            self.timeout_ms() as f64 / 1000.0
+        );
         self.end(EndingCode::TimedOut, summary.trim_end().into());
     }
 
     fn refuse_outage(&mut self) {
-        self.end(EndingCode::OutageNotAllowed, "A step interrupts the quorum, and downtime was not allowed.".into());
+        self.end(
+            EndingCode::OutageNotAllowed,
+            "The cluster would have no quorum during one of the steps, and downtime is not allowed.".into(),
+        );
     }
 
     fn end(&mut self, code: EndingCode, summary: String) {

@@ -45,21 +45,20 @@ impl ApplierOptions {
         let invalid = |reason: &str| Err(Error::InvalidArgument { reason: reason.into() });
         let (advice, stored) = (&self.plan.advice, &self.stored);
         if advice.assume_up || advice.etcd_version.is_some() {
-            return invalid(
-                "apply goes by what the members report, and supposes neither their health nor their release",
-            );
+            return invalid("apply uses the health and the release that the members report, so neither can be assumed");
         }
         let is_on_disk = |source: &String| stored.disks.iter().any(|disk| disk.source == *source);
         if !stored.endpoints.is_empty() || !stored.lists.iter().all(|list| is_on_disk(&list.source)) {
             return invalid(
-                "apply takes only data directories and backends beside the live cluster; text would go stale",
+                "besides the live cluster, apply reads only data directories and backends, since saved output goes \
+                stale",
             );
         }
         if self.timeout_ms == Some(0) {
             return invalid("the time limit of a step must be more than 0");
         }
         if self.one_step && self.holder.is_some() {
-            return invalid("a run of one step cannot hold the lock, so it takes no holder");
+            return invalid("one_step cannot be combined with holder, since such a run takes no lock");
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ pub(super) fn spell(text: &str, use_tls: bool) -> Result<String> {
     }
     // What stands before the `@` may be a password, so this endpoint is not quoted.
     if text.contains('@') {
-        return invalid("an endpoint holds a user name; give the user apart from it".into());
+        return invalid("an endpoint contains a user name; give the user as a separate option".into());
     }
     let (scheme, address) = text.split_once("://").unwrap_or((if use_tls { "https" } else { "http" }, text));
     let (scheme, address) = (scheme.to_ascii_lowercase(), address.strip_suffix('/').unwrap_or(address));

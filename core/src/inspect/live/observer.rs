@@ -189,7 +189,7 @@ impl Observer {
         let login = match (options.user.clone(), options.password.clone()) {
             (Some(name), Some(password)) => Some(Rpc::Authenticate { name, password }),
             (None, None) => None,
-            _ => return invalid("a user needs a password, and a password a user"),
+            _ => return invalid("a user and a password must be given together"),
         };
         let mut session = Session::new(login, timeout_ms);
         session.trusted.clone_from(&named);
@@ -297,11 +297,11 @@ impl Observer {
             let obstacle = if owners.len() > 1 {
                 "several members share it, and any of them might answer".into()
             } else if endpoint::scheme(url) != scheme {
-                format!("it was listed over {scheme}; give it as an endpoint to ask it")
+                format!("it does not use {scheme} as your endpoint does. To have it asked, give it as an endpoint")
             } else if endpoint::spell(url, false).ok().as_ref() != Some(url) {
-                "it is no plain host and port".into()
+                "it is not a plain host and port".into()
             } else if self.look.visits.len() >= MOST_ENDPOINTS && !self.is_visited(url) {
-                format!("{MOST_ENDPOINTS} endpoints already were")
+                format!("the limit is {MOST_ENDPOINTS} endpoints")
             } else {
                 self.look.listed.insert(url.clone());
                 if !self.is_visited(url) {
@@ -453,7 +453,7 @@ impl Observer {
                     (Rpc::Version, Some(_)) => {}
                     (Rpc::HashKv { .. }, Some(report)) => all.notes.push(Note {
                         source: visit.endpoint.clone(),
-                        message: format!("Its keys could not be hashed: {}.", report.errors.join("; ")),
+                        message: format!("This member's keys could not be hashed: {}.", report.errors.join("; ")),
                     }),
                     _ => all.merge(aged(evidence.clone(), ended, now_ms)),
                 }
@@ -480,8 +480,10 @@ impl Observer {
         }
 
         let unasked = self.look.unasked.iter().filter(|(url, _)| !self.is_visited(url));
-        let note =
-            |(url, why): (&String, _)| Note { source: url.clone(), message: format!("It was not asked, since {why}.") };
+        let note = |(url, why): (&String, _)| Note {
+            source: url.clone(),
+            message: format!("This URL was not asked, since {why}."),
+        };
         all.notes.extend(self.session.notes().chain(unasked.map(note)));
         all
     }

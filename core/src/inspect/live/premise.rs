@@ -34,7 +34,7 @@ impl Premise {
     pub(super) fn against_beginning(&self, status: &StatusReport) -> Option<String> {
         let ids = |votes: bool| status.members.iter().filter(move |it| it.may_vote() == votes).map(|it| &it.id);
         let holds = ids(true).eq(&self.voters) && ids(false).eq(&self.learners);
-        (!holds).then(|| "The members have changed since this goal was chosen.".into())
+        (!holds).then(|| "The members have changed since this repair was decided on.".into())
     }
 
     /// Why the run may not take the step that is due, if it may not.
@@ -48,6 +48,6 @@ impl Premise {
             _ => true,
         };
         let who = due.member.as_deref().unwrap_or_default();
-        (!is_allowed).then(|| format!("{who} is not known to be dead now, so it is left alone."))
+        (!is_allowed).then(|| format!("{who} is no longer known to be dead, so it is left alone."))
     }
 }

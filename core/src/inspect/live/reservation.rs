@@ -157,10 +157,11 @@ impl Reservation {
                 return Ok(Phase::Over(verdict.into()));
             }
             Standing::Refused(error) | Standing::Pending(Some(error)) => printable(error),
-            Standing::Pending(None) | Standing::Taken(_) | Standing::Lost(_) => "it was not held in time".into(),
+            Standing::Pending(None) | Standing::Taken(_) | Standing::Lost(_) => "the attempt timed out".into(),
         };
         let cause = Cause::new(CauseCode::LockUnavailable, &[], format!("The lock could not be taken: {why}."));
-        let advice = "Mend that. Or ask without a reservation, and make sure that nobody else stops a member.";
+        let advice =
+            "Fix that error. Or ask without reserving, and make sure yourself that nobody else stops a member.";
         verdict.put_in_doubt(Reasons::new(cause, Remedy::new(RemedyCode::PrepareCluster, &[], advice)));
         Ok(Phase::Releasing(verdict.into()))
     }

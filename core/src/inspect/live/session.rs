@@ -158,7 +158,7 @@ impl Session {
 
     /// The server's own words are left out, since they could repeat the request.
     pub(super) fn notes(&self) -> impl Iterator<Item = Note> {
-        let message = "Logging in failed there. It takes a voter with a quorum.";
+        let message = "Logging in failed at this endpoint. Only a voter that has a quorum accepts a login.";
         self.failed_logins.keys().map(|endpoint| Note { source: endpoint.clone(), message: message.into() })
     }
 

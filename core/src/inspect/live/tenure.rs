@@ -40,7 +40,7 @@ impl Tenure {
     /// Why the run must end, if it has lost the lock.
     pub(super) fn loss(&self, now_ms: u64) -> Option<String> {
         let Standing::Lost(successor) = self.claim.standing(now_ms) else { return None };
-        let how = successor.map_or("it has lapsed, or been deleted".into(), |lock| {
+        let how = successor.map_or("its lease ran out, or its key was deleted".into(), |lock| {
             format!("{} now holds it", printable(&lock.holder))
         });
         Some(format!("This run has lost the lock: {how}. Nothing more was changed."))
@@ -72,7 +72,7 @@ impl Tenure {
                 Clearance::End(EndingCode::Locked, format!("{} {}", held_by(&lock.holder), how_to_free()))
             }
             Standing::Taken(lock) => Clearance::Wait(Some(format!(
-                "{} If the holder is a run that was killed, the lock lapses within {} s.",
+                "{} If the holder is a run that was killed, the lock expires within {} s.",
                 held_by(&lock.holder),
                 LEASE_MS / 1000
             ))),

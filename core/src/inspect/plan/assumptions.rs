@@ -20,25 +20,26 @@ pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<As
         (
             state.seen.leader.is_none() && !has(Action::ForceNewCluster) && steps.iter().any(takes_voter),
             Code::NotLeader,
-            "The leader is unknown. Before you remove or stop it, move leadership to a voter that stays.",
+            "The leader is unknown. If a step would remove or stop the leader, move leadership to another voter first.",
         ),
         (
             steps.iter().any(takes_voter) && state.votes().voters > 2,
             Code::PeersConnected,
-            "The followers reach each other as well as the leader. etcd does not show that.",
+            "The followers can reach each other, and not only the leader. etcd does not report that.",
         ),
         (
             target.version.is_some() && steps.iter().any(|step| step.action == Action::Start && step.version.is_none()),
             Code::Release,
-            "A member that is down comes back on the oldest version running.",
+            "A member that is down comes back on the oldest release that the others run.",
         ),
         (has(Action::SwapBinary), Code::BackupExists, "You have a fresh backup."),
         (
             is_etcd && crosses(steps, state, Behaviour::RefusesV2Data) == Some(true),
             Code::NoV2Content,
-            "No member has v2 keys, or a v2 request in its log since its last snapshot; 3.6 fails on either. Each /health \
-            probe of 3.4, or of 3.5 with --enable-v2, leaves such a request. Run `etcdutl check v2store` while the member \
-            is stopped; a spell on 3.5 without v2 and with a low --snapshot-count clears the log.",
+            "No member has v2 keys, or a v2 request in its WAL since its last snapshot. etcd 3.6 fails on either. \
+            Each /health probe of 3.4, or of 3.5 with --enable-v2, writes such a request. To check a stopped \
+            member, run `etcdutl check v2store`. To clear the WAL, run 3.5 for a while without v2 and with a \
+            low --snapshot-count.",
         ),
         (
             is_etcd && (has(Action::EnableDowngrade) || has(Action::CancelDowngrade)),
@@ -54,8 +55,8 @@ pub(super) fn of_steps(steps: &[Step], state: &State, target: &Target) -> Vec<As
         Some(goal) if goal.version.line() > newest => {
             let (goal, newest) = (line(&goal.version), line(&newest));
             let message = format!(
-                "etcd {goal} is newer than any release known here. Each line after {newest} is taken to exist and to \
-                follow its rules, with no floor; read their upgrade guides."
+                "etcd {goal} is newer than any release known here. The plan treats each minor version after \
+                {newest} like {newest}, so read their upgrade guides."
             );
             assumed.push(Assumption::new(Code::NewerRelease, message));
         }
@@ -101,7 +102,7 @@ fn of_routine(steps: &[Step], state: &State, target: &Target) -> Vec<Assumption>
     about(Code::ListensAtNewUrls, with(Action::Update).collect(), &|who, ids| {
         let (is, its) = (agree(ids, "is", "are"), agree(ids, "its", "their"));
         format!(
-            "Once restarted, {who} {is} within reach of the other members at {its} new URLs. etcd does not show that."
+            "Once restarted, {who} {is} reachable by the other members at {its} new URLs. etcd does not report that."
         )
     });
     if let Some(Chore::Defrag(ids)) = &target.chore {
@@ -110,10 +111,13 @@ fn of_routine(steps: &[Step], state: &State, target: &Target) -> Vec<Assumption>
         let is_lean = |&id: &MemberId| is_left_out(state, &target.marks, id);
         about(Code::NotDefragmented, voters.into_iter().filter(is_lean).collect(), &|who, _| {
             format!(
-                "Defragmenting {who} seems to free under 1 MiB or 1%, which only /metrics could prove. It is left out."
+                "The plan skips {who}. Defragmenting would free under 1 MiB or 1%, which is too little to confirm \
+                without /metrics."
             )
         });
-        about(Code::NotDefragmented, learners, &|who, _| format!("etcd does not defragment a learner, such as {who}."));
+        about(Code::NotDefragmented, learners, &|who, _| {
+            format!("The plan skips {who}, since etcd does not defragment learners.")
+        });
         let is_disarmed = with(Action::DisarmAlarm).next().is_some();
         about(Code::RoomIsFreed, with(Action::Defragment).filter(|_| is_disarmed).collect(), &|who, _| {
             format!("Defragmenting {who} makes room under the quota. If it does not, the alarm stays raised.")

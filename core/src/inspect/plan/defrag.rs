@@ -25,7 +25,8 @@ pub(super) fn next(state: &State, ids: &[MemberId]) -> Next {
         gather(state, &voters, "only a running member can be defragmented")?
     {
         let reason = format!("{} is not in touch with the leader.", state.cluster.label(id));
-        let give = "If it is being defragmented, wait for that to end. Otherwise start it, or name the other members.";
+        let give = "If it is being defragmented, wait for that to end. Otherwise start it, or defragment only the \
+            other members.";
         return Err(Halt::unknown(&[id], Code::MemberDown, reason, give));
     }
     let due = voters.into_iter().filter(|&id| !state.marks.is_done(Task::Defrag, id));
@@ -89,7 +90,7 @@ fn require_room(state: &State) -> Result<(), Halt> {
     if !unknown.is_empty() {
         let who = state.cluster.labels(&unknown);
         let reason =
-            format!("The size or the quota of the database is unknown for {who}, and so is whether there is room.");
+            format!("It is not known whether there is room, since the database size or quota of {who} is unknown.");
         let give = "Ask the live cluster, with every member running. Before 3.6 only /metrics gives the quota.";
         return Err(Halt::unknown(&unknown, Code::NospaceAlarm, reason, give));
     }

@@ -87,7 +87,7 @@ pub(super) fn plan(assessment: &Assessment, goal: &Goal, options: &PlanOptions) 
     if let Ending::Halted(halt @ Halt { is_refusal: true, .. }) = &mut ending {
         let lax = State { cluster: candidates::cluster(assessment, members?, laxest)?, ..state.clone() };
         if let Ending::Steps(_) = run(&lax, &target, recovery.as_ref(), options)? {
-            let why = "Some releases would accept it, and the release is unknown.";
+            let why = "Some etcd releases would accept this, and it is not known which one the members run.";
             let unknown = Halt::unknown(&[], CauseCode::ReleaseUnknown, why, "Say which release the members run.");
             *halt = Halt { is_refusal: false, reasons: [halt.reasons.clone(), unknown.reasons].into_iter().collect() };
         }
@@ -204,7 +204,7 @@ fn assume_versions(assessment: &Assessment, state: &mut State) -> Vec<Assumption
     let unseen = assessment.members.select(|member| member.binary_version.is_none());
     if let Some(release) = candidates::release(assessment).or_else(by_cluster).filter(|_| !unseen.is_empty()) {
         unseen.iter().for_each(|&id| state.observe(id).binary_version = Some(release.clone()));
-        let message = format!("The release on {} is no older than {release}.", assessment.members.labels(&unseen));
+        let message = format!("The etcd release on {} is {release} or later.", assessment.members.labels(&unseen));
         assumed.push(Assumption::new(AssumptionCode::Release, message).about(&unseen));
     }
     assumed
@@ -240,7 +240,7 @@ fn require_cluster_version(assessment: &Assessment, steps: &[Step]) -> Result<()
         storage.any(|version| Some(version.line()) < oldest) && assessment.versions.downgrade_enabled != Some(true);
     if assessment.versions.cluster.is_none() && (steps.first().is_none_or(waits) || has_yet_to_rise) {
         let why =
-            "No source gives the cluster version, so it is not known whether it has followed the members' releases.";
+            "No source gives the cluster version, so it is not known whether it matches the members' releases yet.";
         let give =
             "Add a member's answer to GET /version. Neither a member list nor a status holds the cluster version.";
         return Err(Halt::unknown(&[], CauseCode::ClusterVersionUnknown, why, give));
@@ -252,8 +252,8 @@ fn require_cluster_version(assessment: &Assessment, steps: &[Step]) -> Result<()
 fn require_no_auth(assessment: &Assessment, steps: &[Step], state: &State, options: &PlanOptions) -> Result<(), Halt> {
     let is_mixed = crosses(steps, state, Behaviour::LogsCheckedLogins).is_some();
     if is_mixed && assessment.versions.auth_enabled == Some(true) && !options.allow_unsupported_auth {
-        let why = "Authentication is on. etcd does not support going between 3.4 and 3.5 with it, and the members' auth data \
-            can diverge.";
+        let why = "Authentication is on. etcd does not support that while moving between 3.4 and 3.5, because the \
+            members' auth data can diverge.";
         let instead = "Run `etcdctl auth disable` first, and enable it again once every member runs the same minor version. \
             To take the risk instead, give --allow-unsupported-auth.";
         return Halt::refuse(&[], (CauseCode::UnsupportedAuth, why.into()), (RemedyCode::PrepareCluster, instead));

@@ -169,7 +169,7 @@ impl Goal {
             Self::Members { members } => DeclaredCluster::from_pairs(members)?.goal(),
             goal => goal.clone(),
         };
-        let no_marks = || Error::InvalidArgument { reason: "this goal takes no marks".into() };
+        let no_marks = || Error::InvalidArgument { reason: "this goal does not use --marks".into() };
         *goal.marks_mut().ok_or_else(no_marks)? = text;
         Ok(goal)
     }

@@ -1,10 +1,10 @@
 //! The next move towards a given leader.
 
-use super::rounds::GIVE_STATUS;
 use super::state::{Awaited, Halt, Move, Next, State};
 use crate::MemberId;
 use crate::inspect::advise::codes::CauseCode as Code;
 use crate::inspect::advise::reasons::RemedyCode;
+use crate::inspect::advise::safety::GIVE_STATUS;
 use crate::inspect::words::Names;
 
 /// A leader takes no write while it hands over, so the heir must be ready to take over at once.
@@ -23,13 +23,14 @@ pub(super) fn next(state: &State, id: MemberId) -> Next {
             Halt::refuse(&[id], (Code::MemberDown, reason), (RemedyCode::StartMember, instead))
         }
         _ if state.has_bad_data(id) => {
-            let reason = format!("The data of {who} is corrupt or has diverged, and a leader hands its data on.");
+            let reason =
+                format!("The data of {who} is corrupt or has diverged, and a leader sends its data to other members.");
             Halt::refuse(&[id], (Code::DataDiverged, reason), (RemedyCode::ReplaceMember, format!("Replace {who}.")))
         }
         Some(false) => Ok(Some(Move::Wait(Awaited::CatchUp(id)))),
         Some(true) if state.seen.leader.is_some() => Ok(Some(Move::HandOver(id))),
         _ => {
-            let reason = format!("It is not known who leads, or whether {who} is fit to.");
+            let reason = format!("It is not known who leads, or whether {who} is up and has caught up.");
             Err(Halt::unknown(&[id], Code::HealthUnknown, reason, GIVE_STATUS))
         }
     }

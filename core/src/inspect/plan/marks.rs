@@ -60,7 +60,9 @@ impl Marks {
             let mark = if mark == "done" { Mark::Done } else { Mark::At(mark.parse().ok()?) };
             Some(((TASKS.iter().find(|known| known.1 == task)?.0, id.parse().ok()?), mark))
         };
-        let invalid = |item| Error::InvalidArgument { reason: format!("{item:?} is not a mark that a plan has given") };
+        let invalid = |item| Error::InvalidArgument {
+            reason: format!("{item:?} is not a mark; copy --marks from the command that resumes"),
+        };
         items.map(|item| read(item).ok_or_else(|| invalid(item))).collect::<Result<_>>().map(Self)
     }
 

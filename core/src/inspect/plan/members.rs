@@ -36,7 +36,10 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
     }
     if let Some(corrupt) = outgoing.iter().find(|member| state.has_bad_data(member.id)) {
         if state.votes().voters == 1 {
-            let reason = format!("{} is corrupt, and a newcomer could only copy its data.", cluster.label(corrupt.id));
+            let reason = format!(
+                "{} is corrupt, and is the only voter, so a new member would copy its data.",
+                cluster.label(corrupt.id)
+            );
             let restore = restore_backup(state.binary(corrupt.id));
             return Halt::refuse(&[corrupt.id], (Code::LastVoter, reason), (RemedyCode::Recover, restore));
         }
@@ -72,7 +75,7 @@ pub(super) fn next(state: &State, goal: &Membership) -> Next {
         },
         (_, Some(_)) if cluster.rules().is_etcd() && cluster.downgrade_target().is_some() => {
             let reason =
-                "A downgrade is enabled, and until it ends a newcomer of either release may fail to start.".into();
+                "A downgrade is enabled, and until it ends a new member may fail to start on either release.".into();
             let instead = "Finish or cancel the downgrade first.";
             Halt::refuse(&[], (Code::DowngradeInProgress, reason), (RemedyCode::ChangeRelease, instead))
         }
@@ -104,11 +107,12 @@ fn holder<'a>(state: &'a State, goal: &Membership, wanted: &Wanted) -> Result<Op
     if let Some(other) = holders.iter().find(|member| is_other(member)) {
         let who = cluster.label(other.id);
         let reason = format!("A URL given for {name} belongs to {who}, which has another name or other URLs.");
-        let instead = format!("Give {who} as it is listed, use another URL, or plan to replace it.");
+        let instead =
+            format!("Use the name and URLs that {who} has in the member list, or use another URL, or replace {who}.");
         return Halt::refuse(&[other.id], (Code::PeerUrlTaken, reason), (RemedyCode::CorrectRequest, instead));
     }
     if let Some(namesake) = staying().find(|member| holders.is_empty() && member.name == wanted.name) {
-        let reason = format!("A member with other peer URLs is named {name} already.");
+        let reason = format!("There is already a member named {name}, with other peer URLs.");
         let instead = format!("Use another name, or plan to replace {name}.");
         return Halt::refuse(&[namesake.id], (Code::DuplicateName, reason), (RemedyCode::CorrectRequest, instead));
     }

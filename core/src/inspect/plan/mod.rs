@@ -128,7 +128,7 @@ pub fn plan(evidence: &Evidence, goal: &Goal, options: &PlanOptions) -> Result<P
     let mut plan =
         from_evidence::plan(&assess(evidence, &AdviceOptions { lost, ..options.advice.clone() })?, goal, options)?;
     let (who, is) = (assessment.members.labels(back), agree(back, "is", "are"));
-    let message = format!("{who} {is} in touch with the leader, and so {is} not taken to be lost.");
+    let message = format!("{who} {is} in touch with the leader, and so {is} not treated as lost.");
     plan.assume([Assumption::new(AssumptionCode::DataIsKept, message).about(back)]);
     Ok(plan)
 }
@@ -209,7 +209,7 @@ impl Plan {
     pub(super) fn if_provable(mut self) -> Self {
         if let Some(gap) = self.assumed.iter().find(|it| it.code == AssumptionCode::RestartUnproven).cloned() {
             let give = "If etcd runs with --listen-client-http-urls, its client URLs serve only gRPC, so add each \
-                member's HTTP URL to --endpoints. Or restart the members yourself, in the order that `roster plan` gives.";
+                member's HTTP URL to --endpoints. Or restart the members yourself, as `roster plan` describes.";
             self.steps.clear();
             self.assumed.retain(|other| *other != gap);
             self.assume([]);
@@ -281,13 +281,14 @@ impl Plan {
                 let cause = Cause::new(
                     CauseCode::QuorumLost,
                     &down,
-                    format!("Nothing can commit, with {}.", state.votes().tally()),
+                    format!("The cluster cannot commit anything, with {}.", state.votes().tally()),
                 );
                 let start =
                     Remedy::new(RemedyCode::StartMember, &down, format!("Start {}.", state.cluster.labels(&down)));
                 self.halt(Halt { is_refusal: true, reasons: Reasons::new(cause, start) });
                 if self.recovery.is_some() {
-                    self.summary = "The quorum is lost. Unless voters come back, only recovery remains.".into();
+                    self.summary =
+                        "The quorum is lost. Start the voters that are down, or else recover the cluster.".into();
                 }
             }
             Ending::Steps(steps) => {

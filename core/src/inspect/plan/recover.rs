@@ -31,7 +31,8 @@ pub(super) fn next(state: &State, recovery: Option<&Recovery>) -> Next {
     let cluster = &state.cluster;
     if state.has_signs_of_leader {
         let why = "A voter still has a leader, so the quorum is not proven to be lost.";
-        let give = "Look again in a few seconds. If it lasts, the other voters are running out of our reach.";
+        let give = "Try again in a few seconds. If the leader stays, the other voters are running but cannot be \
+            reached from here.";
         return Err(Halt::unknown(&[], Code::HealthUnknown, why, give));
     }
     let has_data = |id: &MemberId| state.has_run(*id) && !state.lost.contains(id);
@@ -41,7 +42,7 @@ pub(super) fn next(state: &State, recovery: Option<&Recovery>) -> Next {
         return with_data.iter().find(is_stopped).map(|&id| Some(Move::Revive(id))).ok_or_else(|| {
             let why =
                 format!("{} are running and are enough for a quorum, but have no leader.", cluster.labels(&with_data));
-            let mend = "Wait for an election. If none comes, mend the network or the certificates between them.";
+            let mend = "Wait for an election. If none comes, fix the network or the certificates between them.";
             let (cause, remedy) = (Cause::new(Code::NoLeader, &with_data, why), RemedyCode::FixNetwork);
             Halt { is_refusal: false, reasons: Reasons::new(cause, Remedy::new(remedy, &with_data, mend)) }
         });
@@ -54,7 +55,7 @@ pub(super) fn next(state: &State, recovery: Option<&Recovery>) -> Next {
     let survivor = choose(state, recovery)?;
     if !cluster.rules().is_etcd() {
         let reason = "Too few voters have their data, and only etcd can be forced into a new cluster.".into();
-        let instead = format!("Found a new cluster whose only voter has the data of {}.", cluster.label(survivor));
+        let instead = format!("Start a new cluster whose only voter has the data of {}.", cluster.label(survivor));
         return Halt::refuse(&[survivor], (Code::QuorumLost, reason), (RemedyCode::Recover, instead));
     }
     let other = state.answering.iter().find(|&&id| id != survivor);
@@ -71,16 +72,16 @@ pub(super) fn choose(state: &State, recovery: &Recovery) -> Result<MemberId, Hal
     let unseen: Vec<MemberId> = unseen.filter(|id| !recovery.unfit.contains(id)).collect();
     if !unseen.is_empty() && !recovery.survivor.as_ref().is_some_and(is_marked) {
         let (who, its) = (state.cluster.labels(&unseen), agree(&unseen, "its", "their"));
-        let why = format!("No log was seen of {who}, which may hold writes that no other member has.");
+        let why = format!("The Raft log of {who} has not been read, and it may hold writes that no other member has.");
         let give = format!(
             "Give {its} data directory with --from, or say with --lost that it is gone. A member that was restarted \
-            without a quorum may answer nothing, and still has its log."
+            without a quorum may not answer, but it still has its log."
         );
         return Err(Halt::unknown(&unseen, Code::HealthUnknown, why, &give));
     }
     recovery.survivor.map_or_else(
         || {
-            let reason = "No voter is left whose data is sound.".into();
+            let reason = "No voter with undamaged data is left.".into();
             let restore = restore_backup(state.ids().find_map(|id| state.binary(id)));
             let instead = format!("{restore} `roster recover --snapshot FILE` gives each member's command.");
             Halt::refuse(&recovery.unfit, (Code::LastVoter, reason), (RemedyCode::Recover, instead))

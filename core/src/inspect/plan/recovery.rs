@@ -128,24 +128,25 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
         None => Sighting::NeverStarted,
     };
     let unseen = voters(&|id| sighting(id) == Sighting::Unseen && !unfit.contains(&id) && Some(id) != survivor);
-    let who = survivor.map_or("the sound voter with the highest commit index".into(), |id| cluster.label(id));
+    let who = survivor.map_or("the undamaged voter with the highest commit index".into(), |id| cluster.label(id));
 
     let lost = cluster.labels(&voters(&|id| state.is_up(id) != Some(true)));
     let mut steps = vec![
-        format!("If you can, start {lost} with no data lost. That costs nothing, and the rest is needless."),
+        format!("If you can, start {lost} on the existing data. That loses nothing, and you can skip the other steps."),
         "Otherwise stop every member, and make sure that none starts again on its old data.".into(),
-        "Copy every data directory that is left.".into(),
+        "Back up every data directory that is left.".into(),
     ];
     if !unseen.is_empty() {
         steps.push(format!(
-            "No log was seen of {}. Read the data directories that are left and plan again, since one may hold more \
-            writes. A member that was restarted without a quorum answers nothing, and still has its log.",
+            "The Raft log of {} has not been read, and may hold more writes. Plan again with every data directory \
+            that is left. A member that was restarted without a quorum does not answer, but it still has its \
+            log.",
             cluster.labels(&unseen)
         ));
     }
     if !unfit.is_empty() {
         let (who, its) = (cluster.labels(&unfit), agree(&unfit, "its", "their"));
-        steps.push(format!("Do not recover from {who}, since {its} data is corrupt or has diverged, or may have."));
+        steps.push(format!("Do not recover from {who}, since {its} data may be corrupt or may have diverged."));
     }
     if cluster.rules().is_etcd() {
         steps.push(format!(
@@ -153,18 +154,20 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
             and remove any other member that it still lists."
         ));
         steps.push(format!(
-            "If no sound data directory is left, only a backup remains. {}",
+            "If no undamaged data directory is left, you need a backup. {}",
             restore_backup(remains.release.as_ref())
         ));
     } else {
-        steps.push(format!("Found a new cluster whose only voter has the data of {who}."));
+        steps.push(format!("Start a new cluster whose only voter has the data of {who}."));
     }
     steps.push("Add the other members again one at a time, as learners with empty disks.".into());
 
     let reach = survivor.and_then(log).and_then(|log| log.0).map_or(String::new(), |at| format!(" after index {at}"));
     let mut may_lose = vec![
         format!("Any write{reach} that the others committed and {who} does not know of, even if it was acknowledged."),
-        "The other members' IDs, for good. If enough of them start again, two clusters take writes.".into(),
+        "The other members' IDs. If enough of those members start again on their old data, two clusters will take \
+        writes."
+            .into(),
     ];
     let is_ahead =
         |id: &MemberId| survivor.is_some_and(|survivor| log(*id) > log(survivor)) && !state.has_bad_data(*id);
@@ -172,7 +175,8 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
     if !ahead.is_empty() {
         let (learners, has) = (cluster.labels(&ahead), agree(&ahead, "has", "have"));
         may_lose.push(format!(
-            "What {learners} {has} beyond that. A learner cannot be forced, but its backend can be restored."
+            "The later writes that {learners} {has}. A learner cannot run --force-new-cluster, but its backend can \
+            be restored as a snapshot."
         ));
     }
     let kept = survivor.and_then(log).and_then(|log| log.0);
@@ -181,8 +185,8 @@ pub(super) fn recovery(state: &State, remains: &Remains) -> Recovery {
     if !passed_over.is_empty() {
         let (names, is) = (cluster.labels(&passed_over), agree(&passed_over, "is", "are"));
         may_lose.push(format!(
-            "What was seen of the log of {names}, which goes further than that of {who}. It is given up only because \
-            {names} {is} named as lost."
+            "The end of the log of {names}, which is longer than that of {who}. It is not used only because {names} \
+            {is} named as lost."
         ));
     }
 

@@ -91,9 +91,9 @@ pub fn plan_restore(evidence: &Evidence, snapshot: &str, options: &AdviceOptions
         .select(|it| !assessment.lost.contains(&it.id) && (it.raft_index.is_some() || has_data(it.id)));
     if !left.is_empty() {
         let (who, has) = (assessment.members.labels(&left), agree(&left, "has", "have"));
-        may_lose.push(format!("What {who} still {has}. Recovering without the snapshot may keep that."));
+        may_lose.push(format!("The data that {who} still {has}. Recovering without the snapshot may keep it."));
     }
-    let summary = "Restoring the snapshot founds a new cluster. Nothing here does it for you.".into();
+    let summary = "Restoring the snapshot creates a new cluster. You must run these steps yourself.".into();
     Ok(Restore {
         answer: Answer::Fine,
         summary,

@@ -5,10 +5,8 @@ use crate::MemberId;
 use crate::inspect::advise::codes::CauseCode as Code;
 use crate::inspect::advise::question::Subject;
 use crate::inspect::advise::reasons::RemedyCode;
-use crate::inspect::advise::safety::judge;
+use crate::inspect::advise::safety::{GIVE_STATUS, judge};
 use crate::inspect::words::{Names, agree};
-
-pub(super) const GIVE_STATUS: &str = "Add fresh output of `etcdctl endpoint status --cluster`, or say what is so.";
 
 /// The next move of a round over the members that are due: learners first, the leader last.
 ///

@@ -66,7 +66,7 @@ pub(super) fn run(
     MEMBERS.check(start.cluster.members().len())?;
     if target.is_foreign {
         // Its members would be started with empty data directories, which ends the cluster that they belong to.
-        let why = "No member of this cluster is in the declared one, so the file may be that of another cluster.";
+        let why = "The file lists none of this cluster's members, so it may describe another cluster.";
         let instead = "Check the file and the endpoints. To move to other machines on purpose, list one of the present \
             members under `spares`.";
         let remedy = Remedy::new(RemedyCode::CorrectRequest, &[], instead);
@@ -99,9 +99,10 @@ pub(super) fn run(
 
         let before = state.clone();
         let made = state.make(&step).map_err(|error| sentence(&error));
-        let stuck = (last.as_ref() == Some(&step)).then(|| "What the plan waits for would never come.".to_owned());
+        let stuck = (last.as_ref() == Some(&step))
+            .then(|| "The plan would wait for something that will never happen.".to_owned());
         if let Some(reason) = made.err().or(stuck) {
-            let look = |id| format!("Look at the cluster's status, and at what {} runs.", state.cluster.label(id));
+            let look = |id| format!("Check the cluster's status, and which release {} runs.", state.cluster.label(id));
             let lowest = state.ids().min_by_key(|&id| state.binary(id));
             let remedy = lowest.map(|id| Remedy::new(RemedyCode::ChangeRelease, &[id], look(id)));
             let reasons = Reasons::new(Cause::new(CauseCode::PlanStuck, &[], reason), remedy);

@@ -216,7 +216,7 @@ fn pin_outgoing(directory: &impl Directory, text: &mut String) -> Result<MemberI
     let id = match (directory.resolve(text), read_ids(text).first()) {
         (Err(Error::IdRemoved { id }), _) => id,
         (Err(Error::NoSuchMember { text, hint }), _) if may_be_gone && directory.knows_retired() => {
-            return Err(Error::NoSuchMember { text, hint: format!("nor is it among the removed IDs; {hint}") });
+            return Err(Error::NoSuchMember { text, hint: format!("it is not among the removed IDs either; {hint}") });
         }
         (Err(Error::NoSuchMember { .. }), Some(&id)) if may_be_gone => id,
         (resolved, _) => resolved?,

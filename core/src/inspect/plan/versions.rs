@@ -7,6 +7,7 @@ use super::rounds;
 use super::state::{Awaited, Halt, Move, Next, State};
 use crate::inspect::advise::codes::CauseCode as Code;
 use crate::inspect::advise::reasons::RemedyCode;
+use crate::inspect::advise::safety::GIVE_STATUS;
 use crate::inspect::read::stated_version::{StatedVersion, plain};
 use crate::inspect::words::{Names, line, sentence};
 use crate::value::release::{Behaviour, Release};
@@ -130,7 +131,7 @@ impl Route {
             Halt::refuse(&[], (Code::UnsupportedVersion, why), (RemedyCode::CorrectRequest, instead))
         };
         if let Some(error) = Rules::etcd(goal.clone()).err().filter(|_| self.is_etcd) {
-            return refuse(sentence(&error), format!("Choose a release from {} on.", line(&Release::OLDEST)));
+            return refuse(sentence(&error), format!("Choose {} or later.", line(&Release::OLDEST)));
         }
         if self.is_etcd && goal.major() != oldest.major() {
             let reason = format!("etcd cannot change its major version, from {} to {}.", line(oldest), line(goal));
@@ -162,8 +163,10 @@ impl Route {
         let old: Vec<MemberId> = state.ids().filter(|&id| state.binary(id).is_some_and(lacks_api)).collect();
         if !old.is_empty() {
             let who = state.cluster.labels(&old);
-            let reason = format!("A downgrade is recorded, and the entry that ends it would crash etcd 3.4 on {who}.");
-            let instead = "Look again with the running members as the only source.";
+            let reason = format!(
+                "A downgrade is recorded as enabled, and the log entry that ends it would crash etcd 3.4 on {who}."
+            );
+            let instead = "Plan again from the live cluster alone, without files.";
             return Halt::refuse(&old, (Code::DowngradeInProgress, reason), (RemedyCode::GiveSources, instead));
         }
         // A downgrade to 3.4 is cancelled while that is still harmless. 3.5 does not need it.
@@ -218,12 +221,16 @@ fn floor<'a>(floors: &'a [Version], line: &Version) -> Option<&'a Version> {
 ///
 /// What a stopped member ran cannot be seen. So it starts on what it has, and is never swapped on a guess.
 fn gather(state: &State) -> Next {
-    let start = rounds::gather(state, &Vec::from_iter(state.ids()), "the cluster version waits for every member");
+    let start = rounds::gather(
+        state,
+        &Vec::from_iter(state.ids()),
+        "the cluster version changes only while every member is up",
+    );
     let is_unseen = |&id: &MemberId| state.is_up(id).is_none_or(|is_up| is_up && state.binary(id).is_none());
     let unseen: Vec<MemberId> = state.ids().filter(is_unseen).collect();
     if unseen.is_empty() || start.as_ref().is_err_and(|halt| halt.is_refusal) {
         return start;
     }
     let reason = format!("The health or the version of {} is unknown.", state.cluster.labels(&unseen));
-    Err(Halt::unknown(&unseen, Code::HealthUnknown, reason, rounds::GIVE_STATUS))
+    Err(Halt::unknown(&unseen, Code::HealthUnknown, reason, GIVE_STATUS))
 }

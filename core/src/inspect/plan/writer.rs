@@ -80,13 +80,13 @@ impl Writer<'_> {
             }
             Move::Propose(Change::Remove { .. }) => {
                 command = format!("{etcdctl} member remove {}", operand());
-                (format!("Remove {who}. Its data must never start again."), Condition::NotListed)
+                (format!("Remove {who}. Never start it on its old data again."), Condition::NotListed)
             }
             Move::Propose(Change::UpdatePeerUrls { peer_urls, .. }) => {
                 let urls = peer_urls.join(",");
                 let flag = shell::quote(&format!("--peer-urls={urls}"));
                 command = format!("{etcdctl} member update {} {flag}", operand());
-                (format!("List {who} at {}.", printable(&urls)), Condition::ListedWithUrls)
+                (format!("Update the peer URLs of {who} to {}.", printable(&urls)), Condition::ListedWithUrls)
             }
             Move::Propose(Change::EnableDowngrade { target }) => {
                 let to = line(target);
@@ -100,7 +100,10 @@ impl Writer<'_> {
             }
             Move::Propose(Change::EnterJoint { changes }) => {
                 let leavers: Vec<MemberId> = changes.iter().skip(1).filter_map(Change::member_id).collect();
-                (format!("Promote {who} and remove {} jointly.", before.cluster.labels(&leavers)), Condition::Joint)
+                (
+                    format!("Promote {who} and remove {} in one joint change.", before.cluster.labels(&leavers)),
+                    Condition::Joint,
+                )
             }
             Move::Propose(_) => ("Leave the joint configuration.".into(), Condition::NotJoint),
             Move::HandOver(_) => {
@@ -115,8 +118,8 @@ impl Writer<'_> {
                 let release = before.newcomer_version.as_ref().map(line).or(version.as_ref().map(Version::to_string));
                 let binary = release.map(|release| format!(" on etcd {release}")).unwrap_or_default();
                 let description = format!(
-                    "On its own machine, start {who}{binary} with an empty data directory. Add your usual flags for \
-                    listening, clients, data and TLS to these."
+                    "On its own machine, start {who}{binary} with an empty data directory. Use these flags, and \
+                    your usual ones for listening, clients, data and TLS."
                 );
                 (description, Condition::Started)
             }
@@ -129,7 +132,10 @@ impl Writer<'_> {
             Move::Start(_) => {
                 data = Some(StartData::Keep);
                 flags.extend(new_urls.filter(|_| is_etcd).map(|urls| (ADVERTISE.into(), urls)));
-                (format!("Start {who} on its own data. If it is lost for good, replace it first."), Condition::InTouch)
+                (
+                    format!("Start {who} on its own data. If that data is gone, replace the member instead."),
+                    Condition::InTouch,
+                )
             }
             Move::Revive(_) => {
                 data = Some(StartData::Keep);
@@ -153,7 +159,7 @@ impl Writer<'_> {
                     _ => String::new(),
                 };
                 let order = match before.sees_stops {
-                    true => format!("Stop {who}, and leave it stopped until the plan has it started on its own data"),
+                    true => format!("Stop {who}, and leave it stopped until the plan says to start it on its own data"),
                     false => format!("Restart {who} on its own data"),
                 };
                 (format!("{order}{how}.{}", meanwhile("down")), Condition::Restarted)
@@ -163,8 +169,9 @@ impl Writer<'_> {
                 flags.insert(FORCE.into(), "true".into());
                 command = format!("etcd --{FORCE}");
                 let description = format!(
-                    "Stop {who}, copy its data directory aside, and start it with its usual flags and --force-new-cluster. \
-                    Every other member is removed, and must never start on its old data."
+                    "Stop {who}, copy its data directory aside, and start it with its usual flags and \
+                    --force-new-cluster. This removes every other member. Never start those on their old data \
+                    again."
                 );
                 (description, Condition::SoleMember)
             }
@@ -195,7 +202,7 @@ impl Writer<'_> {
                 let mut description = format!("Stop {who}, install {binary}{later}, and start it on its own data.");
                 if is_etcd && before.cluster.version().is_some_and(|current| binary.line() < current.line()) {
                     flags.insert("next-cluster-version-compatible".into(), "true".into());
-                    description += " It needs --next-cluster-version-compatible.";
+                    description += " Start it with --next-cluster-version-compatible.";
                 }
                 description += &meanwhile("down");
                 if *ends_rollback {
@@ -330,8 +337,10 @@ fn classify(step: &Move) -> (Action, Option<MemberId>) {
 fn describe_wait(awaited: &Awaited, who: &str) -> (String, Condition) {
     let (what, condition) = match awaited {
         Awaited::CatchUp(_) => (format!("{who} to catch up"), Condition::CaughtUp),
-        Awaited::OldConnections => ("the connections to settle".into(), Condition::ConnectionsSettled),
-        Awaited::PendingChange => ("the pending change".into(), Condition::ChangeApplied),
+        Awaited::OldConnections => {
+            ("the members to stay connected for 5 seconds".into(), Condition::ConnectionsSettled)
+        }
+        Awaited::PendingChange => ("the pending change to be applied".into(), Condition::ChangeApplied),
         Awaited::ClusterVersion(version) => (format!("cluster version {}", line(version)), Condition::ClusterVersion),
         Awaited::DowngradeEnd => ("the downgrade to end by itself".into(), Condition::NoDowngrade),
     };
@@ -344,11 +353,13 @@ fn describe_condition(condition: Condition, who: &str, version: Option<&Version>
         Condition::ListedAsLearner => format!("{who} is listed as a learner."),
         Condition::ListedAsVoter => format!("{who} is listed as a voter."),
         Condition::NotListed => format!("{who} is not listed."),
-        Condition::Started => format!("{who} is listed as started. For 5 seconds more etcd may refuse other changes."),
+        Condition::Started => {
+            format!("{who} is listed as started. etcd may refuse other changes for another 5 seconds.")
+        }
         Condition::InTouch => format!("{who} answers, and follows the leader."),
         Condition::CaughtUp => format!(
-            "The index of {who} is at least 90% of the leader's and within {LARGEST_GAP} of it, and at most {LARGEST_GAP} \
-            entries are left to apply."
+            "{who} has 90% of the leader's log, is within {LARGEST_GAP} entries of it, and has at most \
+            {LARGEST_GAP} entries left to apply."
         ),
         Condition::Leading => format!("{who} leads."),
         Condition::Stopped => format!("{who} no longer answers."),
@@ -372,10 +383,10 @@ fn describe_condition(condition: Condition, who: &str, version: Option<&Version>
         }
         Condition::ListedWithUrls => format!("{who} is listed with those peer URLs."),
         Condition::Defragmented => {
-            format!("{who} counts one more defragmentation at /metrics, or its database has shrunk.")
+            format!("The /metrics of {who} show one more defragmentation, or its database has shrunk.")
         }
         Condition::AlarmDisarmed => "The members no longer report that alarm.".into(),
-        Condition::QuorumRestored => "The cluster has a leader. Until then a member may answer nothing.".into(),
+        Condition::QuorumRestored => "The cluster has a leader. A started member may not answer before that.".into(),
         Condition::SoleMember => format!("{who} leads, and lists no other member."),
     }
 }

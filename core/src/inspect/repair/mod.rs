@@ -134,7 +134,9 @@ impl RepairPolicy {
         self.declared.check().map_err(|reason| invalid(format!("the declared cluster is malformed: {reason}")))?;
         if self.settle_ms() == 0 || self.dead_after_ms() < self.settle_ms() {
             return Err(invalid(
-                "the time to settle must be more than 0, and at most that until a member is removed".into(),
+                "the time to settle must be more than 0, and no longer than the time after which a dead member is \
+                replaced"
+                    .into(),
             ));
         }
         Ok(())
@@ -171,7 +173,7 @@ fn choose(
     let Needs { due, mut causes } = needs::find(sight, policy, memory)?;
     for Need { kind, subject, summary, goal, id } in due {
         if memory.is_backing_off(kind, &subject) {
-            let message = format!("This was tried, and is tried again after a pause: {summary}");
+            let message = format!("This repair has not worked yet, and will be tried again after a pause: {summary}");
             causes.push(Cause::new(CauseCode::RepairBacksOff, id.as_slice(), message));
             continue;
         }

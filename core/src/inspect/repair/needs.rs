@@ -46,8 +46,12 @@ pub(super) fn find(sight: &Sight, policy: &RepairPolicy, memory: &Memory) -> Res
     // The file is out of date, or is another cluster's, whose machines a join would empty.
     let strangers: Vec<MemberId> = cluster.voters().filter(|it| seats.of(it).is_none()).map(|it| it.id).collect();
     let undeclared = (!strangers.is_empty()).then(|| {
-        let (who, is) = (cluster.labels(&strangers), agree(&strangers, "votes and is", "vote and are"));
-        Cause::new(Code::NotDeclared, &strangers, format!("{who} {is} not declared, so nothing is repaired."))
+        let (who, is) = (cluster.labels(&strangers), agree(&strangers, "is a voter", "are voters"));
+        Cause::new(
+            Code::NotDeclared,
+            &strangers,
+            format!("{who} {is} that the declared cluster lacks, so nothing is repaired."),
+        )
     });
     if let Some(cause) = undeclared.or(sight.hindrance.clone()) {
         return Ok(Needs { due: Vec::new(), causes: vec![cause] });
@@ -73,15 +77,19 @@ pub(super) fn find(sight: &Sight, policy: &RepairPolicy, memory: &Memory) -> Res
 
 impl<'a> Survey<'a> {
     fn leave_unsure(&mut self, member: &Member) {
-        let why = "is not known to be either well or dead, so it is left alone";
+        let why = "is not known to be either healthy or dead, so it is left alone";
         self.leave(Code::NotProvenDead, member, why);
     }
 
     fn see_to_sound_learner(&mut self, learner: &Member, record: Record) {
         match self.seat_to_vote_from(learner) {
-            None => self.leave(Code::NotDeclared, learner, "is a learner for which the declared cluster has no vote"),
+            None => self.leave(
+                Code::NotDeclared,
+                learner,
+                "stays a learner, since the declared cluster has no place for it as a voter",
+            ),
             Some(_) if record.steady_ms < self.policy.settle_ms() => {
-                self.leave(Code::RepairWaits, learner, "is a learner that has yet to prove stable");
+                self.leave(Code::RepairWaits, learner, "is a learner, and will be promoted if it stays healthy");
             }
             Some(seat) => {
                 let summary = format!("Promote {}, which has caught up and is stable.", self.label(learner));
@@ -98,13 +106,15 @@ impl<'a> Survey<'a> {
         match seat {
             _ if has_rival || self.has_stayed_dead(learner) => {
                 let who = seat.map_or_else(|| self.label(learner), |seat| printable(&seat.name));
-                let summary = format!("Remove the learner {who}, which does not run and holds a learner slot.");
+                let summary = format!("Remove the learner {who}, which is not running and holds a learner slot.");
                 self.need(Kind::RemoveLearner, learner, summary, Goal::Remove { member: spell_id(learner.id) });
             }
             Some(seat) => self.need_join(seat, &learner.peer_urls, Some(learner.id)),
-            None => {
-                self.leave(Code::RepairWaits, learner, "is a learner that does not run, and is removed if that lasts")
-            }
+            None => self.leave(
+                Code::RepairWaits,
+                learner,
+                "is a learner that is not running, and will be removed if that lasts",
+            ),
         }
     }
 
@@ -116,10 +126,14 @@ impl<'a> Survey<'a> {
             self.need(Kind::Restart, voter, summary, Goal::Start { member: member.clone() });
         }
         if !self.is_given_up(voter) {
-            self.leave(Code::RepairWaits, voter, "is dead, and is replaced if that lasts");
+            self.leave(Code::RepairWaits, voter, "is dead, and will be replaced if that lasts");
         } else if self.memory.removals_this_hour() >= self.policy.max_replacements() as usize {
             let limit = count(self.policy.max_replacements(), "replacement");
-            self.leave(Code::ReplacementLimit, voter, &format!("has stayed dead, and the limit is {limit} an hour"));
+            self.leave(
+                Code::ReplacementLimit,
+                voter,
+                &format!("has stayed dead, but the limit of {limit} an hour has been reached"),
+            );
         } else if self.can_replace(voter)? {
             let summary = format!("Remove {who} in order to replace it, since it has stayed dead.");
             self.need(Kind::RemoveVoter, voter, summary, Goal::Remove { member });
@@ -135,7 +149,7 @@ impl<'a> Survey<'a> {
                 self.need_join(seat, &seat.peer_urls, None)
             }
             Some(_) => {
-                let message = "A voter is missing, and one is added once the members have settled.";
+                let message = "A voter is missing. One will be added once the member list has stopped changing.";
                 self.needs.causes.push(Cause::new(Code::RepairWaits, &[], message));
             }
             None => {}
@@ -183,7 +197,7 @@ impl<'a> Survey<'a> {
     }
 
     fn need_join(&mut self, seat: &DeclaredMember, peer_urls: &[String], id: Option<MemberId>) {
-        let summary = format!("Have {} join, since a voter is missing.", printable(&seat.name));
+        let summary = format!("Add {} to the cluster, since a voter is missing.", printable(&seat.name));
         let goal = Goal::Add { newcomer: pairs(&seat.name, peer_urls) };
         self.needs.due.push(Need { kind: Kind::Join, subject: seat.name.clone(), summary, goal, id });
     }

@@ -62,8 +62,7 @@ impl Sight {
         let situation = Situation { cluster, seen, flaws: &Flaws::default(), insight: None };
         let is_leaders = seen.leader.is_some() && seen.leader == seen.asked.or(cluster.local_id());
         if !is_leaders || situation.votes().has_quorum != Some(true) {
-            let message =
-                "Repair goes by what a leader sees while it has a quorum, and these observations are not that.";
+            let message = "Repair needs the observations of a leader that has a quorum.";
             return Err(vec![Cause::new(CauseCode::NoLeader, &[], message)]);
         }
         let health = |id| match (situation.is_up(id), situation.is_reliable(id)) {

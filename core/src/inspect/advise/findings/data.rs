@@ -18,7 +18,8 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     findings.extend(alarms.no_space.as_deref().map(|named| {
         let message =
             format!("A NOSPACE alarm is raised{}, so the cluster takes no new data.", raised_for(members, named));
-        let advice = "Compact, defragment each member, and then run `etcdctl alarm disarm`. Members still vote.";
+        let advice = "Compact the history, defragment each member, and then run `etcdctl alarm disarm`. The alarm does \
+            not affect the quorum.";
         Finding::new(Code::NospaceAlarm, named.to_vec(), message, advice)
     }));
     findings.extend(sources.disks().filter_map(v2_content));
@@ -33,11 +34,11 @@ fn corrupt(members: &Members, named: &[MemberId], has_quorum: bool) -> Finding {
     let message = format!("A CORRUPT alarm is raised{}, so the cluster serves no keys.", raised_for(members, named));
     let advice = match members.select(|member| named.contains(&member.id)).as_slice() {
         [] if named.is_empty() => {
-            "Find the member with `etcdctl endpoint hashkv --cluster -w json`. Run `etcdctl alarm \
-            disarm`, and replace it."
+            "Find the corrupt member with `etcdctl endpoint hashkv --cluster -w json`. Run `etcdctl alarm disarm`, \
+            and replace that member."
                 .into()
         }
-        [] => "No present member is named. Run `etcdctl alarm disarm`.".into(),
+        [] => "The alarm names no current member. Run `etcdctl alarm disarm`.".into(),
         ids if has_quorum => {
             format!("Remove or replace {} first, and then run `etcdctl alarm disarm`.", members.labels(ids))
         }
@@ -54,17 +55,18 @@ fn diverged(members: &Members, divergence: &Divergence, has_quorum: bool) -> Fin
     let (what, when) = match divergence.is_in_revisions {
         true => ("revision", "the same applied index"),
         false if divergence.is_proven => ("hash of its keys", "the same revision"),
-        false => ("hash of its keys", "a revision that is not given"),
+        false => ("hash of its keys", "an unknown revision"),
     };
     let fact = match divergence.has_majority {
-        true => format!("At {when}, {who} {} another {what} than the majority", agree(ids, "has", "each have")),
-        false => format!("At {when}, one of {who} has another {what} than the rest"),
+        true => format!("At {when}, {who} {} a different {what} from the majority", agree(ids, "has", "each have")),
+        false => format!("At {when}, {who} do not all have the same {what}"),
     };
     let (code, message, advice) = match (divergence.is_proven, divergence.has_majority) {
         (false, _) => (
             Code::DataMayDiffer,
-            format!("{fact}. Writes during the reading can cause that too."),
-            "Run `etcdctl endpoint hashkv --cluster -w json --rev=N`, with a revision that all have, and add its output."
+            format!("{fact}. That may be divergence, or only writes made while the members were being asked."),
+            "Run `etcdctl endpoint hashkv --cluster -w json --rev=N`, with a revision that all members have, and \
+            add its output."
                 .into(),
         ),
         (true, true) if has_quorum => (
@@ -72,9 +74,11 @@ fn diverged(members: &Members, divergence: &Divergence, has_quorum: bool) -> Fin
             format!("{fact}, so its data has diverged."),
             format!("Replace {who} before any other work, and do not take a backup from {}.", agree(ids, "it", "them")),
         ),
-        (true, true) => {
-            (Code::DataDiverged, format!("{fact}, so its data has diverged."), format!("Do not recover from the data of {who}."))
-        }
+        (true, true) => (
+            Code::DataDiverged,
+            format!("{fact}, so its data has diverged."),
+            format!("Do not recover from the data of {who}."),
+        ),
         (true, false) => (
             Code::DataDiverged,
             format!("{fact}, so their data has diverged. No majority shows which is right."),
@@ -96,8 +100,8 @@ fn v2_content(disk: &Disk) -> Option<Finding> {
     } else if disk.has_v2_requests == Some(true) {
         (
             "a v2 request in its WAL after the last snapshot",
-            "Each /health probe of 3.4, or of 3.5 with --enable-v2, leaves one. Before going to 3.6, run 3.5 without \
-            --enable-v2 and with a low --snapshot-count, until every member has taken a snapshot.",
+            "Each /health probe of 3.4, or of 3.5 with --enable-v2, writes such a request. Before going to 3.6, run \
+            3.5 without --enable-v2 and with a low --snapshot-count, until every member has taken a snapshot.",
         )
     } else {
         return None;

@@ -63,25 +63,28 @@ fn failed(Assessment { members, heard, leadership, .. }: &Assessment, failure: F
         ),
         Failure::AccessDenied => (
             Code::AccessDenied,
-            format!("Authentication kept {who} from giving a status.{error}"),
+            format!("etcd's authentication refused the status request to {who}.{error}"),
             "Log in with --user, as a user that has the root role.",
         ),
         Failure::WrongProtocol => (
             Code::WrongProtocol,
-            format!("What came back from {who} was no status, which says nothing about the cluster's health.{error}"),
+            format!(
+                "The reply from {who} was not an etcd status, which says nothing about the cluster's health.{error}"
+            ),
             "Check that the URL is a client URL with the right scheme, and give a client certificate if etcd requires one.",
         ),
         Failure::Silence if matches!(leadership, Leadership::Unknown) => (
             Code::NoAnswer,
             format!(
-                "No answer came from {who}. That may be a fault of the network here, so it does not prove the quorum lost."
+                "No answer came from {who}. The fault may be in this machine's network, so that does not prove that \
+                the quorum is lost."
             ),
             "Ask from a member's own machine. If no member answers there either, read each one's data directory with \
             --from, or name the members that you know to be down with --down.",
         ),
         Failure::Silence => (
             Code::NoAnswer,
-            format!("No answer came from {who}, and what the others say does not show that a member is down there."),
+            format!("No answer came from {who}, but the other members' answers do not prove that a member is down."),
             "Ask again, from a machine that reaches every client URL. Name a member that you know to be down with --down.",
         ),
     };

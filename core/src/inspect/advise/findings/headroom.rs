@@ -53,7 +53,7 @@ fn expiring(members: &Members, certificate: &Certificate) -> Option<Finding> {
         CertificateKind::Client => ("The client certificate in", "Renew it, or this client will be turned away."),
         CertificateKind::Authority => (
             "The CA certificate in",
-            "Have every member and client trust a new CA beside it, and then renew the certificates that it signed.",
+            "Make every member and client trust a new CA as well, and then reissue the certificates from the new CA.",
         ),
     };
     let when = match expires_in_s {

@@ -41,8 +41,8 @@ fn absence(members: &Members, member: &MemberStatus, has_quorum: bool) -> Vec<Fi
         let weight = if member.is_learner == Some(false) { " It counts towards the quorum." } else { "" };
         let or_remove = if has_quorum { ", or remove it by its ID" } else { "" };
         let advice = format!(
-            "Start it with --initial-cluster-state=existing{or_remove}. If you know it to be running, a backend from 3.5 \
-            has lost its name: restart it."
+            "Start it with --initial-cluster-state=existing{or_remove}. If it is in fact running, restart it, \
+            because a backend from 3.5 has lost its name."
         );
         findings.push(finding(
             Code::UnstartedMember,
@@ -52,8 +52,8 @@ fn absence(members: &Members, member: &MemberStatus, has_quorum: bool) -> Vec<Fi
     }
     if member.is_learner == Some(true) {
         let advice = match has_quorum {
-            true => "If nobody is about to start it, remove it by its ID; that costs no vote.",
-            false => "It has no vote, so see to the voters first.",
+            true => "If nobody is about to start it, remove it by its ID. That does not affect the quorum.",
+            false => "It has no vote, so bring the voters back first.",
         };
         findings.push(finding(
             Code::OrphanedLearner,
@@ -64,8 +64,10 @@ fn absence(members: &Members, member: &MemberStatus, has_quorum: bool) -> Vec<Fi
         let is_only_out_of_sight = member.in_touch.basis == Basis::NoAnswer && member.heard_by_leader == Some(true);
         let message = match member.in_touch.basis {
             Basis::NoLeader => format!("{who} is running, and says that it has no leader."),
-            Basis::OlderTerm => format!("{who} is in an older term than the leader, so it does not follow it."),
-            _ if is_only_out_of_sight => format!("{who} does not answer here, though the leader hears from it."),
+            Basis::OlderTerm => format!("{who} is not following the leader, since it is in an older Raft term."),
+            _ if is_only_out_of_sight => {
+                format!("{who} does not answer this machine, though the leader hears from it.")
+            }
             _ => format!("{who} is down or cut off."),
         };
         let advice = match has_quorum {
@@ -74,10 +76,10 @@ fn absence(members: &Members, member: &MemberStatus, has_quorum: bool) -> Vec<Fi
                 "Check the network and the certificates between its peer URL and the other members'."
             }
             true => {
-                "Start it on its own data. If its data is lost it cannot rejoin under its ID, whether as `new` or as \
-                `existing`: remove it, and add it again as a learner."
+                "Start it on its own data. If its data is lost, remove it and add it again as a learner. It cannot \
+                rejoin under its old ID, whatever --initial-cluster-state says."
             }
-            false => "Start it on its own data. Until there is a quorum again, no member can be added or taken out.",
+            false => "Start it on its own data. Until there is a quorum again, the member list cannot be changed.",
         };
         findings.push(finding(Code::MemberDown, message, advice));
     }
@@ -88,8 +90,10 @@ fn progress(assessment: &Assessment, member: &MemberStatus, seen: &Observations)
     let (id, who) = (member.id, assessment.members.label(member.id));
     let finding = |code, message: String, advice: &str| Finding::new(code, [id], message, advice);
     let lagging_learner = |index, leader_index| {
-        let message =
-            format!("Learner {who} is at index {index} and the leader at {leader_index}, too far apart to promote it.");
+        let message = format!(
+            "Learner {who} is too far behind to be promoted. It is at index {index}, and the leader at \
+                {leader_index}."
+        );
         finding(
             Code::LaggingLearner,
             message,
@@ -121,7 +125,7 @@ fn progress(assessment: &Assessment, member: &MemberStatus, seen: &Observations)
         Some(Ok(())) => vec![finding(
             Code::PromotableLearner,
             format!("Learner {who} has caught up."),
-            "Promote it if it is to vote.",
+            "Promote it, if it is meant to vote.",
         )],
         Some(Err(Error::LearnerNotReady { match_index, leader_index, .. })) => {
             vec![lagging_learner(match_index, leader_index)]
@@ -136,14 +140,14 @@ fn errors(members: &Members, member: &MemberStatus) -> Option<Finding> {
     let errors: Vec<String> =
         member.errors.iter().filter(|error| !is_told(error)).map(|error| format!("{error:?}")).collect();
     let is_news = !errors.is_empty() && (member.up == Some(true) || member.reachable.basis == Basis::FailedCheck);
-    let message = format!("Asking {} gave {}.", members.label(member.id), list(errors));
+    let message = format!("A request to {} returned {}.", members.label(member.id), list(errors));
     let advice = "Read its log. A health check also fails when there is no quorum.";
     is_news.then(|| Finding::new(Code::MemberErrors, [member.id], message, advice))
 }
 
 fn duplicate_names(members: &Members) -> Option<Finding> {
     let ids = members.select(|member| members.all.iter().any(|other| other.shares_name(member)));
-    let message = format!("{} do not have names of their own.", members.labels(&ids));
+    let message = format!("{} have duplicate names.", members.labels(&ids));
     let advice = "No member can join until names are unique. If one of a pair is a former member that came \
         back with an upgrade to 3.6, remove it by its ID; otherwise restart it with another --name.";
     let is_explained = ids.iter().any(|&id| members.with_basis(Basis::FormerMember).contains(&id));

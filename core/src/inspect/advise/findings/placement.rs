@@ -20,7 +20,7 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     places.retain(|_, ids| votes.voters.saturating_sub(ids.len() as u32) < votes.quorum);
     let describe = |((kind, name), ids): ((&str, String), Vec<MemberId>)| {
         let message = format!(
-            "The {kind} {} has {} of the {} voters ({}), so the quorum is lost if that {kind} is.",
+            "The {kind} {} has {} of the {} voters ({}), so losing that {kind} loses the quorum.",
             printable(&name),
             ids.len(),
             votes.voters,

@@ -8,7 +8,7 @@ use crate::inspect::assess::proof::Basis;
 use crate::inspect::words::{Names, agree};
 
 pub(crate) const RECOVER: &str =
-    "Start the voters that are down, on their own data. If that cannot be done, `roster recover` plans the way back.";
+    "Start the voters that are down, on their own data. If that cannot be done, run `roster recover`.";
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let Assessment { members, leadership, .. } = assessment;
@@ -22,7 +22,7 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let unreliable = voters(|_, reliable| reliable == Some(false));
     match votes {
         Some(votes) if votes.has_quorum == Some(false) => {
-            let message = format!("Nothing can commit, with {}.", votes.tally());
+            let message = format!("The cluster cannot commit anything, with {}.", votes.tally());
             findings.push(Finding::new(Code::QuorumLost, down, message, RECOVER));
         }
         _ if *leadership == Leadership::Leaderless => {
@@ -33,20 +33,20 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
         }
         Some(votes) if votes.voters - unreliable.len() as u32 <= votes.quorum => {
             let flawed = voters(|up, reliable| up != Some(false) && reliable == Some(false));
-            let mut message = format!("One more failure loses the quorum, with {}.", votes.tally());
+            let mut message = format!("The cluster has {}, so one more failure loses the quorum.", votes.tally());
             if votes.unknown > 0 && unreliable.is_empty() {
                 message = "One failure loses the quorum, since a commit needs every voter.".into();
             } else if !flawed.is_empty() {
                 let (who, is) = (members.labels(&flawed), agree(&flawed, "is", "are"));
                 message =
-                    format!("The cluster cannot spare another voter, since {who} {is} up and cannot be relied on.");
+                    format!("The cluster cannot spare another voter, since {who} {is} behind or may have bad data.");
             }
             let advice = match unreliable.as_slice() {
                 [] => "Grow the cluster to three voters, adding each as a learner.".into(),
                 ids if flawed.is_empty() => {
                     format!("Bring back or replace {} before any other work.", members.labels(ids))
                 }
-                ids => format!("See to {} before any other work.", members.labels(ids)),
+                ids => format!("Deal with the findings about {} before any other work.", members.labels(ids)),
             };
             findings.push(Finding::new(Code::FragileQuorum, unreliable, message, advice));
         }
@@ -68,7 +68,10 @@ fn about_leaders(Assessment { members, leadership, .. }: &Assessment) -> Option<
         Leadership::Split(ids) => (
             Code::TwoLeaders,
             ids,
-            format!("{} both lead, and their logs are far apart, so two clusters may be taking writes.", members.labels(ids)),
+            format!(
+                "{} both lead, and their logs are far apart, so two clusters may be taking writes.",
+                members.labels(ids)
+            ),
             "Ask again, to rule out an election. If it lasts, stop the clients, back up both leaders, and decide which \
             data to keep. Then stop the other side, and add its members again with empty data directories.",
         ),
@@ -76,12 +79,17 @@ fn about_leaders(Assessment { members, leadership, .. }: &Assessment) -> Option<
             Code::LeaderChanging,
             ids,
             match ids.as_slice() {
-                [] => "Every voter follows a leader and none of them leads, so there was an election or the member list is \
-                    out of date."
+                [] => "Every voter names a leader, but none says that it is the leader. There was an election, or \
+                    the member list is out of date."
                     .into(),
-                _ => format!("The statuses disagree about whether {} {}.", members.labels(ids), agree(ids, "leads", "lead")),
+                _ => format!(
+                    "The statuses disagree about whether {} {}.",
+                    members.labels(ids),
+                    agree(ids, "leads", "lead")
+                ),
             },
-            "An election probably fell between two answers. Get the member list and every status again.",
+            "There was probably an election while the members were being asked. Get the member list and every \
+            status again.",
         ),
         _ => return None,
     };

@@ -16,7 +16,7 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     if releases.len() > 1 {
         let groups = releases.iter().map(|release| format!("{release} on {}", members.labels(&running(release))));
         let message = format!("The members run different releases: {}.", Vec::from_iter(groups).join("; "));
-        let advice = "Finish the roll-out, one member at a time. The cluster version follows the oldest.";
+        let advice = "Finish the roll-out, one member at a time. The cluster version follows the oldest member.";
         findings.push(Finding::new(
             Code::MixedVersions,
             members.select(|m| m.binary_version.is_some()),
@@ -45,19 +45,25 @@ fn downgrade(Assessment { members, versions, .. }: &Assessment) -> Option<Findin
     let held = match members.select(|member| member.binary_version.is_none()).as_slice() {
         [] => String::new(),
         ids => {
-            format!(" The release of {} is unknown; a member that does not answer holds it up.", members.labels(ids))
+            format!(
+                " The release of {} is unknown, and the downgrade cannot end while a member does not answer.",
+                members.labels(ids)
+            )
         }
     };
     let advice = format!(
-        "To go on, swap each remaining member to {to}, one at a time. To go back, return every member to the \
+        "To go on, restart each remaining member on {to}, one at a time. To go back, return every member to the \
         newer release and run `etcdctl downgrade cancel`."
     );
     Some(if waiting.len() == members.all.len() {
-        let message =
-            format!("A downgrade to {to} is enabled and no member is known to run it. It will not end by itself.");
+        let message = format!(
+            "A downgrade to {to} is enabled, but no member is known to run that version. The downgrade will \
+                not end by itself."
+        );
         Finding::new(Code::StalledDowngrade, waiting, message + &held, advice)
     } else {
-        let message = format!("A downgrade to {to} is under way. It ends by itself once every member runs it.");
+        let message =
+            format!("A downgrade to {to} is under way. It ends by itself once every member runs that version.");
         Finding::new(Code::DowngradeInProgress, waiting, message + &held, advice)
     })
 }

@@ -43,8 +43,12 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let on_disk = sources.disks().filter_map(|disk| disk.member_id).filter(|&id| members.get(id).is_none());
     for id in distinct(members.strangers.iter().copied().chain(on_disk)) {
         let message = match members.is_retired(id) {
-            true => format!("{id} was removed, and its ID is retired for good, yet a source still has that ID."),
-            false => format!("A source has the ID {id}, which is not a member according to {believed_source}."),
+            true => format!(
+                "Member {id} was removed and can never rejoin, but a process or a data directory still has its ID."
+            ),
+            false => format!(
+                "A process or a data directory has the ID {id}, which is not a member according to {believed_source}."
+            ),
         };
         let advice = "If the list is current, stop that process and set its data aside. To bring it back, add \
             a learner, with the same URL if you like, and start it with --initial-cluster-state=existing.";
@@ -59,7 +63,7 @@ fn other_clusters(Assessment { sources, members, .. }: &Assessment) -> Option<Fi
         .chain(evidence.endpoints.iter().map(|report| (report.cluster_id, report.place())))
         .chain(evidence.disks.iter().map(|disk| (disk.cluster_id, disk.source.as_str())));
     let foreign = all.filter(|&(id, _)| !sources.is_ours(id));
-    let foreign = foreign.filter_map(|(id, source)| Some(format!("{} is of cluster {}", printable(source), id?)));
+    let foreign = foreign.filter_map(|(id, source)| Some(format!("{} belongs to cluster {}", printable(source), id?)));
     let logged = evidence.mismatches.iter().map(|seen| {
         format!(
             "the member that wrote {} is in cluster {} while its peer is in cluster {}",
@@ -74,8 +78,8 @@ fn other_clusters(Assessment { sources, members, .. }: &Assessment) -> Option<Fi
     }
     let ours =
         sources.cluster_id.map_or("There is more than one cluster:".into(), |id| format!("This is cluster {id}, but"));
-    let advice = "Check that the sources are the ones you meant. A member with another cluster ID started as \
-        `new` or on old data: remove it, set its data aside, add it again and start it as `existing`.";
+    let advice = "Check that the sources are the ones you meant. A member gets another cluster ID if it starts as \
+        `new` or on old data. Remove such a member, set its data aside, add it again and start it as `existing`.";
     let message = format!("{ours} {}.", list(foreign));
     Some(Finding::new(Code::ClusterIdMismatch, displaced(*sources, members.list), message, advice))
 }

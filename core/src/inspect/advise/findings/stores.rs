@@ -19,9 +19,9 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let former = members.with_basis(Basis::FormerMember);
     if !former.is_empty() && findings.iter().all(|finding| finding.code != Code::ZombieMember) {
         let message = format!(
-            "By its list of {} the cluster has no quorum, yet it has a leader. So Raft does not count {}, which {} \
-            probably removed long ago.",
-            count(members.all.len() as u32, "member"),
+            "The cluster has a leader, although too few of its {} are up for a quorum. So Raft does not count {}, \
+            which {} probably removed long ago.",
+            count(members.all.len() as u32, "listed member"),
             members.labels(&former),
             agree(&former, "was", "were"),
         );
@@ -32,8 +32,11 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let suspects = members
         .select(|member| twins.contains(&member.id) && member.up != Some(true) && member.reachable.holds != Some(true));
     if !suspects.is_empty() && !suspects.iter().any(|id| named.contains(id)) {
-        let message =
-            format!("{} share peer URLs, which etcd never allows, so some are zombies.", members.labels(&twins));
+        let message = format!(
+            "{} share peer URLs, which etcd never allows, so some of them are removed members that have \
+                reappeared.",
+            members.labels(&twins)
+        );
         findings.push(Finding::new(Code::ZombieMember, suspects, message, zombie_advice()));
     }
     findings.extend(unchecked(assessment));
@@ -43,7 +46,8 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
 fn zombie_advice() -> String {
     let fixed = Behaviour::RepairsBackend.since_release();
     format!(
-        "On 3.5, run {fixed} or later on every member before going to 3.6; it deletes them. On 3.6, remove each by its ID."
+        "On 3.5, run {fixed} or later on every member before going to 3.6. That release deletes the stale entries. \
+        On 3.6, remove each former member by its ID."
     )
 }
 
@@ -54,8 +58,8 @@ fn describe_damage(Damage { kind, backend, members: ids }: &Damage) -> Finding {
         _ => ("the running cluster", " That is harmless only if the file is older than the change."),
     };
     let stale_advice = format!(
-        "Run {} or later on every member, then look at the data again. If the flag remains, replace this member, or \
-        upgrade it to 3.6, which repairs the flag from the v2 store; 3.7 does not.",
+        "Run {} or later on every member, then look at the data again. If the learner flag is still there, replace \
+        this member or upgrade it to 3.6. etcd 3.6 repairs the flag from the v2 store, and 3.7 does not.",
         Behaviour::RepairsLearners.since_release()
     );
     let has_learners = |names| {
@@ -67,12 +71,15 @@ fn describe_damage(Damage { kind, backend, members: ids }: &Damage) -> Finding {
             let is_taken = |url: &&String| reference.members.iter().any(|member| member.peer_urls.contains(url));
             let urls = ids.iter().filter_map(|&id| backend.member(id)).flat_map(|member| &member.peer_urls);
             let urls = distinct(urls.filter(is_taken).map(|url| printable(url)));
-            let repeats =
-                if urls.is_empty() { String::new() } else { format!(" They repeat the URLs {}.", list(urls)) };
+            let repeats = if urls.is_empty() {
+                String::new()
+            } else {
+                format!(" Current members also use the URLs {}.", list(urls))
+            };
             let (other, caveat) = name(reference);
             let message = format!(
-                "The backend of {source} lists {}, and {other} does not. etcd 3.6 goes by the backend, which implies \
-                a quorum of {} with {} real voters.{repeats}{caveat}",
+                "The backend of {source} lists {}, but {other} does not. etcd 3.6 trusts the backend, and would \
+                count on a quorum of {} although there are {} real voters.{repeats}{caveat}",
                 with_ids(backend, ids),
                 quorum(voters(backend)),
                 voters(reference),
@@ -82,22 +89,24 @@ fn describe_damage(Damage { kind, backend, members: ids }: &Damage) -> Finding {
         DamageKind::StaleLearners(reference) => {
             let (other, caveat) = name(reference);
             let message = format!(
-                "{}, and {other} as voting. etcd 3.6 goes by the backend, and fails to start with more learners than its \
-                limit.{caveat}",
+                "{}, but {other} says voter. etcd 3.6 trusts the backend, and fails to start if that has more \
+                learners than the limit.{caveat}",
                 has_learners(reference)
             );
             (Code::StaleLearner, message, stale_advice)
         }
         DamageKind::VotingLearners => {
             let message = format!(
-                "{}, and its own Raft configuration as voting, so it missed a promotion.",
+                "{}, but its Raft configuration says voter, so the backend missed a promotion.",
                 has_learners(backend)
             );
             (Code::StaleLearner, message, stale_advice)
         }
         DamageKind::TooManyLearners => {
-            let message =
-                format!("{}. Before 3.6 there can be only one, so it missed a promotion.", has_learners(backend));
+            let message = format!(
+                "{}. Before 3.6 there can be only one learner, so the backend missed a promotion.",
+                has_learners(backend)
+            );
             (Code::StaleLearner, message, stale_advice)
         }
         DamageKind::Other(reference) => {
@@ -120,8 +129,8 @@ fn unchecked(assessment: &Assessment) -> Option<Finding> {
     let has = |origin| assessment.sources.lists().any(|list| list.origin == origin);
     let is_compared = has(Origin::Backend) && (has(Origin::Log) || has(Origin::Live));
     let may_be_old = release.is_none_or(|release| !Behaviour::LoadsBackend.is_in(&release));
-    let message = "Before 3.6 a member keeps two member lists, and these sources show only one. They cannot rule \
-        out zombies or stale learners.";
+    let message = "Before 3.6 a member keeps two member lists, and these sources show only one. The other may \
+        still hold removed members, or voters marked as learners.";
     let advice = "Before upgrading to 3.6, inspect a copy of each member's data directory.";
     (assessment.members.list.is_some() && may_be_old && !is_compared)
         .then(|| Finding::new(Code::StoresUnchecked, [], message, advice))

@@ -18,7 +18,8 @@ use crate::inspect::words::{Names, agree};
 use crate::value::release::{Behaviour, Release};
 use crate::{Change, Cluster, Error, Member, MemberId, Version};
 
-const GIVE_STATUS: &str = "Add fresh output of `etcdctl endpoint status --cluster`, or say who is down and up.";
+pub(crate) const GIVE_STATUS: &str =
+    "Add fresh output of `etcdctl endpoint status --cluster`, or say which members are up and down.";
 
 pub(crate) struct Safety {
     pub(crate) safe: Option<bool>,
@@ -79,7 +80,10 @@ impl Judge<'_> {
         } else if !learners.is_empty() {
             let (who, has) = (self.cluster.labels(&learners), agree(&learners, "has", "have"));
             self.remark(format!("As a learner, {who} {has} no vote."));
-            let advice = format!("Wait for {who} to catch up, and promote it. Remove a member before deleting it.");
+            let advice = format!(
+                "Wait for {who} to catch up, and promote it. If a member is leaving for good, remove it from \
+                the cluster before you stop it."
+            );
             self.advise(RemedyCode::PromoteLearner, &learners, advice);
         } else if ids.len() > 1 {
             self.advise(RemedyCode::StopFewer, ids, "Stop fewer members at a time.");
@@ -101,7 +105,7 @@ impl Judge<'_> {
             match *part {
                 Change::Add { ref member } if !member.is_learner => {
                     self.remark("A new voter counts towards the quorum before it has started.");
-                    let advice = "Add it as a learner, start it, and promote it once it has caught up.";
+                    let advice = "Add the new member as a learner, start it, and promote it once it has caught up.";
                     self.advise(RemedyCode::AddAsLearner, &[], advice);
                 }
                 Change::Promote { id } => self.promote(id),
@@ -138,7 +142,7 @@ impl Judge<'_> {
         let listens = |member: &&Member| member.id != id && is_taken(&member.peer_urls);
         if let Some(owner) = self.cluster.members().iter().find(|member| is_taken(&member.client_urls)) {
             let who = self.cluster.label(owner.id);
-            let message = format!("The URL given is a client URL of {who}, where no peer can listen.");
+            let message = format!("The URL given is a client URL of {who}, so it cannot also be a peer URL.");
             self.object(true, Code::AddressInUse, &[owner.id], message);
             self.advise(
                 RemedyCode::CorrectRequest,
@@ -147,11 +151,12 @@ impl Judge<'_> {
             );
         } else if let Some(owner) = self.cluster.members().iter().find(listens) {
             let who = self.cluster.label(owner.id);
-            let message =
-                format!("{who} has the host and port of the URL given, and only one member can listen there.");
+            let message = format!("{who} already uses the host and port of that URL.");
             self.object(true, Code::AddressInUse, &[owner.id], message);
-            let advice =
-                format!("Use another port, or remove {who} first. To turn on peer TLS, update its peer URL instead.");
+            let advice = format!(
+                "Use another port, or remove {who} first. To turn on peer TLS, update the peer URL of {who} \
+                    instead."
+            );
             self.advise(RemedyCode::CorrectRequest, &[owner.id], advice);
         }
     }
@@ -175,7 +180,7 @@ impl Judge<'_> {
                     true,
                     Code::MemberDown,
                     &[id],
-                    format!("{who} is down, so its vote would only raise the quorum."),
+                    format!("{who} is down, so promoting it could raise the quorum without adding a working voter."),
                 );
                 self.advise(RemedyCode::StartMember, &[id], format!("Start {who}, and let it catch up."));
             }
@@ -227,7 +232,7 @@ impl Judge<'_> {
                     health.is_some(),
                     code,
                     &ids,
-                    format!("A downgrade waits for every member, and {who} {is} {state}."),
+                    format!("A downgrade needs every member to be up, but {who} {is} {state}."),
                 );
                 self.safety.reasons.remedies.extend(health.map(|_| bring_back_or_remove(self.cluster, &ids)));
             }

@@ -34,7 +34,7 @@ impl Judge<'_> {
                     true,
                     Code::WouldLoseQuorum,
                     &down,
-                    format!("It would lose the quorum, with {}.", after.tally()),
+                    format!("The cluster would lose its quorum, with {}.", after.tally()),
                 );
                 self.safety
                     .reasons
@@ -46,9 +46,12 @@ impl Judge<'_> {
                 self.mind_pending_changes(next, silent);
                 self.mind_election(next, silent);
                 if self.safety.safe == Some(true) {
-                    let spare =
-                        after.failure_tolerance.map(|spare| format!(" Afterwards the cluster {}.", survives(spare)));
-                    self.remark(format!("It keeps the quorum, with {}.{}", after.tally(), spare.unwrap_or_default()));
+                    let spare = after.failure_tolerance.map(|spare| format!(" After that it {}.", survives(spare)));
+                    self.remark(format!(
+                        "The cluster would keep its quorum, with {}.{}",
+                        after.tally(),
+                        spare.unwrap_or_default()
+                    ));
                 }
             }
             _ => self.object_to_unknown_health(),
@@ -57,8 +60,10 @@ impl Judge<'_> {
 
     fn object_to_unknown_health(&mut self) {
         let unknown = self.situation.voters_with_health(None);
-        let message =
-            format!("Whether it keeps the quorum depends on the health of {}.", self.cluster.labels(&unknown));
+        let message = format!(
+            "Whether the cluster keeps its quorum depends on the health of {}, which is unknown.",
+            self.cluster.labels(&unknown)
+        );
         self.object(false, Code::HealthUnknown, &unknown, message);
         self.advise(RemedyCode::GiveSources, &[], GIVE_STATUS);
     }
@@ -77,8 +82,8 @@ impl Judge<'_> {
             let who = self.cluster.label(id);
             let (code, fault) = match flaw {
                 Flaw::Corrupt => (Code::CorruptAlarm, "is corrupt".into()),
-                Flaw::Diverged => (Code::DataDiverged, "holds other keys than the majority".into()),
-                Flaw::Suspect => (Code::DataMayDiffer, "may hold the wrong keys".into()),
+                Flaw::Diverged => (Code::DataDiverged, "holds different data from the majority".into()),
+                Flaw::Suspect => (Code::DataMayDiffer, "may hold different data from the others".into()),
                 Flaw::Lagging { index, leader_index } => {
                     (Code::LaggingVoter, format!("is {} entries behind the leader", leader_index - index))
                 }
@@ -86,7 +91,7 @@ impl Judge<'_> {
                     (Code::ApplyBacklog, format!("has {} entries left to apply", committed - applied))
                 }
             };
-            self.object(holds.is_some(), code, &[id], format!("The quorum would rest on {who}, which {fault}."));
+            self.object(holds.is_some(), code, &[id], format!("The quorum would depend on {who}, which {fault}."));
             if flaw.is_lateness() {
                 self.advise_wait(&[id]);
             }
@@ -155,7 +160,8 @@ impl Judge<'_> {
             return;
         }
         let Some(insight) = situation.insight else {
-            let message = "The other voters reach each other, as they must to elect a leader. etcd does not show that.";
+            let message =
+                "The other voters reach each other, as they must to elect a leader. etcd does not report that.";
             return self.safety.assumed.push(Assumption::new(AssumptionCode::PeersConnected, message));
         };
         let is_certain = match insight.can_elect(next, &electors) {
@@ -166,6 +172,6 @@ impl Judge<'_> {
         let message =
             format!("{} do not all reach each other, so they {can} elect a leader.", self.cluster.labels(&electors));
         self.object(is_certain, Code::PeersDisconnected, &electors, message);
-        self.advise(RemedyCode::FixNetwork, &electors, "Mend the links between them first.");
+        self.advise(RemedyCode::FixNetwork, &electors, "Fix the network between them first.");
     }
 }
