@@ -67,27 +67,18 @@ def test_under_an_alarm_it_says_so_and_asks(found):
     code, output = cluster.run("apply", "remove", "m3", *PATIENT)
     assert (code, len(cluster.members())) == (1, 3)
     assert output.index("database space exceeded") < output.index("Carry this out without the lock?")
-    run = cluster.spawn("apply", "remove", "m3", "--yes", "--progress=json", *PATIENT)
-    assert (json.loads(run.stdout.readlines()[-1])["code"], run.wait(), len(cluster.members())) == ("locked", 1, 3)
-    assert "refuses to write the lock" not in cluster.apply("remove", "m3", "--no-lock")
+    assert "refuses to write the lock" not in cluster.run("apply", "remove", "m3", "--no-lock", *PATIENT)[1]
+    assert "refuses to write the lock" in cluster.apply("remove", "m3")
     assert_voters(cluster, ["m1", "m2"])
-    assert "refuses to write the lock" in cluster.apply("defrag", "--allow-downtime"), "nobody can hold it until then"
 
 
-def test_a_user_who_may_not_write_the_key_must_give_up_the_lock(found):
+def test_a_user_who_may_not_write_the_key_still_swaps(found):
     cluster = found("3.6", 1, Hooked)
     cluster["m1"].post("auth/user/add", name="upgrader", password="secret")
     cluster.enable_auth()
     cluster.client_options = {"user": "upgrader", "password": "secret"}
-    swap = ["version", "3.7", "--allow-downtime"]
-    code, output = cluster.run("apply", *swap, "--yes", *PATIENT)
-    assert (code, "lock (etcdserver: permission denied)" in output, "add --no-lock" in output) == (1, True, True)
-    # This begins without a quorum, which is no leave to go on without the lock once there is one.
-    cluster["m1"].stop()
-    endpoints = [*cluster.options("m1"), f"--from={cluster['m1'].data}"]
-    code, output = cluster.run("apply", *swap, "--yes", *endpoints, *PATIENT)
-    assert (code, "without a quorum" in output, "add --no-lock" in output) == (1, True, True)
-    cluster.apply(*swap, "--no-lock")
+    output = cluster.apply("version", "3.7", "--allow-downtime")
+    assert "refuses to write the lock (etcdserver: permission denied)" in output
     assert cluster["m1"].versions()["etcdcluster"] == "3.7.0"
 
 

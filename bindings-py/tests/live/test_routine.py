@@ -225,7 +225,7 @@ def test_a_full_cluster_takes_writes_again_once_it_has_room(found, line):
     cluster.server_flags["quota-backend-bytes"] = 3 << 20
     for member in cluster.running:
         member.write_flags()
-    cluster.apply("restart", "--no-lock")
+    cluster.apply("restart")
     code, output = cluster.run("apply", "defrag", "--yes")
     assert code == 1
     assert "would be raised again" in output

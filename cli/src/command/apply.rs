@@ -76,7 +76,7 @@ impl Apply {
         .concat();
         options.plan = self.wanted.options(cluster, advice, resume_args)?;
         options.allow_downtime = self.allow_downtime;
-        (options.until_operator, options.no_irreversible) = (self.once, self.no_irreversible);
+        (options.until_yours, options.no_irreversible) = (self.once, self.no_irreversible);
         Ok(options)
     }
 }

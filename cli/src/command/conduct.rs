@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use clap::{Args, ValueEnum};
 use raft_roster::MemberId;
 use raft_roster::inspect::{
-    Action, Answer, ApplierOptions, Ending, EndingCode, FindingCode, Goal, Plan, Progress, Stage, StatusReport, Step,
+    Action, Answer, ApplierOptions, Ending, EndingCode, Goal, Plan, Progress, Stage, StatusReport, Step,
 };
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ use crate::client::{Client, Operator, milliseconds, unique_holder};
 /// The options of a command that carries a goal out.
 #[derive(Args)]
 pub(super) struct Conduct {
-    /// Carry out the first plan without asking. If etcd refuses to write the lock, this also needs --no-lock.
+    /// Carry out the first plan without asking, even if etcd cannot write the lock, as under an alarm.
     #[arg(long, short)]
     pub(super) yes: bool,
     /// Run this program to start, stop or restart a member, or to change its binary. Without it, you do that.
@@ -74,7 +74,7 @@ impl Conduct {
         options.plan.resume_args.extend(self.resume_args());
         self.backup.iter().try_for_each(|folder| backup::check_folder(folder))?;
 
-        let mut screen = Screen { waits: !options.until_operator, ..Screen::new(self, client)? };
+        let mut screen = Screen { waits: !options.until_yours, ..Screen::new(self, client)? };
         interrupt::defer(true);
         let ending = client.apply(goal, options, &mut screen);
         let Screen { mut page, plan: begun, .. } = screen.without_spinner();
@@ -92,7 +92,7 @@ impl Conduct {
 
         (plan.answer, plan.summary) = (answer, summary);
         self.conclude(&name_of(code), &plan)?;
-        let exit_code = if code == EndingCode::OperatorsTurn { exit::YOURS } else { exit_code(answer) };
+        let exit_code = if code == EndingCode::Yours { exit::YOURS } else { exit_code(answer) };
         if self.json.is_wanted {
             return Ok(exit_code);
         }
@@ -182,30 +182,6 @@ impl<'a> Screen<'a> {
         Self { spinner: Spinner::new(), ..self }
     }
 
-    /// `--yes` gives up the lock only to cure what keeps everybody from taking it: a lost quorum, or NOSPACE.
-    fn go_on_unlocked(&mut self, Progress { detail, plan, .. }: &Progress) -> Result<()> {
-        self.is_unlocked = true;
-        self.page.answer(Answer::Unknown, detail);
-        let found = |code| self.status.iter().flat_map(|status| &status.findings).any(|finding| finding.code == code);
-        let has_quorum = self.status.as_ref().and_then(|status| status.votes?.has_quorum) == Some(true);
-        let is_cure = match plan.goal {
-            _ if !has_quorum || found(FindingCode::NoLeader) => true,
-            Goal::Defrag { .. } => found(FindingCode::NospaceAlarm),
-            // Stopping halfway could leave the survivor with --force-new-cluster.
-            Goal::Recover { .. } => self.plan.is_some(),
-            _ => false,
-        };
-        if is_cure || !self.conduct.yes {
-            return Ok(());
-        }
-        let summary =
-            "The run has stopped, because --yes does not give up the lock. To go on without it, add --no-lock.";
-        let mut plan = plan.clone();
-        (plan.answer, plan.summary) = (Answer::Blocked, summary.into());
-        self.conduct.conclude(&name_of(EndingCode::Locked), &plan)?;
-        Err(Failure::Blocked(plan.summary))
-    }
-
     fn announce(&mut self, stage: Stage, step: &Step) -> Result<()> {
         self.steps_shown += 1;
         self.page.gap();
@@ -286,7 +262,10 @@ impl Operator for Screen<'_> {
             self.page.resume(&progress.plan, "To resume from here on");
         }
         match (progress.stage, &progress.step) {
-            (Stage::Unlocked, _) => self.go_on_unlocked(progress)?,
+            (Stage::Unlocked, _) => {
+                self.is_unlocked = true;
+                self.page.answer(Answer::Unknown, &progress.detail);
+            }
             (Stage::Waiting, _) | (_, None) => {
                 self.page.hang(styled(format!("{INDENT}Waiting: "), YELLOW), styled(&progress.detail, YELLOW));
             }

@@ -117,8 +117,8 @@ fn a_run_until_the_operators_step_ends_with_that_step() {
         [(members(&[1, 2, 3, 4]), Action::Start), (remove(3), Action::Stop), (upgrade(), Action::SwapBinary)]
     {
         let mut world = World::new("3.6.14", 3, 0);
-        let (ending, run) = world.finish(world.begin(&goal, |options| options.until_operator = true));
-        assert_eq!((ending.code, ending.plan.steps[0].action), (EndingCode::OperatorsTurn, action));
+        let (ending, run) = world.finish(world.begin(&goal, |options| options.until_yours = true));
+        assert_eq!((ending.code, ending.plan.steps[0].action), (EndingCode::Yours, action));
         assert_eq!((run.told(Stage::Yours).len(), run.told(Stage::Withdrawn)), (1, vec![]));
     }
 }

@@ -48,8 +48,8 @@ class Applier(ApplierOperations):
 class Reservation(ReservationOperations):
     """Asks whether a drain is safe and, if it is, leaves the lock held for it. `Observer.reservation` makes one.
 
-    Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has, until a turn holds
-    the verdict.
+    Call `advance` to begin, and again whenever replies have come or the last turn's `wake_at_ms` has, until a turn
+    holds the verdict.
     """
 
     __slots__ = ()

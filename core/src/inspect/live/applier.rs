@@ -181,7 +181,7 @@ impl Applier {
             let step = self.announced.as_ref().map_or("", |step| &step.description);
             self.end(EndingCode::Unfinished, format!("{step} {}", self.detail).trim().into());
         }
-        if self.options.until_operator {
+        if self.options.until_yours {
             self.hand_over();
         }
         let mut turn = mem::take(&mut self.turn);
@@ -206,7 +206,7 @@ impl Applier {
             plan.steps.insert(0, step.clone());
         }
         self.to_be_stopped = None;
-        self.end(EndingCode::OperatorsTurn, format!("You must do the next step yourself: {}", step.description));
+        self.end(EndingCode::Yours, format!("You must do the next step yourself: {}", step.description));
     }
 
     /// Whether the lock lets the run act on this look. A step that stops a member is first written into the lock.
@@ -524,7 +524,7 @@ impl Applier {
         let answer = match (code, plan.answer) {
             (EndingCode::GoalMet, _) => Answer::Fine,
             (EndingCode::NoPlan | EndingCode::TimedOut, Answer::Fine | Answer::Unknown) => Answer::Unknown,
-            (EndingCode::Unfinished | EndingCode::OperatorsTurn, _) => Answer::Unknown,
+            (EndingCode::Unfinished | EndingCode::Yours, _) => Answer::Unknown,
             _ => Answer::Blocked,
         };
         let pause_ms = if answer == Answer::Blocked { BLOCKED_PAUSE_MS } else { PAUSE_MS };

@@ -32,8 +32,8 @@ pub struct ApplierOptions {
     ///
     /// No two runs at once may have the same name, since a run takes over a lock that is held under its own.
     pub holder: Option<String>,
-    /// Whether the run ends at the first step that is the operator's, and leaves that order standing.
-    pub until_operator: bool,
+    /// Whether the run ends at its first step of the stage `yours`, and leaves that order standing.
+    pub until_yours: bool,
     /// Whether the run ends before a swap after which the old binary cannot simply be put back.
     pub no_irreversible: bool,
     /// What takes the place of a person's confirmation, as in a repair.

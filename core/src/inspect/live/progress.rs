@@ -76,7 +76,7 @@ pub enum EndingCode {
     /// The host has given the run up.
     GivenUp,
     /// The run was to end at the operator's next step, which is the first of its plan.
-    OperatorsTurn,
+    Yours,
     /// The step that is due ends rollback, and that was not allowed.
     Irreversible,
     /// The members have been defragmented, and one still has no room under its quota.
