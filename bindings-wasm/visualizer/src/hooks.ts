@@ -18,7 +18,7 @@ export function useSession(topic: Topic = "change"): Session {
 /** When the control that has the keyboard's focus goes away, the focus moves to this element, and not to the page. */
 export function useFallbackFocus(fallback: RefObject<HTMLElement | null>): void {
   useEffect(() => {
-    let focused: Element | null = null;
+    let focused = document.activeElement;
     const remember = () => {
       focused = document.activeElement;
     };

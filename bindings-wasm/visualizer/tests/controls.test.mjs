@@ -61,10 +61,11 @@ test("controls", async (t) => {
     await visitor.sees("Old voters need", ".tally");
     for (const width of [375, 850, 1280]) {
       await page.setViewportSize({ width, height: 800 });
-      const [tallies, theatre, headline] = await Promise.all(
-        [".tallies", ".theatre", ".status h2"].map((part) => visitor.box(part)),
+      const [tallies, theatre, headline, notice] = await Promise.all(
+        [".tallies", ".theatre", ".status h2", ".notice"].map((part) => visitor.box(part)),
       );
       assert.ok(tallies.x + tallies.width <= theatre.x + theatre.width && !overlap(tallies, headline), `at ${width}`);
+      assert.ok(!overlap(tallies, notice), `at ${width}`);
     }
   });
 
@@ -74,6 +75,43 @@ test("controls", async (t) => {
     for (const name of ["Start the cluster", "n2", "Whole cluster"]) {
       await page.locator(".panel").getByRole("button", { name, exact: true }).press("Enter");
       await isInPanel();
+    }
+  });
+
+  await t.test("the focus stays in the panel when a lesson ends after a reload", async () => {
+    await visitor.tab("Learn");
+    await page.locator(".lessons button").last().click();
+    await page.locator(".guide").waitFor();
+    await visitor.hurry();
+    for (const step of ["Step 2", "Step 3", "The lesson"]) {
+      await page.locator(".guide .onward").click();
+      await visitor.sees(step, ".progress");
+    }
+    await page.reload();
+    await page.waitForFunction(() => document.activeElement.matches(".onward"));
+    await page.keyboard.press("Enter");
+    await page.waitForFunction(() => document.activeElement.matches("[role=tabpanel]"));
+  });
+
+  await t.test("labels with long names and zones stay on the stage", async () => {
+    const hosts = [1, 2, 3, 4, 5].map((at) => `ip-10-0-${at}-117.eu-west-1.compute.internal`);
+    const url = (at) => `http://h${at}:2380`;
+    await visitor.paste(hosts.map((name, at) => `${at + 1}a, started, ${name}, ${url(at)}, , false\n`).join(""));
+    await visitor.sees("5 members", ".report");
+    const seat = (name, at) => `  - name: ${name}\n    peer-urls: [${url(at)}]\n    zone: z${at % 3}\n`;
+    await visitor.paste(`members:\n${hosts.map(seat).join("")}`);
+    await visitor.sees("(2)", ".sources");
+    await visitor.click("Rehearse on this cluster");
+    await visitor.click("Pause");
+    for (const width of [375, 850, 1280]) {
+      await page.setViewportSize({ width, height: 800 });
+      await page.waitForFunction(() => {
+        const [stage, svg, ...labels] = [...document.querySelectorAll(".stage, .scene > svg, .label")].map((part) =>
+          part.getBoundingClientRect(),
+        );
+        const isInside = ({ top, bottom }) => top >= stage.top && bottom <= stage.bottom;
+        return Math.abs(svg.width - stage.width) < 1 && labels.every(isInside);
+      });
     }
   });
 

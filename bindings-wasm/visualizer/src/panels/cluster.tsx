@@ -80,9 +80,11 @@ function ZoneOutages() {
   const { player, zones } = useSession();
   const nodes = player.view.nodes.filter(({ isRemoved }) => !isRemoved);
   const idsIn = (zone: string) => nodes.filter(({ name }) => zones.get(name) === zone).map(({ id }) => id);
-  return [...new Set(nodes.flatMap(({ name }) => zones.get(name) ?? []))].map((zone) => (
-    <ActionRow key={zone} title={`Cut off zone ${zone}`} action={{ kind: "partition", groups: [idsIn(zone)] }} />
-  ));
+  return [...new Set(nodes.flatMap(({ name }) => zones.get(name) ?? []))]
+    .sort()
+    .map((zone) => (
+      <ActionRow key={zone} title={`Cut off zone ${zone}`} action={{ kind: "partition", groups: [idsIn(zone)] }} />
+    ));
 }
 
 function Joint() {

@@ -11,6 +11,7 @@ export interface Point {
 
 const SEATS = 9;
 const GLIDE_MS = 450;
+const LABEL_LINE = 16;
 /** With more nodes than this, each is drawn smaller. */
 export const CROWD = 6;
 
@@ -43,14 +44,20 @@ export function islandsOf(view: View, cast: readonly NodeView[]): MemberId[][] {
 }
 
 /** Seats on a ring that fits the stage and leaves room for labels, clockwise from the top. */
-export function seatsOf(ids: readonly MemberId[], width: number, height: number): Map<MemberId, Point> {
+export function seatsOf(
+  ids: readonly MemberId[],
+  width: number,
+  height: number,
+  areLabelsTall: boolean,
+): Map<MemberId, Point> {
   const isNarrow = isSnug(width, height);
   const turn = (at: number) => (2 * Math.PI * at) / ids.length - (ids.length === 2 ? Math.PI / 2 : 0);
   const unit = ids.map((_, at) =>
     ids.length === 1 ? { x: 0, y: 0 } : { x: Math.sin(turn(at)), y: -Math.cos(turn(at)) },
   );
   const [top, bottom] = [Math.min(...unit.map(({ y }) => y)), Math.max(...unit.map(({ y }) => y))];
-  const roomY = (height - (isNarrow ? 172 : 240)) / Math.max(bottom - top, 1);
+  const margins = (isNarrow ? 172 : 240) + (areLabelsTall ? 2 * LABEL_LINE : 0);
+  const roomY = (height - margins) / Math.max(bottom - top, 1);
   const roomX = width / 2 - (isNarrow ? 46 : 96);
   const largest = 130 + 28 * ids.length;
   const [radiusX, radiusY] = [

@@ -57,6 +57,7 @@ export function Node({ node, name, zone, view, seat, isLabelAbove, isSelected, o
         <span class="standing">
           {standingInWords(node)}
           {isIdleLearner && " learner"}
+          {node.isRemoved && standing !== "removed" && ", removed"}
           {votersOutgoing.length > 0 && halves.length > 0 && <span class="half"> {halves.join(" + ")}</span>}
         </span>{" "}
         {zone && <span class="name">Zone {zone} </span>}

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { prefersStillness, useSession } from "../hooks.js";
 import type { MemberId, MessageKind, MessageView, NodeView, View } from "../model/types.js";
+import { shortName } from "../words.js";
 import {
   between,
   CROWD,
@@ -65,7 +66,11 @@ function Scene({ width, height }: { width: number; height: number }) {
   // The nodes of a zone sit side by side.
   const cast = castOf(view).toSorted((a, b) => zoneOf(a).localeCompare(zoneOf(b)));
   const islands = islandsOf(view, cast);
-  const seats = useGlide(seatsOf(islands.flat(), width, height));
+  // A zone, or a name that is too long for its disc, takes a line of the label.
+  const areLabelsTall = cast.some(
+    (node) => zoneOf(node) || shortName(node, view.nodes) !== session.player.name(node.id),
+  );
+  const seats = useGlide(seatsOf(islands.flat(), width, height, areLabelsTall));
   const { voters, votersOutgoing } = view.configuration;
   const order = islands.flat();
   const radius = radiusOf(cast.length, width, height);
