@@ -104,6 +104,83 @@ test("plans and versions", async (t) => {
     await visitor.page.locator(".repair").waitFor({ state: "detached" });
   });
 
+  /** Switches repair on with the run paused at the moment that the link holds. */
+  const repair = async (link) => {
+    await visitor.open(link);
+    await visitor.page.getByLabel("Speed").selectOption("0.02");
+    await visitor.page.getByLabel("Standing repair").click();
+    await visitor.click("Pause");
+    await visitor.hurry();
+  };
+  const asked = () => visitor.page.locator(".events .own button").allTextContents();
+  const stepUntil = async (text, within) => {
+    for (let steps = 0; steps < 40 && !(await visitor.texts(within)).join().includes(text); steps++) {
+      await visitor.click("Next event");
+    }
+    assert.match((await visitor.texts(within)).join(), RegExp(text));
+  };
+
+  await t.test("a plan goes on when the run goes from event to event", async () => {
+    await plan(linkTo("3.6.14", 3), "restart");
+    await visitor.page.getByLabel("Speed").selectOption("0.02");
+    await visitor.click("Carry it out");
+    await stepUntil("The goal is met", ".panel h2");
+    await visitor.hurry();
+  });
+
+  await t.test("repair does the same at speed as from event to event", async () => {
+    const link = linkTo("3.6.14", 3, [{ kind: "wipe_disk", id: "2" }]);
+    await repair(link);
+    await visitor.sees(/n2/, ".repair");
+    await stepUntil("promote n2", ".events .own");
+    const stepped = await asked();
+    await repair(link);
+    await visitor.click("Play");
+    await visitor.sees("promote n2", ".events .own");
+    assert.deepEqual(await asked(), stepped);
+  });
+
+  await t.test("repair forgets what it began in a course that is undone", async () => {
+    await repair(linkTo("3.6.14", 3, [crash("3")], 1000));
+    await stepUntil("start n3", ".events .own");
+    await visitor.page.locator(".events button", { hasText: "crash n3" }).click();
+    await visitor.sees("switched on later", ".repair");
+    await visitor.node("n3").click();
+    await visitor.page.getByLabel("Speed").selectOption("0.02");
+    await visitor.act("Crash", "Safe", "Do it");
+    await stepUntil("start n3", ".events .own");
+    const [crashed, started] = (await visitor.texts(".events .own time")).map(Number.parseFloat);
+    assert.ok(started - crashed >= 3, `${crashed} s and ${started} s`);
+    await visitor.hurry();
+  });
+
+  await t.test("the lesson on repair shows what repair waits for", async () => {
+    await visitor.tab("Learn");
+    await visitor.page.getByRole("button", { name: "Standing repair" }).click();
+    await visitor.click("Crash n3");
+    await visitor.sees("Step 2 of", ".progress");
+    await visitor.page.getByRole("slider").fill("2000");
+    await visitor.sees(/n3/, ".repair");
+  });
+
+  await t.test("a recovery is offered the heal, and no start from a wiped disk", async () => {
+    const split = { kind: "partition", groups: [["1"], ["2"]] };
+    for (const [actions, cures] of [
+      [[split], ["Heal every split and cut"]],
+      [[crash("3"), { kind: "wipe_disk", id: "2" }], ["Start n3"]],
+    ]) {
+      await plan(linkTo("3.6.14", 3, actions, 3000), actions.includes(split) ? "recover" : "add");
+      await visitor.sees("Try this first");
+      assert.deepEqual(await visitor.texts(".panel summary > :first-child"), cures);
+    }
+  });
+
+  await t.test("a member that was removed while it was cut off is shown as removed", async () => {
+    const removal = { kind: "request", change: { kind: "remove", id: "3" } };
+    await visitor.open(linkTo("3.6.14", 3, [{ kind: "partition", groups: [["3"]] }, removal], 3000));
+    assert.match(await visitor.node("n3").textContent(), /Candidate, removed/);
+  });
+
   await t.test("every offered version goes up and down again by hand", async () => {
     for (const offers of [
       ["3.4.45", "3.5.33", "3.6.14", "3.7.1"],

@@ -2,7 +2,7 @@
 
 import type * as Advisor from "./advisor.js";
 import { Player } from "./player.js";
-import { REPAIR_EVERY_MS, Repairer } from "./repairer.js";
+import { Repairer, type Turn } from "./repairer.js";
 import { encodeRun, STEP_MS } from "./simulation.js";
 import type { ActionInput, SetupInput, TimedActionInput } from "./types.js";
 
@@ -46,21 +46,17 @@ export function runOf(lesson: Lesson): string {
 }
 
 /** The script, with all that standing repair does about it. */
-export function repairedRunOf(lesson: Lesson, advisor: typeof Advisor): string {
-  const player = new Player(encodeRun({ setup: lesson.setup }), 0, 0);
+export function repairedRunOf(lesson: Lesson, advisor: typeof Advisor): { run: string; turns: Turn[] } {
+  const player: Player = new Player(encodeRun({ setup: lesson.setup }), 0, 0, () => repairer.tend());
   const repairer = new Repairer(advisor, player, new Map());
-  const stops = stopsOf(lesson);
-  for (const [at, { action, force = false }] of lesson.steps.entries()) {
-    player.seek((stops[at] ?? 0) + STEP_MS);
-    player.act(action, force);
-    while (player.view.nowMs + REPAIR_EVERY_MS < (stops[at + 1] ?? 0)) {
-      player.seek(player.view.nowMs + REPAIR_EVERY_MS);
-      repairer.tend();
-    }
+  for (const [at, stopMs] of stopsOf(lesson).entries()) {
+    const step = lesson.steps[at];
+    player.seek(stopMs + STEP_MS);
+    if (step) player.act(step.action, step.force ?? false);
   }
   const run = player.sim.encodedRun();
   player.sim.free();
-  return run;
+  return { run, turns: repairer.turns };
 }
 
 const etcd = (founders: number, binaryVersion = "3.6.14"): SetupInput => ({

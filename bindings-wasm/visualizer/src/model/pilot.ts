@@ -1,13 +1,11 @@
 // Follows the planner: look, take the action that is due, let time pass, and look again.
 
 import type * as advisor from "./advisor.js";
-import type { Player } from "./player.js";
+import { type Player, TURN_MS } from "./player.js";
 import type { ActionInput, GoalInput, Plan } from "./types.js";
 
 export type Step = Plan["steps"][number];
 
-/** Simulated time that an action gets to show, before the planner looks again. */
-const SETTLE_MS = 700;
 /** A plan that gets no shorter for this long is stuck. It leaves time for an election, and for etcd to trust a connection. */
 export const PATIENCE_MS = 20_000;
 
@@ -52,7 +50,8 @@ export class Pilot {
   look(): void {
     const { sim, view } = this.#player;
     const last = this.taken.at(-1);
-    if (last?.rest && view.nowMs < last.atMs + SETTLE_MS) {
+    // An action gets until the next turn to show.
+    if (last?.rest && view.nowMs < last.atMs + TURN_MS) {
       [this.plan, this.#due, this.obstacle] = [last.rest, null, null];
       return;
     }
@@ -84,7 +83,7 @@ export class Pilot {
     if (!this.isFlying) return;
     this.look();
     const [step, ...steps] = this.plan.steps;
-    if (!this.isOnTheWay || this.#isRewound || !this.#due || !step) return;
+    if (!this.isOnTheWay || !this.#due || !step) return;
     const player = this.#player;
     player.act(this.#due, false);
     this.#taken.push({ atMs: player.view.nowMs, step, rest: { ...this.plan, steps } });

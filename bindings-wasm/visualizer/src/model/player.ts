@@ -6,6 +6,9 @@ import type { Action, ActionInput, Event, MemberId, Run, View } from "./types.js
 /** Rewinding replays the whole run, so its length bounds how long the page can be busy. */
 export const LONGEST_RUN_MS = 600_000;
 
+/** A plan and repair take their turns by the run's clock, so that they do the same however the run is played. */
+export const TURN_MS = 700;
+
 /** Simulated time over real time. At `auto` it follows what is happening. */
 export type Speed = "auto" | number;
 
@@ -33,49 +36,56 @@ export class Player {
   events: Event[];
   /** How many of those have happened by now. */
   past: number;
+  readonly #takeTurn: () => void;
+  /** It lies beyond `endMs`, since a run that is replayed holds what was done in its turns. */
+  #turnMs: number;
 
   /** Throws if the core refuses the run. */
-  constructor(run: string, atMs: number, endMs: number) {
+  constructor(run: string, atMs: number, endMs: number, takeTurn = () => {}) {
     this.sim = new Simulation(run, endMs);
     this.run = this.sim.run();
     this.view = this.sim.view();
     this.events = this.sim.events(0);
     this.past = this.events.length;
     this.clockMs = this.endMs = this.view.nowMs;
+    [this.#takeTurn, this.#turnMs] = [takeTurn, this.endMs + TURN_MS];
     this.seek(atMs);
   }
 
   seek(toMs: number): void {
     this.clockMs = Math.min(Math.max(toMs, 0), LONGEST_RUN_MS);
     const stepMs = Math.floor(this.clockMs / STEP_MS) * STEP_MS;
-    if (stepMs === this.view.nowMs) return;
-    if (stepMs > this.view.nowMs) {
-      this.sim.advanceTo(stepMs);
-    } else {
-      const earlier = new Simulation(this.sim.encodedRun(), stepMs);
-      this.sim.free();
-      [this.sim, this.past] = [earlier, 0];
+    while (this.#turnMs <= stepMs) {
+      this.#goTo(this.#turnMs);
+      this.#turnMs += TURN_MS;
+      this.#takeTurn();
     }
-    this.#look();
+    this.#goTo(stepMs);
+  }
+
+  /** Drops the rest of the run. */
+  cut(): void {
+    const { nowMs } = this.view;
+    const actions = this.run.actions.filter(({ atMs }) => atMs <= nowMs);
+    if (actions.length < this.run.actions.length) {
+      const shorter = new Simulation(encodeRun({ ...this.run, actions }), nowMs);
+      this.sim.free();
+      this.sim = shorter;
+    }
+    this.#endHere();
   }
 
   /** Takes an action now, in place of the rest of the run. */
   act(action: ActionInput, force: boolean): void {
     // There must be a moment before it to go back to, and the step away from it must not take the old course.
     if (this.view.nowMs === 0) {
-      const actions = this.run.actions.filter(({ atMs }) => atMs === 0);
-      const start = new Simulation(encodeRun({ ...this.run, actions }), 0);
-      this.sim.free();
-      [this.sim, this.events] = [start, this.events.slice(0, this.past)];
+      this.cut();
       this.seek(STEP_MS);
     }
     try {
       this.sim.act(action, force);
     } finally {
-      this.run = this.sim.run();
-      this.events = this.events.slice(0, this.past);
-      this.endMs = this.view.nowMs;
-      this.#look();
+      this.#endHere();
     }
   }
 
@@ -135,6 +145,25 @@ export class Player {
   #recentAction(): Action | undefined {
     const last = this.run.actions.findLast(({ atMs }) => atMs <= this.view.nowMs);
     return last && this.view.nowMs - last.atMs < AFTERMATH_MS ? last.action : undefined;
+  }
+
+  #goTo(stepMs: number): void {
+    if (stepMs === this.view.nowMs) return;
+    if (stepMs > this.view.nowMs) {
+      this.sim.advanceTo(stepMs);
+    } else {
+      const earlier = new Simulation(this.sim.encodedRun(), stepMs);
+      this.sim.free();
+      [this.sim, this.past] = [earlier, 0];
+    }
+    this.#look();
+  }
+
+  #endHere(): void {
+    this.run = this.sim.run();
+    this.events = this.events.slice(0, this.past);
+    [this.endMs, this.#turnMs] = [this.view.nowMs, this.view.nowMs + TURN_MS];
+    this.#look();
   }
 
   #look(): void {

@@ -7,18 +7,23 @@ import type { RepairPolicyInput } from "./types.js";
 
 /** Far shorter than on a real cluster, so that there is something to watch. */
 export const REPAIR_TIMES = { settleMs: 3000, deadAfterMs: 10_000 };
-export const REPAIR_EVERY_MS = 700;
 const REPLACEMENTS_AN_HOUR = 9;
 
-export class Repairer {
+/** How repair stood after one of its turns. */
+export interface Turn {
+  atMs: number;
   /** What it is doing, or why it leaves something alone. It is empty if all is well. */
-  remarks: string[] = [];
+  remark: string;
+  memory: string;
+  pilot: Pilot | null;
+}
+
+export class Repairer {
+  /** Going back in time goes back to an earlier one. */
+  turns: Turn[] = [];
   readonly #advisor: typeof Advisor;
   readonly #player: Player;
   readonly #policy: RepairPolicyInput;
-  #pilot: Pilot | null = null;
-  #memory = "";
-  #nextMs = 0;
 
   /** It keeps the cluster at the voters that it has now. */
   constructor(advisor: typeof Advisor, player: Player, zones: ReadonlyMap<string, string>) {
@@ -30,27 +35,25 @@ export class Repairer {
     [this.#advisor, this.#player] = [advisor, player];
     this.#policy = { declared: { members }, ...REPAIR_TIMES, maxReplacements: REPLACEMENTS_AN_HOUR };
     // A policy that is refused is refused now, and not in the middle of the run.
-    advisor.repair(player.sim, player.view, this.#policy, "");
+    this.tend();
   }
 
-  /** Takes its turn if that is due. It waits while a rewound run is replayed, which holds what it did before. */
   tend(): void {
-    const { sim, view, endMs } = this.#player;
-    if (view.nowMs < Math.max(this.#nextMs, endMs)) return;
-    this.#nextMs = view.nowMs + REPAIR_EVERY_MS;
-    this.#pilot?.fly();
+    const { sim, view } = this.#player;
+    const last = this.turns.at(-1);
+    last?.pilot?.fly();
     // The policy finds out for itself whether a repair has worked.
-    if (this.#pilot?.isOnTheWay && !this.#pilot.obstacle) return;
-    const { memory, repair, causes } = this.#advisor.repair(sim, view, this.#policy, this.#memory);
-    this.#memory = memory;
-    this.remarks = repair ? [repair.summary] : causes.map(({ message }) => message);
-    this.#pilot = repair && new Pilot(this.#advisor.advise, this.#player, repair.plan.goal);
-    this.#pilot?.takeOff();
+    if (last?.pilot?.isOnTheWay && !last.pilot.obstacle) return;
+    const { memory, repair, causes } = this.#advisor.repair(sim, view, this.#policy, last?.memory ?? "");
+    const remark = repair?.summary ?? causes.map(({ message }) => message).join(" ");
+    const pilot = repair && new Pilot(this.#advisor.advise, this.#player, repair.plan.goal);
+    this.turns.push({ atMs: view.nowMs, remark, memory, pilot });
+    pilot?.takeOff();
   }
 
-  /** The run takes another course from now. */
+  /** The run takes another course from now, so what it saw and began later is forgotten. */
   branch(): void {
-    this.#pilot?.branch();
-    this.#nextMs = 0;
+    this.turns = this.turns.filter(({ atMs }) => atMs <= this.#player.view.nowMs);
+    this.turns.at(-1)?.pilot?.branch();
   }
 }

@@ -5,7 +5,7 @@ import { LESSONS, type Lesson, repairedRunOf, runOf, stopsOf } from "./lessons.j
 import { fromFragment, type Saved, sceneOf, type Zones } from "./link.js";
 import { Pilot } from "./pilot.js";
 import { LONGEST_RUN_MS, type Pace, Player } from "./player.js";
-import { Repairer } from "./repairer.js";
+import { Repairer, type Turn } from "./repairer.js";
 import { encodeRun, messageOf } from "./simulation.js";
 import { storedSpeed, storedWork, storeWork } from "./storage.js";
 import type { ActionInput, GoalInput, MemberId, SetupInput } from "./types.js";
@@ -25,7 +25,7 @@ const JOINT_PAUSE =
 export const complaint = (what: string, thrown: unknown) => ({ text: `${what}: ${messageOf(thrown)}.`, isError: true });
 
 export class Session extends EventTarget {
-  player = new Player(encodeRun({ setup: FIRST_CLUSTER }), 0, 0);
+  player = new Player(encodeRun({ setup: FIRST_CLUSTER }), 0, 0, () => this.#takeTurn());
   lesson: Lesson | null = null;
   pilot: Pilot | null = null;
   repairer: Repairer | null = null;
@@ -45,6 +45,8 @@ export class Session extends EventTarget {
   /** Whether the run is more than the first cluster or a lesson's script, which can be had again. */
   #isOwn = false;
   #sinceChangeMs = 0;
+  /** What repair did in a lesson that has it. */
+  #lessonTurns: Turn[] = [];
 
   /** Makes a change and shows it. If it throws, the person is told that `what` failed. */
   update(change: () => void, what = "That did not work"): void {
@@ -66,8 +68,14 @@ export class Session extends EventTarget {
     this.update(() => Object.assign(this, state));
   }
 
+  /** Repair's latest turn by the moment on the stage. */
+  get repairTurn(): Turn | undefined {
+    const turns = this.lesson ? this.#lessonTurns : this.repairer?.turns;
+    return turns?.findLast(({ atMs }) => atMs <= this.player.view.nowMs);
+  }
+
   get pace(): Pace {
-    const isRepairing = Boolean(this.repairer?.remarks.length) && this.player.view.failureTolerance !== null;
+    const isRepairing = Boolean(this.repairTurn?.remark) && this.player.view.failureTolerance !== null;
     const isAwaited = this.nextStop() !== undefined || this.pilot?.isOnTheWay === true || isRepairing;
     return { speed: this.speed, isAwaited };
   }
@@ -88,9 +96,9 @@ export class Session extends EventTarget {
     } else if (player.isJoint && !wasJoint && !pace.isAwaited) {
       this.show({ isPlaying: false, notice: { text: JOINT_PAUSE, isError: false } });
     } else if (!this.isPlaying || player.past !== past || this.#sinceChangeMs >= CHANGE_EVERY_MS) {
-      if (!player.isJoint && this.notice?.text === JOINT_PAUSE) this.notice = null;
-      // Like the lock on a real cluster, this lets only one of them make changes.
-      this.update(() => (this.pilot?.isFlying ? this.pilot.fly() : this.repairer?.tend()), "The planner cannot go on");
+      this.update(() => {
+        if (!player.isJoint && this.notice?.text === JOINT_PAUSE) this.notice = null;
+      });
     } else {
       this.dispatchEvent(new Event("frame"));
     }
@@ -120,10 +128,7 @@ export class Session extends EventTarget {
 
   act(action: ActionInput, force: boolean): void {
     this.update(() => {
-      // Whoever acts wants to see what comes of it, even if the run was paused.
-      [this.lesson, this.notice, this.isPlaying, this.#isOwn] = [null, null, true, true];
-      this.pilot?.branch();
-      this.repairer?.branch();
+      this.#branch();
       this.player.act(action, force);
     });
   }
@@ -136,17 +141,17 @@ export class Session extends EventTarget {
 
   fly(): void {
     this.update(() => {
-      [this.lesson, this.isPlaying, this.#isOwn] = [null, true, true];
-      this.repairer?.branch();
+      this.player.cut();
+      this.#branch();
       this.pilot?.takeOff();
     });
   }
 
   startRepair(): Promise<void> {
     return this.#withAdvisor("Repair cannot start", (advisor) => {
-      if (this.lesson) this.leaveLesson();
       this.repairer = new Repairer(advisor, this.player, this.zones);
-      [this.isPlaying, this.tab, this.#isOwn] = [true, "change", true];
+      this.player.cut();
+      this.#branch();
     });
   }
 
@@ -159,18 +164,20 @@ export class Session extends EventTarget {
 
   teach(lesson: Lesson): void {
     const [atMs = 0] = stopsOf(lesson);
-    const begin = (run: string) => this.#replace({ run, atMs, endMs: atMs, lesson: lesson.id });
+    const begin = ({ run, turns }: { run: string; turns: Turn[] }) => {
+      this.#replace({ run, atMs, endMs: atMs, lesson: lesson.id });
+      this.#lessonTurns = turns;
+    };
     if (lesson.hasRepair)
       this.#withAdvisor("The lesson cannot start", (advisor) => begin(repairedRunOf(lesson, advisor)));
-    else this.update(() => begin(runOf(lesson)));
+    else this.update(() => begin({ run: runOf(lesson), turns: [] }));
   }
 
   /** Keeps the cluster as the lesson has left it so far, and drops the rest of the script. */
   leaveLesson(): void {
-    const { run, view } = this.player;
-    const actions = run.actions.filter(({ atMs }) => atMs <= view.nowMs);
     this.update(() => {
-      this.#load({ run: encodeRun({ ...run, actions }), atMs: view.nowMs, endMs: view.nowMs, lesson: null });
+      this.player.cut();
+      this.#load({ ...this.saved(), lesson: null });
       [this.isPlaying, this.tab, this.#isOwn] = [true, "learn", false];
     });
   }
@@ -241,6 +248,19 @@ export class Session extends EventTarget {
     }
   }
 
+  /** Like the lock on a real cluster, this lets only one of them make changes. */
+  #takeTurn(): void {
+    if (this.pilot?.isFlying) this.pilot.fly();
+    else this.repairer?.tend();
+  }
+
+  /** The person gives the run another course, and wants to see what comes of it even if it was paused. */
+  #branch(): void {
+    [this.lesson, this.notice, this.isPlaying, this.#isOwn] = [null, null, true, true];
+    this.pilot?.branch();
+    this.repairer?.branch();
+  }
+
   get #stops(): number[] {
     return this.lesson ? stopsOf(this.lesson) : [];
   }
@@ -253,14 +273,14 @@ export class Session extends EventTarget {
 
   /** Changes nothing unless the whole run is accepted. */
   #load({ run, atMs, endMs, lesson: id, zones }: Saved): void {
-    const player = new Player(run, atMs, endMs);
+    const player = new Player(run, atMs, endMs, () => this.#takeTurn());
     this.player.sim.free();
     this.player = player;
     this.lesson = LESSONS.find((lesson) => lesson.id === id && isRunOf(lesson, player)) ?? null;
     this.tab = this.lesson || player.run.actions.length === 0 ? "learn" : "change";
     [this.isPlaying, this.selected, this.notice, this.pilot] = [false, null, null, null];
     [this.#isOwn, this.unrehearsed] = [this.lesson === null, null];
-    [this.repairer, this.zones] = [null, new Map(zones)];
+    [this.repairer, this.#lessonTurns, this.zones] = [null, [], new Map(zones)];
     this.generation += 1;
   }
 }

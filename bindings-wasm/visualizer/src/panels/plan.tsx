@@ -94,7 +94,7 @@ function Instruction({ step: { description, outage, flags, command } }: { step: 
 
 function Progress({ pilot }: { pilot: Pilot }) {
   const session = useSession();
-  const { plan, taken, isFlying, isOnTheWay, isStuck } = pilot;
+  const { plan, taken, isFlying, isOnTheWay, isStuck, obstacle } = pilot;
   // A plan with steps has its own way back to a quorum.
   const recovery = plan.steps.length === 0 && plan.recovery;
   const remarks = [hindrance(pilot) ?? [], plan.reasons, plan.instead].flat();
@@ -113,7 +113,7 @@ function Progress({ pilot }: { pilot: Pilot }) {
           <Prose text={remarks.join(" ")} />
         </p>
       )}
-      {(isStuck || recovery) && <Cures />}
+      {(isStuck || recovery || (obstacle && !isFlying)) && <Cures />}
       {recovery && <Recovery recovery={recovery} />}
       {!isOnTheWay && plan.steps.length > 0 && (
         <button type="button" class="onward primary" onClick={fly}>
@@ -149,7 +149,7 @@ function hindrance({ obstacle, isStuck, plan }: Pilot): string | null {
 function Cures() {
   const { player } = useSession();
   const { nodes, cutLinks } = player.view;
-  const down = nodes.filter(({ state, isRemoved }) => state !== "running" && !isRemoved);
+  const down = nodes.filter((node) => node.state !== "running" && !node.isRemoved && !node.hasLostData);
   if (down.length + cutLinks.length === 0) return null;
   return (
     <>

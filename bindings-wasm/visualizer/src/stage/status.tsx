@@ -4,7 +4,7 @@ import type { MemberId } from "../model/types.js";
 import { count, line } from "../words.js";
 
 export function Status() {
-  const { player, repairer } = useSession();
+  const { player } = useSession();
   const { view } = player;
   const { failureTolerance: spare, configuration, quorum, quorumOutgoing } = view;
   const [tone, icon, headline] =
@@ -44,12 +44,23 @@ export function Status() {
           votes={view.votes}
         />
       </div>
-      {repairer && (
-        <p class="repair">
-          <b>Standing repair.</b> {repairer.remarks.join(" ") || "There is nothing to do."}
-        </p>
-      )}
+      <Repair />
     </div>
+  );
+}
+
+function Repair() {
+  const { repairer, repairTurn, pilot } = useSession();
+  if (!repairer && !repairTurn) return null;
+  const remark = !repairTurn
+    ? "It is switched on later in this run."
+    : pilot?.isFlying
+      ? "It pauses while a plan is being carried out."
+      : repairTurn.remark || "There is nothing to do.";
+  return (
+    <p class="repair">
+      <b>Standing repair.</b> {remark}
+    </p>
   );
 }
 
