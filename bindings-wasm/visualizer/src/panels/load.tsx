@@ -1,6 +1,6 @@
 // Reading a real cluster, from sources that add up.
 
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSession } from "../hooks.js";
 import { Icon } from "../icons.js";
 import type * as Advisor from "../model/advisor.js";
@@ -24,7 +24,8 @@ export function Load({ dropped }: { dropped: readonly File[] }) {
   useEffect(() => {
     if (dropped.length > 0) add(dropped);
   }, [dropped]);
-  useEffect(() => {
+  // The banner's button must never rehearse an earlier reading than the report shows.
+  useLayoutEffect(() => {
     const rehearsal = reading?.rehearsal;
     session.show({
       unrehearsed: reading && { setup: typeof rehearsal === "object" ? rehearsal.setup : null, zones: reading.zones },
