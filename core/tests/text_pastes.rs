@@ -173,7 +173,7 @@ fn a_json_value_is_bounded_before_it_is_built() {
 
     let response = Response::Http { status: 200, body: json((1 << 20) + 1), cluster_id_header: None };
     let evidence = read_reply(&Reply::new("http://a:1", Request::Health, 0, response));
-    assert_eq!(evidence.endpoints[0].errors, ["more than 1048576 bytes in one JSON value"]);
+    assert_eq!(evidence.endpoints[0].errors, ["more than 1048576 bytes in one JSON value are not supported"]);
 }
 
 #[test]

@@ -230,7 +230,7 @@ impl Timeline {
             Action::ForceNewCluster { id } => format!("force a new cluster from the data of {}", label(id)),
             Action::Partition { groups } => {
                 let group = |ids: &Vec<MemberId>| ids.iter().map(label).collect::<Vec<_>>().join(", ");
-                format!("split off {}", groups.iter().map(group).collect::<Vec<_>>().join(" | "))
+                format!("split off {}", groups.iter().map(group).collect::<Vec<_>>().join(", and separately "))
             }
             Action::Cut { from, to } => format!("drop messages from {} to {}", label(from), label(to)),
             Action::Heal {} => "heal the network".into(),

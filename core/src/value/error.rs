@@ -231,7 +231,7 @@ errors! {
     81 NewerFormat { what: String, found: u64, supported: u64 }
         => "the {what} has format version {found}, and this release reads up to {supported}; upgrade it";
     /// The input is larger than a stated limit.
-    82 LimitExceeded { what: String, limit: u64 } => "more than {limit} {what}";
+    82 LimitExceeded { what: String, limit: u64 } => "more than {limit} {what} are not supported";
     /// The snapshot is older than the state that it would replace.
     83 OlderSnapshot { index: u64, applied_index: u64 }
         => "the snapshot is of index {index}, and index {applied_index} is applied already";

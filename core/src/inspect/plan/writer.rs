@@ -140,7 +140,8 @@ impl Writer<'_> {
             Move::Revive(_) => {
                 data = Some(StartData::Keep);
                 let description = format!(
-                    "Start {who} on its own data, which loses nothing. If its data is gone, name it with --lost."
+                    "Start {who} on its own data, or reconnect it if it still runs. That loses nothing. If its data is \
+                     gone, name it with --lost."
                 );
                 (description, Condition::QuorumRestored)
             }
