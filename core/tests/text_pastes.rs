@@ -131,13 +131,14 @@ fn a_cut_or_wrapped_list_is_never_a_shorter_one() {
 fn errors_name_the_source_the_line_and_the_cause() {
     let table = recorded(LISTS[0]);
     let cut = table.lines().take(5).collect::<Vec<_>>().join("\n");
-    assert!(refusal(cut).contains("line 5: the table is cut off: its bottom line is missing; copy it down to"));
+    let notes = read_text("paste", cut.as_bytes()).unwrap().notes;
+    assert!(notes[0].message.contains("line 5, the table is cut off: its bottom line is missing; copy it down to"));
     assert!(refusal(format!("$ x\n{}", A.replace("false", "no"))).contains("line 2: \"no\" is neither true nor false"));
     assert!(refusal("").contains("it is empty"));
     assert!(refusal("hello\ntrue").contains("no member list"));
     assert!(refusal(recorded("3.6.14/degraded/metrics.txt")).contains("no member list"));
     assert!(refusal(std::fs::read(common::fixtures().join("3.6.14/degraded/snapshot.db")).unwrap()).contains("binary"));
-    assert!(refusal("Error: context deadline exceeded").contains("only the failure \"context deadline exceeded\""));
+    assert!(refusal("Error: unknown flag: --all").contains("only the failure \"unknown flag: --all\""));
     assert!(refusal(r#"{"code":16,"message":"etcdserver: invalid auth token"}"#).contains("invalid auth token"));
     assert!(
         refusal(A.bytes().map(|byte| if byte == b'x' { 0xe9 } else { byte }).collect::<Vec<_>>()).contains("UTF-8")

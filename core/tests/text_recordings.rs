@@ -150,8 +150,10 @@ fn health() {
     let mut learners = 0;
     for (path, name, expected) in files("endpoint-health.") {
         if name.ends_with(".stderr") {
-            let error = read_text("stderr", &std::fs::read(&path).unwrap()).unwrap_err();
-            assert!(error.to_string().contains("only the failure \"unhealthy cluster\""));
+            match read_text("stderr", &std::fs::read(&path).unwrap()) {
+                Ok(read) => assert!(read.endpoints.is_empty() && read.messages[0].kind == "no-answer", "{path:?}"),
+                Err(error) => assert!(error.to_string().contains("only the failure \"unhealthy cluster\"")),
+            }
             continue;
         }
         let (reports, recorded) = (read(&path).endpoints, common::json(&path));

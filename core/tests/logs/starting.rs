@@ -3,7 +3,7 @@
 use raft_roster::inspect::FindingCode as Code;
 use serde_json::json;
 
-use crate::{finding, read, refusal, troubles};
+use crate::{finding, read, troubles};
 
 fn zap(level: &str, message: &str, error: &str) -> String {
     format!(r#"{{"level":"{level}","ts":"2026-03-01T10:00:00.000Z","msg":"{message}","error":{}}}"#, json!(error))
@@ -52,7 +52,7 @@ fn a_command_that_failed_its_handshake_is_told_so() {
     for text in
         [format!("{warning}\nError: context deadline exceeded"), "Error:  remote error: tls: bad certificate".into()]
     {
-        assert!(refusal(&text).contains("the TLS handshake failed"), "{text}");
+        assert!(finding(&text, Code::TlsFailed).message.contains("TLS handshake"), "{text}");
     }
 }
 

@@ -139,6 +139,12 @@ fn the_tools_that_run_etcd_have_messages_of_their_own() {
             "etcd member 00000000000000a1 is not started, all members must be running to perform an upgrade",
             Code::RequestRefused,
         ),
+        ("Failed to add etcd member [etcd-b] to etcd cluster", Code::RequestRefused),
+        ("2025-03-02 10:00:00.1 C | etcdmain: open /pki/peer.crt: permission denied", Code::InvalidSetting),
+        ("Etcd member cp-1 does not have a corresponding Machine", Code::MemberErrors),
+        ("2 of 3 members are available, cp-1 has not started", Code::MemberErrors),
+        ("error setting up initial cluster: cannot find local etcd member \"a\" in SRV records", Code::NameNotListed),
+        ("failed to find [SNAPSHOT-INDEX].snap.db", Code::DataDamaged),
         ("failed to build initial etcd cluster: timeout", Code::RequestRefused),
         ("failed to build initial etcd cluster: etcdserver: unhealthy cluster", Code::UnhealthyCluster),
         ("level=info msg=\"Failed to test etcd connection: context deadline exceeded\"", Code::QuorumUnreached),
@@ -178,7 +184,60 @@ fn a_table_without_its_bottom_line_gives_what_its_rows_prove() {
         | a000000000000001 | started | a | http://a:2380 | http://a:2379 | false |\n\
         | a000000000000002 | unstarted | | http://b:2380 | | false |";
     assert_eq!((troubles(members), read(members).lists), (vec![Code::UnstartedMember], vec![]));
-    assert!(refusal(without_bottom(members)).contains("its bottom line is missing"));
+    let first = without_bottom(members);
+    assert!(report(&first).findings.iter().any(|found| found.message.contains("a000000000000001, started, a,")));
+    assert_eq!((report(&first).quorum, read(&first).lists), (None, vec![]));
+
+    let old =
+        "a000000000000001, started, a, http://a:2380, http://a:2379\na000000000000002, unstarted, , http://b:2380,";
+    assert_eq!((troubles(old), read(old).lists), (vec![Code::UnstartedMember], vec![]));
+}
+
+#[test]
+fn a_symptom_is_a_finding_unless_the_text_says_more() {
+    let timeout = "Error: context deadline exceeded";
+    let warned = |error: &str| {
+        let error = format!("rpc error: code = DeadlineExceeded desc = latest balancer error: {error}");
+        let warning = json!({"msg": "retrying of unary invoker failed", "target": "a:2379", "error": error});
+        format!("{warning}\n{timeout}")
+    };
+    let waiting = "[talos] etcd is waiting to join the cluster, if this node is the first node in the cluster";
+    for (text, code) in [
+        (timeout.into(), Code::NoAnswer),
+        (warned("dial tcp 192.0.2.1:2379: connect: connection refused"), Code::NoAnswer),
+        (warned("authentication handshake failed: x509: certificate has expired"), Code::TlsFailed),
+        (warned("error reading server preface: EOF"), Code::WrongProtocol),
+        ("client: etcd cluster is unavailable or misconfigured; error #0: x509: bad".into(), Code::TlsFailed),
+        (format!("Error: etcdserver: request timed out\n{timeout}"), Code::QuorumUnreached),
+        (format!("{timeout}\nError: etcdserver: unhealthy cluster"), Code::UnhealthyCluster),
+        ("Error:  dial tcp 192.0.2.1:4001: connect: no route to host".into(), Code::NoAnswer),
+        (
+            r#"{"level":"warn","msg":"retrying of unary invoker failed","error":"latest balancer error: la"#.into(),
+            Code::NoAnswer,
+        ),
+        ("HTTPConnectionPool(host='a', port=2379): Max retries exceeded with url: /v3".into(), Code::NoAnswer),
+        (
+            "a1 ignored MsgVote from a2 at term 3: lease is not expired (remaining ticks: 4)".into(),
+            Code::PeerUnreachable,
+        ),
+        ("dial tcp 192.0.2.1:2380: i/o timeout".into(), Code::PeerUnreachable),
+        ("failed to resolve URL Host".into(), Code::PeerUnreachable),
+        (format!("a1 stepped down to follower since quorum is not active\n{timeout}"), Code::QuorumUnreached),
+        (waiting.into(), Code::NoPeerToAsk),
+        ("etcd cluster is unhealthy: hosts [192.0.2.1] failed to report healthy.".into(), Code::MemberErrors),
+    ] {
+        assert_eq!((troubles(&text), report(&text).quorum), (vec![code], None), "{text}");
+    }
+    let joined = "10:00:09 [talos] service[etcd](Running): Health check successful level=info";
+    assert_eq!(troubles(format!("{waiting}\n{joined}")), []);
+}
+
+#[test]
+fn a_failed_health_check_needs_no_member_list() {
+    let failed = "a:2379 is unhealthy: failed to commit proposal: context deadline exceeded";
+    assert!(finding(failed, Code::MemberErrors).message.contains("or it has no quorum"));
+    let both = format!("{failed}\nb:2379 is healthy: successfully committed proposal: took = 2ms");
+    assert!(finding(both, Code::MemberErrors).message.contains("at a:2379. Another endpoint passed"));
 }
 
 #[test]

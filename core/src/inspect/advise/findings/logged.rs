@@ -10,15 +10,19 @@ use crate::inspect::advise::codes::{FindingCode as Code, Severity};
 use crate::inspect::advise::finding::Finding;
 use crate::inspect::advise::reasons::{Cause, Reasons, Remedy, RemedyCode};
 use crate::inspect::assess::Assessment;
+use crate::inspect::assess::attribution::current;
 use crate::inspect::assess::failures::Standing;
 use crate::inspect::read::evidence::{LoggedMessage, NamedList};
 use crate::inspect::read::text::log::row::{Row, Trouble};
+use crate::inspect::read::text::log::table::START_ALL;
 use crate::inspect::words::{Names, agree, list, printable};
+use crate::value::sort::distinct;
 use crate::{MemberId, quorum};
 
 pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     let named = assessment.sources.evidence.named_lists.iter().filter(|_| assessment.members.list.is_none());
     let mut findings = from_messages(assessment);
+    findings.extend(failed_checks(assessment));
     findings.extend(waiting_learners(assessment).into_iter().chain(named.flat_map(without_ids)));
     findings
 }
@@ -111,7 +115,7 @@ fn is_over(assessment: &Assessment, message: &LoggedMessage, code: Code) -> bool
     let is_whole = members.list.is_some() && members.all.iter().all(|member| member.in_touch.holds == Some(true));
     let is_outlived = assessment.standing(message) == Some(Standing::Outlived);
     match code {
-        Code::QuorumUnreached if is_whole => true,
+        Code::QuorumUnreached | Code::NoAnswer if is_whole => true,
         Code::UnstartedMember | Code::LearnerWaiting if members.list.is_some() => true,
         // v2 content stays when the member goes back to 3.5. A removed or joining process is not among the members.
         Code::V2ContentRefused => message.is_past,
@@ -132,6 +136,23 @@ fn quote(message: &LoggedMessage) -> String {
     let time = message.time.as_deref().map(|time| format!(", from {},", printable(time))).unwrap_or_default();
     let others = if message.count > 1 { format!(" ({} such lines)", message.count) } else { String::new() };
     format!("Line {} of {}{time} says: {}{others}", message.line, printable(&message.source), printable(&message.text))
+}
+
+/// The health checks that failed without a cause, at endpoints that no source ties to a member.
+fn failed_checks(Assessment { heard, .. }: &Assessment) -> Option<Finding> {
+    let reports = || current(heard).filter(|heard| heard.member.is_none()).map(|heard| heard.report);
+    let failed = reports().filter(|it| it.healthy == Some(false) && !it.has_passed_check() && it.failure().is_none());
+    let places = distinct(failed.filter_map(|report| report.endpoint.as_deref().map(printable)));
+    let (cause, fix) = match current(heard).any(|heard| heard.report.has_passed_check()) {
+        true => (
+            "Another endpoint passed, so a member there is down, cut off from the others, or a learner.",
+            "Start that member, or open its ports 2379 and 2380. If it does not start, give its log.",
+        ),
+        false => ("Either etcd cannot be reached there, or it has no quorum.", START_ALL),
+    };
+    (!places.is_empty()).then(|| {
+        Finding::new(Code::MemberErrors, [], format!("The health check failed at {}. {cause}", list(places)), fix)
+    })
 }
 
 fn waiting_learners(Assessment { members, options, .. }: &Assessment) -> Option<Finding> {

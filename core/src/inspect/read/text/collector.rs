@@ -155,24 +155,12 @@ impl Collector {
     }
 
     /// What to say of a text that holds nothing but a command's failure.
-    pub(super) fn explain_failure(&self) -> Option<String> {
+    pub(super) fn explain_failure(&self, what_to_run: &str) -> Option<String> {
         let failure = self.failure.as_ref()?;
         let mut errors = self.warnings.iter().map(|(_, error)| error).chain([failure]);
-        let advice = match errors.find_map(|error| Failure::named_in(error).filter(|&cause| cause != Failure::Silence))
-        {
-            Some(Failure::Tls) => {
-                "the TLS handshake failed, so run the command again with the cluster's CA and a client certificate \
-                that it signed"
-            }
-            Some(Failure::AccessDenied) => "run the command again as a user that has the root role",
-            Some(Failure::WrongProtocol) => {
-                "check that the endpoint is a client URL with the right scheme, and give a client certificate if etcd \
-                requires one"
-            }
-            _ => {
-                "either etcd does not run at that endpoint, or it is waiting for a quorum, so start every member and \
-                open the ports 2379 and 2380 between them; to learn more, give the log or the data directory of a member"
-            }
+        let advice = match errors.any(|error| Failure::named_in(error) == Some(Failure::AccessDenied)) {
+            true => "run the command again as a user that has the root role",
+            false => what_to_run,
         };
         Some(format!("it holds no answer, only the failure {}; {advice}", cell::quote(failure)))
     }

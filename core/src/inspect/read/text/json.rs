@@ -64,6 +64,8 @@ fn read_one(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Damage
             if whole == 0 || seen.contains("stdout") || seen.contains("\"msg\": [") {
                 return Ok(false);
             }
+            // A warning of etcdctl's that is cut off may still show its error.
+            collector.log.scan(collector.line, text.lines().next().unwrap_or_default());
             paste.skip(start + whole);
         }
         None => return Ok(false),

@@ -81,6 +81,7 @@ fn read_context(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Da
         collector.header_id = Some(ClusterId(cell::hex(id.trim())?));
     } else if let Some(failure) = line.strip_prefix("Error: ") {
         collector.failure = Some(failure.trim().into());
+        collector.log.scan_failure(collector.line, line);
     } else if let Some(change) = changes::read(line, collector) {
         collector.note(format!("The text shows that {}, so a list from before that is out of date.", change.text));
         collector.changes.insert((change.peer_id, change.kind.clone()), change);

@@ -159,7 +159,7 @@ impl Reading {
         }
         if !collector.has_answers() && !has_fatal {
             let what_to_run = better_command.unwrap_or(WHAT_TO_RUN);
-            let reason = match collector.explain_failure() {
+            let reason = match collector.explain_failure(what_to_run) {
                 _ if is_log => None,
                 Some(reason) => Some(reason),
                 None if numbers.is_empty() => Some("it is empty".into()),

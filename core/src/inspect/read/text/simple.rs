@@ -2,8 +2,8 @@
 
 use super::paste::{Paste, is_command, is_elision};
 use super::row::Row;
-use super::{Collector, Damage, cell, json};
-use crate::inspect::read::evidence::{EndpointReport, ListedMember, MemberList};
+use super::{Collector, Damage, cell, json, table};
+use crate::inspect::read::evidence::{EndpointReport, ListedMember, LoggedMessage, MemberList};
 
 const MEMBER: &str = "id,status,name,peer addrs,client addrs,is learner";
 const STATUS_3_4: &str =
@@ -46,7 +46,13 @@ fn read_members(paste: &mut Paste, collector: &mut Collector) -> Result<(), Dama
     while let Some(line) = paste.peek() {
         if is_member(line) {
             paste.take();
-            members.push(with_row(line, MEMBER, "name", |row| row.member())?);
+            let member = with_row(line, MEMBER, "name", |row| row.member());
+            // The row of an etcdctl before 3.4 cannot be told from one that is cut.
+            if let Some((id, _)) = line.split_once(", unstarted, ,").filter(|_| member.is_err()) {
+                let message = table::listed(&collector.source, "listed-unstarted", paste.line_number(), line.into());
+                collector.evidence.messages.push(LoggedMessage { peer_id: cell::member_id(id).ok(), ..message });
+            }
+            members.push(member?);
         } else if line.starts_with("{\"level\":\"warn\"") && line.contains("retry_interceptor") {
             // Standard error can come between two lines of standard output. It may hold the cause of a later failure.
             if !json::read(paste, collector)? {

@@ -8,6 +8,7 @@ use crate::inspect::read::evidence::{ListedMember, LoggedMessage, MemberList};
 const BARS: [char; 2] = ['|', '│'];
 const COPY_ALL: &str = "copy it down to that line, which shows that no row is missing";
 const MOST_COLUMNS: usize = 64;
+const MOST_QUOTED: usize = 9;
 
 pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool, Damage> {
     let Some(header) = paste.peek().filter(|line| line.starts_with(BARS)) else { return Ok(false) };
@@ -46,7 +47,10 @@ pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool,
         }
         ("id", false) => {
             let source = &collector.source;
-            collector.evidence.messages.extend(members.into_iter().filter_map(|row| remarkable(source, row)));
+            let rows: Vec<String> = members.iter().take(MOST_QUOTED).map(|row| row.1.clone()).collect();
+            let whole = (!rows.is_empty()).then(|| listed(source, "listed-in-part", collector.line, rows.join("; ")));
+            let single = members.into_iter().filter_map(|row| remarkable(source, row));
+            collector.evidence.messages.extend(whole.into_iter().chain(single));
             return Err(format!("the table is cut off: its bottom line is missing; {COPY_ALL}"));
         }
         // A member without a row is one of unknown health.
@@ -65,16 +69,11 @@ fn remarkable(source: &str, (line, text, member): (u64, String, ListedMember)) -
         false => Some("listed-learner").filter(|_| member.is_learner == Some(true))?,
     };
     let (peer_id, peer_name) = (Some(member.id), Some(member.name).filter(|name| !name.is_empty()));
-    Some(LoggedMessage {
-        source: source.into(),
-        kind: kind.into(),
-        text,
-        line,
-        count: 1,
-        peer_id,
-        peer_name,
-        ..Default::default()
-    })
+    Some(LoggedMessage { peer_id, peer_name, ..listed(source, kind, line, text) })
+}
+
+pub(super) fn listed(source: &str, kind: &str, line: u64, text: String) -> LoggedMessage {
+    LoggedMessage { source: source.into(), kind: kind.into(), text, line, count: 1, ..Default::default() }
 }
 
 fn take_row(paste: &mut Paste, width: usize) -> Result<Vec<String>, Damage> {

@@ -16,6 +16,7 @@ use self::table::ROWS;
 use super::paste::{Paste, is_typed};
 use super::{Collector, Damage, cell};
 use crate::inspect::read::address::is_same_socket;
+use crate::inspect::read::errors::Failure;
 use crate::inspect::read::evidence::{ClusterMismatch, LoggedMessage};
 use crate::value::sort::sort_by_key;
 use crate::{ClusterId, MemberId};
@@ -24,6 +25,7 @@ use crate::{ClusterId, MemberId};
 const MOST_KEPT: usize = 1024;
 const MOST_FATAL_KEPT: usize = 32;
 const OWN_ID: [&str; 2] = ["local-member-id", "starting member "];
+const NO_ANSWER: &str = "no-answer";
 const KEPT_BYTES: usize = 8 << 10;
 /// A message that repeats while its cause lasts is over if the log goes on for this long without it.
 const SILENT_SECONDS: u64 = 3600;
@@ -81,8 +83,8 @@ pub(super) fn read(paste: &mut Paste, collector: &mut Collector) -> Result<bool,
     let entry = Entry::new(line.as_bytes());
     let Some(row) = entry.row().filter(|&row| !matches!(ROWS[row].role, Role::Output)) else { return Ok(false) };
     collector.log.keep(collector.line, entry, row);
-    // The line that etcdctl prints after a change says more than that.
-    let is_taken = !matches!(ROWS[row].role, Role::Ends(Until::Changed));
+    // The line that etcdctl prints after a change says more than that, and a symptom may be part of an output.
+    let is_taken = !matches!(ROWS[row].role, Role::Ends(Until::Changed)) && !ROWS[row].is_vague();
     Ok(is_taken && paste.take().is_some())
 }
 
@@ -140,13 +142,22 @@ impl Log {
         entry.row().into_iter().for_each(|row| self.keep(number, entry, row));
     }
 
+    /// Reads an error of etcdctl's that has no row, in case it says why a connection failed.
+    pub(super) fn scan_failure(&mut self, number: u64, error: &str) {
+        let entry = Entry::new(error.as_bytes());
+        let row = ROWS.iter().position(|row| row.kind == NO_ANSWER);
+        if let Some(row) = row.filter(|_| entry.row().is_none() && Failure::named_in(error).is_some()) {
+            self.keep(number, entry, row);
+        }
+    }
+
     /// Whether the text is known to be a log.
     pub(super) fn has_begun(&self) -> bool {
-        self.latest.count > 0 || !self.kept.is_empty()
+        self.latest.count > 0 || self.has_trouble()
     }
 
     pub(super) fn has_trouble(&self) -> bool {
-        !self.kept.is_empty()
+        self.kept.keys().any(|&(row, _)| !ROWS[row].is_vague())
     }
 
     pub(super) fn has_fatal(&self) -> bool {
@@ -208,6 +219,7 @@ impl Log {
             Until::Serving => is_ended(None) && is_own && !self.is_mixed,
             Until::PeerSettled => (peer.is_some() && is_ended(peer)) || (has_stopped && !self.is_mixed),
             Until::Elected | Until::Changed => is_ended(None) || (has_stopped && !self.is_mixed),
+            Until::Answered => self.is_past(last, Until::Changed, None) || self.is_past(last, Until::Serving, None),
             Until::Silence => has_stopped && !self.is_mixed,
         }
     }
@@ -219,9 +231,25 @@ impl Log {
         last.entry().id_after(&["local-member-id"]).or_else(announced).map(MemberId)
     }
 
+    /// The symptom that says the most. etcdctl ends on a time-out whatever went wrong, so its warnings count too.
+    fn symptom(&self, collector: &Collector) -> Option<LoggedMessage> {
+        let mut kept = self.kept.iter();
+        let (&(row, _), last) =
+            kept.find(|((row, _), last)| ROWS[*row].is_vague() && !self.is_past(last, Until::Answered, None))?;
+        let line = String::from_utf8_lossy(&last.line);
+        let errors = collector.warnings.iter().map(|(_, error)| error.as_str()).chain([&*line]);
+        let kind = match errors.filter_map(Failure::named_in).min().filter(|_| ROWS[row].kind == NO_ANSWER) {
+            Some(Failure::Tls) => "client-tls-failed",
+            Some(Failure::WrongProtocol) => "client-cut-off",
+            Some(Failure::AccessDenied) => return None,
+            _ => ROWS[row].kind,
+        };
+        Some(message(&collector.source, kind, last, None, false))
+    }
+
     /// Adds what the log comes to. It gives the line and the damage of a member list that is not whole.
     pub(super) fn conclude(self, collector: &mut Collector) -> Option<(u64, Damage)> {
-        let mut kept: Vec<_> = self.kept.iter().collect();
+        let mut kept: Vec<_> = self.kept.iter().filter(|((row, _), _)| !ROWS[*row].is_vague()).collect();
         sort_by_key(&mut kept, |(_, last)| last.number);
         for (&(row, peer), last) in kept {
             let Some(trouble) = ROWS[row].trouble() else { continue };
@@ -235,6 +263,10 @@ impl Log {
                 Some(_) => {}
                 None => collector.evidence.messages.extend(Some(message).filter(is_trouble)),
             }
+        }
+
+        if !collector.has_answers() && self.dump.count == 0 {
+            collector.evidence.messages.extend(self.symptom(collector));
         }
 
         let mut fatal: Vec<&Last> = self.fatal.values().collect();

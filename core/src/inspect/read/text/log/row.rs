@@ -58,6 +58,8 @@ pub(super) enum Until {
     Changed,
     /// The line stops repeating.
     Silence,
+    /// A later start or change succeeds, or the line stops repeating. Anything else in the text says more than it.
+    Answered,
 }
 
 impl Trouble {
@@ -81,6 +83,11 @@ impl Trouble {
 impl Row {
     pub(crate) fn trouble(&self) -> Option<&Trouble> {
         if let Role::Trouble(trouble) = &self.role { Some(trouble) } else { None }
+    }
+
+    /// Whether it shows only a symptom.
+    pub(super) fn is_vague(&self) -> bool {
+        self.trouble().is_some_and(|trouble| trouble.until == Until::Answered)
     }
 
     pub(crate) fn named(kind: &str) -> Option<&'static Self> {

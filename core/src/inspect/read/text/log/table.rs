@@ -3,7 +3,7 @@
 //! A line belongs to the first row that fits it. Where a row has several spellings, they are those of etcd's two log
 //! formats and of different releases.
 
-use super::row::Until::{Changed, Elected, PeerSettled, Serving, Silence};
+use super::row::Until::{Answered, Changed, Elected, PeerSettled, Serving, Silence};
 use super::row::{Role, Row, Trouble};
 
 macro_rules! rows {
@@ -43,6 +43,13 @@ const CORRECT_FLAGS: &str = "Add this member with `etcdctl member add` if the cl
 const FIND_THE_DOWN: &str = "Find the member that is down with `etcdctl endpoint status --cluster`. Start it or, if it \
     is gone for good, remove it with `etcdctl member remove`. Then try again.";
 const START_OR_REMOVE: &str = "Start it with --initial-cluster-state=existing. If it is not wanted and the others have a quorum, remove it by its ID.";
+pub(crate) const START_ALL: &str = "Start every member, open the ports 2379 and 2380 between them, and compare the \
+    endpoint with --listen-client-urls. To learn more, give a member's log.";
+const REACH_THE_PEER: &str = "Start that member, or open its peer port. If its address has changed, run `etcdctl \
+    member update`. If it is gone for good, remove it with `etcdctl member remove`.";
+const RESTORE_THE_NAME: &str = "Restore the name. In Kubernetes, the headless Service needs publishNotReadyAddresses. \
+    If that member is gone for good, remove it with `etcdctl member remove`.";
+const UNSTARTED: &str = "The cluster lists {peer}, which was added and has never started. Unless it is a learner, it counts towards the quorum.";
 const FIND_A_QUORUM: &str = "Start the other voters, and check the network and the certificates between the peer URLs. \
     If most voters are gone for good, give a data directory to `roster recover`.";
 
@@ -87,6 +94,7 @@ rows! {
         "failed to recover v3 backend from snapshot",
         "recovering backend from snapshot error",
         "failed to find database snapshot file",
+        "failed to find [SNAPSHOT-INDEX]",
         "of the backend is missing",
         "does not match with snapshot (index",
     ] => {
@@ -234,6 +242,12 @@ rows! {
         "The discovery token has already been used for a whole cluster.",
         "To join that cluster, use `etcdctl member add` and --initial-cluster. To create a new cluster, make a new token.",
     }
+    "srv-unmatched" ["error setting up initial cluster"] with ["SRV"] => {
+        proves "name-not-listed" until Serving,
+        "This member does not find itself in the SRV records of --discovery-srv.",
+        "Publish a record whose target resolves to the address and port in --initial-advertise-peer-urls. An https \
+        URL needs _etcd-server-ssl._tcp, and an http one _etcd-server._tcp.",
+    }
     "address-in-use" ["bind: address already in use"] with [":2379", ":2380", "listener failed", "discovery failed", "etcdmain"] => {
         proves "address-in-use" until Serving,
         "Another process already listens on one of this member's ports.",
@@ -254,6 +268,13 @@ rows! {
         proves "invalid-setting" until Serving,
         "This member is to listen on an https URL, and lacks the certificate or the key for it.",
         "Give it --peer-cert-file and --peer-key-file for a peer URL, and --cert-file and --key-file for a client URL.",
+    }
+    "file-unreadable" ["no such file or directory", "permission denied"]
+        with ["C | etcdmain", "discovery failed", "listener failed", "failed to start etcd"] => {
+        proves "invalid-setting" until Serving,
+        "This member cannot open a certificate, a key or its data directory.",
+        "Put the file that the line names in place or correct its flag, and let etcd's user read it. That user must \
+        own the data directory.",
     }
     "learners-at-start" ["too many learner members in cluster"] with ["discovery failed", "bootstrap failed", "failed to start etcd"] => {
         proves "learner-limit" until Serving,
@@ -395,14 +416,12 @@ rows! {
     "peer-unresolved" PROBES with ["no such host", "server misbehaving"] => {
         proves "peer-unreachable" until PeerSettled,
         "The host name in the peer URL of {peer} does not resolve.",
-        "Restore the name. In Kubernetes, the headless Service needs publishNotReadyAddresses. If that member is gone \
-        for good, remove it with `etcdctl member remove`.",
+        RESTORE_THE_NAME,
     }
     "peer-unreachable" PROBES => {
         proves "peer-unreachable" until PeerSettled,
         "This member cannot reach {peer} at its peer URL.",
-        "Start that member, or open its peer port. If its address has changed, run `etcdctl member update`. If it is \
-        gone for good, remove it with `etcdctl member remove`.",
+        REACH_THE_PEER,
     }
     "no-cluster-response" [TLS[4], TLS[5]] => {
         proves "peer-unreachable" until Serving,
@@ -453,7 +472,7 @@ rows! {
         "This member called an election, and the log shows no leader afterwards.",
         FIND_A_QUORUM,
     }
-    "no-leader" [" no leader at term ", "etcdserver: no leader", ":2379 has no leader", ":4001 has no leader"] => {
+    "no-leader" [" no leader at term ", "since quorum is not active", "etcdserver: no leader", ":2379 has no leader", ":4001 has no leader"] => {
         proves "quorum-unreached" until Elected,
         "A member had no leader, so it was not in touch with a quorum of the voters. A voter that was added counts \
         towards the quorum even before it has started.",
@@ -615,6 +634,23 @@ rows! {
         remove the unstarted member. A cluster that went from one voter to two has no quorum until it starts.",
     }
 
+    // Cluster API and OpenShift.
+    "machines-differ" [
+        "control plane nodes, but ",
+        "healthy etcd pods, but ",
+        "does not have a corresponding ",
+    ] with ["etcd member", "Etcd member"] => {
+        proves "member-errors" until Changed,
+        "etcd's members are not the control plane's machines, so Cluster API waits. Usually a deleted machine has \
+        left its member behind.",
+        "Compare `etcdctl member list` with the machines, and remove a former member with `etcdctl member remove`.",
+    }
+    "openshift-unavailable" [" members are available, "] with [" is unhealthy", " has not started"] => {
+        proves "member-errors" until Changed,
+        "OpenShift's operator finds that a member is down or has never started.",
+        FIND_THE_DOWN,
+    }
+
     // Refused changes, as etcdctl and other clients report them and as the member that refused logs them.
     "unhealthy-cluster" [
         "etcdserver: unhealthy cluster",
@@ -673,8 +709,7 @@ rows! {
     }
     "unpublished" ["is unreachable: no available published client urls"] => {
         proves "unstarted-member" until Changed,
-        "The cluster lists {peer}, which was added and has never started. Unless it is a learner, it counts towards \
-        the quorum.",
+        UNSTARTED,
         START_OR_REMOVE,
     }
     "learner-asked" ["Error: etcdserver: rpc not supported for learner", "failed: etcdserver: rpc not supported for learner"] => {
@@ -692,6 +727,7 @@ rows! {
         "error creating local etcd static pod manifest file",
         "cluster join failed",
         "ETCD join failed",
+        "Failed to add etcd member [",
     ] => {
         proves "request-refused" until Changed,
         "This node could not get itself added to the etcd cluster. Usually it cannot reach a running member, a member \
@@ -700,11 +736,85 @@ rows! {
         or has never started. Then join one node at a time.",
     }
 
-    // The rows of a table of members whose end is missing. No line is matched against these.
+    // Symptoms with many causes. Only the first of these rows counts, and only in a text that shows nothing else.
+    "timed-out" ["etcdserver: request timed out"] with ["Error: ", "rror #"] => {
+        proves "quorum-unreached" until Answered,
+        "A member took a request and could not commit it in time. Either it has no quorum, as after a second voter is \
+        added and not started, or its disk is too slow.",
+        FIND_A_QUORUM,
+    }
+    "peer-port-closed" [":2380: connect: ", ":2380: getsockopt: ", ":2380: i/o timeout"] => {
+        proves "peer-unreachable" until Answered,
+        "A member cannot be reached at its peer URL.",
+        REACH_THE_PEER,
+    }
+    "host-unresolved" ["failed to resolve URL Host", "failed resolving host"] => {
+        proves "peer-unreachable" until Answered,
+        "The host name in a peer URL does not resolve on this member's machine.",
+        RESTORE_THE_NAME,
+    }
+    "vote-ignored" [": lease is not expired"] => {
+        proves "peer-unreachable" until Answered,
+        "A peer calls elections while this member still has a leader, so the leader's messages do not reach that peer.",
+        REACH_THE_PEER,
+    }
+    "talos-waiting" ["etcd is waiting to join the cluster"] => {
+        proves "no-peer-to-ask" until Answered,
+        "This Talos node has found no running etcd member to join.",
+        "If the cluster is new, run `talosctl bootstrap` once, on one node. Otherwise check that this node reaches \
+        the control plane endpoint, and the port 2379 of the other nodes.",
+    }
+    "no-answer" [
+        "Error: context deadline exceeded",
+        "Error:  context deadline exceeded",
+        "timed out when dialing",
+        "cluster is unavailable or misconfigured",
+        "latest balancer error",
+        "latest connection error",
+        ":2379: connect: ",
+        ":2379: getsockopt: ",
+        ":2379: i/o timeout",
+        "port=2379): Max retries",
+    ] => {
+        proves "no-answer" until Answered,
+        "A client got no answer from etcd. Either etcd does not run or cannot be reached at that endpoint, or it is \
+        waiting for a quorum, as after a second voter is added and not started.",
+        START_ALL,
+    }
+    "check-failed" [
+        "Etcd Cluster is not healthy",
+        "] failed to report healthy",
+        "etcd cluster is healthy (1 retries left)",
+        "etcd cluster to be healthy (1 retries left)",
+    ] => {
+        proves "member-errors" until Answered,
+        "The installer's health check of etcd failed. Either members are down, or they cannot reach each other.",
+        "Start every member, and open the ports 2379 and 2380 between them. Check that no host has data or \
+        certificates from an earlier cluster. To learn more, give a member's log.",
+    }
+
+    // What `no-answer` becomes if the error names its cause. No line is matched against these.
+    "client-tls-failed" [] => {
+        proves "tls-failed" until Answered,
+        "A client's TLS handshake with etcd failed, which says nothing about the cluster's health.",
+        "Give the client the cluster's CA, and a certificate that it signed. Check that etcd's certificate is current \
+        and names the endpoint's address.",
+    }
+    "client-cut-off" [] => {
+        proves "wrong-protocol" until Answered,
+        "The endpoint closed a client's connection, or speaks another protocol.",
+        "Check that the endpoint is a client URL with the right scheme, and give a client certificate if etcd requires one.",
+    }
+
+    // The rows of a member list that may not be whole. No line is matched against these.
+    "listed-in-part" [] => {
+        proves "members-unknown" until Changed,
+        "A table of members lacks its bottom line, so rows may be missing and no verdict rests on it.",
+        "Copy the table down to its bottom line, or give the output of `etcdctl member list -w json`.",
+    }
     "listed-unstarted" [] => {
         proves "unstarted-member" until Changed,
-        "The cluster lists {peer}, which was added and has never started. Unless it is a learner, it counts towards \
-        the quorum.",
+        UNSTARTED,
         START_OR_REMOVE,
     }
     "listed-learner" [] => {
