@@ -85,3 +85,12 @@ fn a_real_log_names_the_member_that_wrote_it() {
         assert!(text.contains(&format!("{id} became follower")), "{format}");
     }
 }
+
+#[test]
+fn nothing_is_safe_beside_a_cut_list() {
+    let cut = "| ID | STATUS | NAME | PEER ADDRS | CLIENT ADDRS | IS LEARNER |\n+--+\n\
+        | a000000000000006 | started | m6 | http://m6:2380 | http://m6:2379 | false |";
+    let question = Question::Stop { members: vec!["m2".into()] };
+    let answer = |evidence| check(&evidence, &question, &AdviceOptions::default()).unwrap().answer;
+    assert_eq!((answer(read(cluster(5))), answer(beside(5, cut))), (Answer::Fine, Answer::Unknown));
+}

@@ -57,6 +57,16 @@ fn a_command_that_failed_its_handshake_is_told_so() {
 }
 
 #[test]
+fn a_joiner_that_started_as_new_is_told_to_start_as_existing() {
+    for (line, code) in [
+        ("rafthttp: failed to find member a000000000000001 in cluster c1", Code::StrayPeer),
+        ("publish error: etcdserver: request timed out", Code::QuorumUnreached),
+    ] {
+        assert!(finding(line, code).advice.contains("--initial-cluster-state=existing"), "{line}");
+    }
+}
+
+#[test]
 fn an_empty_member_id_is_told_apart_from_a_name() {
     for (argument, words) in [("", "empty member ID"), ("m4", "such as its name")] {
         let cause = format!("strconv.ParseUint: parsing {argument:?}: invalid syntax");

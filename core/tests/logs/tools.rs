@@ -223,6 +223,7 @@ fn a_symptom_is_a_finding_unless_the_text_says_more() {
         ("dial tcp 192.0.2.1:2380: i/o timeout".into(), Code::PeerUnreachable),
         ("failed to resolve URL Host".into(), Code::PeerUnreachable),
         (format!("a1 stepped down to follower since quorum is not active\n{timeout}"), Code::QuorumUnreached),
+        ("remotes server has mismatching etcd version".into(), Code::MixedVersions),
         (waiting.into(), Code::NoPeerToAsk),
         ("etcd cluster is unhealthy: hosts [192.0.2.1] failed to report healthy.".into(), Code::MemberErrors),
     ] {
@@ -236,6 +237,7 @@ fn a_symptom_is_a_finding_unless_the_text_says_more() {
 fn a_failed_health_check_needs_no_member_list() {
     let failed = "a:2379 is unhealthy: failed to commit proposal: context deadline exceeded";
     assert!(finding(failed, Code::MemberErrors).message.contains("or it has no quorum"));
+    assert_eq!(read(format!("**{failed}**")), read(failed));
     let both = format!("{failed}\nb:2379 is healthy: successfully committed proposal: took = 2ms");
     assert!(finding(both, Code::MemberErrors).message.contains("at a:2379. Another endpoint passed"));
 }

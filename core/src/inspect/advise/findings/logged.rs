@@ -86,7 +86,16 @@ pub(crate) fn contested(assessment: &Assessment, leaving: &[MemberId]) -> Vec<Re
         let cause = Cause::new(code_of(Row::named(&message.kind)?.trouble()?)?.into(), &ids, why);
         Some(Reasons::new(cause, Remedy::new(RemedyCode::GiveSources, &[], what)))
     };
-    assessment.sources.evidence.messages.iter().filter_map(explain).collect()
+    assessment.sources.evidence.messages.iter().filter_map(explain).chain(cut_list(assessment)).collect()
+}
+
+/// A list that is not whole cannot be compared with the one that is used, and may be the newer of the two.
+fn cut_list(Assessment { members, sources, .. }: &Assessment) -> Option<Reasons> {
+    members.list?;
+    let cut = sources.evidence.messages.iter().find(|it| it.kind.starts_with("listed-") && !it.is_past)?;
+    let why = format!("{} has a member list that is cut off, and may be the newer one.", printable(&cut.source));
+    let remedy = Remedy::new(RemedyCode::GiveSources, &[], "Give that list whole, or leave it out.");
+    Some(Reasons::new(Cause::new(Code::MembersUnknown.into(), &[], why), remedy))
 }
 
 /// What lets an answer stand beside a log in which some process cannot run.

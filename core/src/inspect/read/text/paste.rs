@@ -14,11 +14,12 @@ pub(in crate::inspect) fn decode(bytes: &[u8]) -> Result<String, String> {
     Ok(text.replace('\u{feff}', "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// A line without colours, indentation, a mail's quoting or typographic spaces.
+/// A line without colours, bold marks, indentation, a mail's quoting or typographic spaces.
 pub(super) fn clean(line: &str) -> String {
     let line =
         without_colours(line).replace(['\u{a0}', '\u{202f}'], " ").replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
-    line.trim_start_matches(|c: char| c == '>' || c.is_whitespace()).trim_end().trim_matches('`').trim().into()
+    let line = line.trim_start_matches(|c: char| c == '>' || c.is_whitespace()).trim_end();
+    line.trim_start_matches("**").trim_end_matches("**").trim_matches('`').trim().into()
 }
 
 fn without_colours(line: &str) -> String {

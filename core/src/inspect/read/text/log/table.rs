@@ -291,7 +291,7 @@ rows! {
     "flag-unknown" ["flag provided but not defined"] => {
         proves "invalid-setting" until Serving,
         "The program was given a flag that its release does not have.",
-        "Remove the flag, or spell it as that release's --help does.",
+        "Remove the flag, or spell it as that release's --help does. Before 3.4, etcdctl needs ETCDCTL_API=3.",
     }
     "flags-refused" ["failed to verify flags", "error verifying flags"] => {
         proves "invalid-setting" until Serving,
@@ -448,8 +448,9 @@ rows! {
     "unknown-peer" ["failed to find remote peer in cluster", "rafthttp: failed to find member"] => {
         proves "stray-peer" until PeerSettled,
         "This member does not know {peer}, which connects to it as a member of the same cluster.",
-        "That is normal while this member catches up. If it goes on, compare the member lists of both, and replace \
-        the member whose list differs from the leader's.",
+        "That is normal while this member catches up. If it goes on and this member was just added, set its data \
+        aside and start it with --initial-cluster-state=existing. Otherwise replace the member whose list differs from \
+        the leader's.",
     }
     "wrong-addressee" [
         "ignored streaming request; ID mismatch",
@@ -465,7 +466,8 @@ rows! {
         proves "quorum-unreached" until Serving,
         "This member cannot finish its start, since it is not in touch with a quorum of the voters.",
         "Start the other voters, and check the network and the certificates between the peer URLs. A new cluster \
-        waits until most of the members in --initial-cluster run.",
+        waits until most of the members in --initial-cluster run. To join a running cluster, a member needs \
+        `etcdctl member add` first, and --initial-cluster-state=existing.",
     }
     "campaigning" ["is starting a new election at term"] => {
         proves "quorum-unreached" until Elected,
@@ -752,6 +754,11 @@ rows! {
         proves "peer-unreachable" until Answered,
         "The host name in a peer URL does not resolve on this member's machine.",
         RESTORE_THE_NAME,
+    }
+    "downgrade-waits" ["server has mismatching etcd version"] => {
+        proves "mixed-versions" until Answered,
+        "A downgrade was enabled, and a member did not run its target yet.",
+        "Restart each remaining member on the target release, or run `etcdctl downgrade cancel`.",
     }
     "vote-ignored" [": lease is not expired"] => {
         proves "peer-unreachable" until Answered,
