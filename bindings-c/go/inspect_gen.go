@@ -247,7 +247,7 @@ type LoggedMessage struct {
 	Time *string `json:"time,omitzero"`
 	// How many such lines there are.
 	Count uint64 `json:"count,omitzero"`
-	// The other member that they are about.
+	// The member that they are about. That is a peer, unless they say why the log's own member cannot run.
 	PeerID MemberID `json:"peer_id,omitzero"`
 	// That member's name, where the lines give it.
 	PeerName *string `json:"peer_name,omitzero"`
@@ -269,7 +269,7 @@ type JoinSettings struct {
 	Args []string `json:"args,omitzero"`
 	// Its environment.
 	Environment map[string]string `json:"environment,omitzero"`
-	// The plain values at the top of its YAML configuration file.
+	// The plain values at the top of its YAML configuration file, and those for TLS under SECTION.KEY.
 	ConfigFile map[string]string `json:"config_file,omitzero"`
 	// The tag of its container image.
 	ImageTag *string `json:"image_tag,omitzero"`
@@ -326,6 +326,8 @@ type MemberSettings struct {
 	Variables map[string]string `json:"variables,omitzero"`
 	// Whether it has a network of its own, so that no other member shares its loopback addresses.
 	IsIsolated bool `json:"is_isolated,omitzero"`
+	// The names under which the others find it, if it has a network of its own. A last .* stands for any domain.
+	HostNames []string `json:"host_names,omitzero"`
 }
 
 // Lock: What the key /raft-roster/lock says while somebody holds it.
@@ -804,13 +806,13 @@ const (
 	CauseCodeNotAMember CauseCode = "not-a-member"
 	// A data directory lists other members than the cluster now has.
 	CauseCodeOutdatedDisk CauseCode = "outdated-disk"
-	// A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL.
+	// A removed member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL.
 	CauseCodeZombieMember CauseCode = "zombie-member"
 	// A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on.
 	CauseCodeStaleLearner CauseCode = "stale-learner"
-	// A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner.
+	// A member's backend and its v2 store disagree about a member's details, such as its peer URLs.
 	CauseCodeStoresDisagree CauseCode = "stores-disagree"
-	// Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies.
+	// Before 3.6 a member keeps two member lists. The sources show only one, and the other may be stale.
 	CauseCodeStoresUnchecked CauseCode = "stores-unchecked"
 	// Members run different releases.
 	CauseCodeMixedVersions CauseCode = "mixed-versions"
@@ -828,37 +830,37 @@ const (
 	CauseCodeRolesUnknown CauseCode = "roles-unknown"
 	// No fresh source says whether some members are up.
 	CauseCodeHealthUnknown CauseCode = "health-unknown"
-	// etcd refuses one of a joiner's settings.
+	// etcd refuses one of a joining member's settings.
 	CauseCodeInvalidSetting CauseCode = "invalid-setting"
-	// A joiner's name is not in its --initial-cluster.
+	// A joining member's name is not in its --initial-cluster.
 	CauseCodeNameNotListed CauseCode = "name-not-listed"
-	// A founder advertises other peer URLs than its --initial-cluster gives it.
+	// A member of a new cluster advertises peer URLs that differ from its entry in --initial-cluster.
 	CauseCodeAdvertisedURLsDiffer CauseCode = "advertised-urls-differ"
-	// A joiner's --initial-cluster has a URL twice.
+	// A joining member's --initial-cluster has a URL twice.
 	CauseCodeDuplicatePeerURL CauseCode = "duplicate-peer-url"
-	// A joiner lists no running member from which to learn the cluster.
+	// A joining member's --initial-cluster has no running member that it could ask about the cluster.
 	CauseCodeNoPeerToAsk CauseCode = "no-peer-to-ask"
-	// A joiner lists more or fewer members than the cluster has.
+	// A joining member's --initial-cluster has more or fewer members than the cluster.
 	CauseCodeMemberCountUnequal CauseCode = "member-count-unequal"
-	// A joiner lists other peer URLs than the cluster has.
+	// The peer URLs in a joining member's --initial-cluster differ from the cluster's.
 	CauseCodePeerURLsUnmatched CauseCode = "peer-urls-unmatched"
-	// A joiner's release does not suit the cluster version.
+	// A joining member's release is not compatible with the cluster version.
 	CauseCodeIncompatibleVersion CauseCode = "incompatible-version"
-	// The cluster has more learners than a joiner's --max-learners.
+	// The cluster has more learners than a joining member's --max-learners allows.
 	CauseCodeLearnerLimit CauseCode = "learner-limit"
 	// A member that has run before would start again with an empty disk, which Raft does not allow.
 	CauseCodeDataLost CauseCode = "data-lost"
 	// A member runs, or would start, under an ID that was removed from the cluster.
 	CauseCodeMemberRemoved CauseCode = "member-removed"
-	// A data directory of another cluster or a former member would override a joiner's flags.
+	// A data directory of another cluster or a former member would override a joining member's flags.
 	CauseCodeOldData CauseCode = "old-data"
-	// etcd ignores one of a joiner's settings.
+	// etcd ignores one of a joining member's settings.
 	CauseCodeSettingIgnored CauseCode = "setting-ignored"
-	// A joiner has --force-new-cluster, which would split it off from the cluster at its next start.
+	// A member has --force-new-cluster, which would split it off from the cluster at its next start.
 	CauseCodeForceNewCluster CauseCode = "force-new-cluster"
 	// Two spellings of a peer URL match only after their host names are resolved.
 	CauseCodePeerURLSpelling CauseCode = "peer-url-spelling"
-	// A joiner's settings depend on a variable, a file or discovery that was not given.
+	// A joining member's settings depend on a variable, a file or discovery that was not given.
 	CauseCodeSettingsUnknown CauseCode = "settings-unknown"
 	// The answer depends on what host names resolve to.
 	CauseCodeHostsUnresolved CauseCode = "hosts-unresolved"
@@ -866,7 +868,7 @@ const (
 	CauseCodeReleaseUnknown CauseCode = "release-unknown"
 	// The answer depends on the cluster's ID, which no source gives.
 	CauseCodeClusterIDUnknown CauseCode = "cluster-id-unknown"
-	// Two members lead at once, on logs that are far apart.
+	// Two members both say that they are the leader, and their logs are far apart.
 	CauseCodeTwoLeaders CauseCode = "two-leaders"
 	// Members that have applied the same log hold different keys.
 	CauseCodeDataDiverged CauseCode = "data-diverged"
@@ -888,7 +890,7 @@ const (
 	CauseCodeLeaderChanging CauseCode = "leader-changing"
 	// etcd refuses a change because too few voters have been connected for the last 5 seconds.
 	CauseCodeUnhealthyCluster CauseCode = "unhealthy-cluster"
-	// etcd refuses a change because too few of the voters that it would leave have ever started.
+	// etcd refuses a change because, after it, too few of the voters would be ones that have started.
 	CauseCodeNotEnoughStarted CauseCode = "not-enough-started"
 	// Every learner slot is taken.
 	CauseCodeTooManyLearners CauseCode = "too-many-learners"
@@ -898,11 +900,11 @@ const (
 	CauseCodeDataDamaged CauseCode = "data-damaged"
 	// A log shows that a member's data is from a newer release than the one that runs on it.
 	CauseCodeDowngradeRefused CauseCode = "downgrade-refused"
-	// A log shows that a member stops on v2 content.
+	// A log shows that a member fails to start because it has v2 data.
 	CauseCodeV2ContentRefused CauseCode = "v2-content-refused"
 	// A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason.
 	CauseCodeJoinRefused CauseCode = "join-refused"
-	// A log shows that a member is not in touch with a quorum. That does not prove the quorum lost.
+	// A log shows that a member is not in touch with a quorum. The others may still have one.
 	CauseCodeQuorumUnreached CauseCode = "quorum-unreached"
 	// A log shows that a member cannot reach a peer.
 	CauseCodePeerUnreachable CauseCode = "peer-unreachable"
@@ -924,11 +926,11 @@ const (
 	CauseCodeSharedClientURL CauseCode = "shared-client-url"
 	// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
 	CauseCodeLoopbackPeerURL CauseCode = "loopback-peer-url"
-	// Several machines have one name in a joiner's settings, so etcd takes them for one member.
+	// Several machines have the same name in --initial-cluster, so etcd takes them for one member.
 	CauseCodeSharedName CauseCode = "shared-name"
-	// A joiner's --proxy makes it a proxy instead of a member.
+	// A joining member's --proxy makes it a proxy instead of a member.
 	CauseCodeRunsAsProxy CauseCode = "runs-as-proxy"
-	// The program that loads a file of variables may read it differently from a shell.
+	// The program that loads an environment file may read it differently from a shell.
 	CauseCodeReadingsDiffer CauseCode = "readings-differ"
 	// The members in a Compose file or a manifest would start more than one cluster.
 	CauseCodeSeparateClusters CauseCode = "separate-clusters"
@@ -948,7 +950,7 @@ const (
 	CauseCodeChangePending CauseCode = "change-pending"
 	// The member list may not be the cluster's present one.
 	CauseCodeListInDoubt CauseCode = "list-in-doubt"
-	// Too many roles and releases are unknown to try every case.
+	// Too many of the members' roles and releases are unknown to give an answer.
 	CauseCodeTooManyCases CauseCode = "too-many-cases"
 	// The request would get no answer, because there is no quorum or the member asked is down.
 	CauseCodeNoReply CauseCode = "no-reply"
@@ -962,7 +964,7 @@ const (
 	CauseCodeLearnerFlagLost CauseCode = "learner-flag-lost"
 	// The cluster would be left without a voter that holds good data.
 	CauseCodeLastVoter CauseCode = "last-voter"
-	// The cluster cannot go to this version from where it is.
+	// The cluster cannot move to this version from its present one, or the version is not known to exist.
 	CauseCodeUnsupportedVersion CauseCode = "unsupported-version"
 	// Authentication is on, and etcd does not support moving between 3.4 and 3.5 with it.
 	CauseCodeUnsupportedAuth CauseCode = "unsupported-auth"
@@ -976,21 +978,21 @@ const (
 	CauseCodeTooFewToSpare CauseCode = "too-few-to-spare"
 	// The declared cluster does not say in which zone a member is.
 	CauseCodeZoneUnknown CauseCode = "zone-unknown"
-	// etcd did not take the write that would have reserved the stop.
+	// The stop could not be reserved, because etcd did not write the lock.
 	CauseCodeLockUnavailable CauseCode = "lock-unavailable"
-	// The cluster can survive fewer failures than are expected of it, or is not known to survive as many.
+	// The cluster is not known to survive as many failures as --min-tolerance asks for.
 	CauseCodeToleranceBelowExpected CauseCode = "tolerance-below-expected"
-	// The cluster has more or fewer voters than are expected of it, or is not known to have as many.
+	// The cluster is not known to have exactly as many voters as --expect-voters asks for.
 	CauseCodeVotersNotAsExpected CauseCode = "voters-not-as-expected"
-	// A state has yet to last long enough for repair to act on it.
+	// Repair is waiting to see whether a fault, or a learner's health, lasts.
 	CauseCodeRepairWaits CauseCode = "repair-waits"
 	// A repair has not worked, and is tried again after a pause.
 	CauseCodeRepairBacksOff CauseCode = "repair-backs-off"
-	// As many voters have been removed in the last hour as repair may remove.
+	// Repair removes no more voters, because --max-replacements of them were removed in the last hour.
 	CauseCodeReplacementLimit CauseCode = "replacement-limit"
-	// A member is not well, and it answers, or the leader is not known to have lost it.
+	// A member is not healthy, but it answers or the leader may still hear from it, so repair leaves it alone.
 	CauseCodeNotProvenDead CauseCode = "not-proven-dead"
-	// The declared cluster has no place for a member.
+	// A member is not in the declared cluster, or is a learner for which that has no place as a voter.
 	CauseCodeNotDeclared CauseCode = "not-declared"
 )
 
@@ -1074,11 +1076,11 @@ type AssumptionCode string
 
 // The values of [AssumptionCode].
 const (
-	// No member has failed since it was asked, or so shortly before that etcd had not noticed.
+	// No member has failed since it was asked, or in the few seconds before, which etcd would not have noticed.
 	AssumptionCodeHealthIsCurrent AssumptionCode = "health-is-current"
-	// These members are up, as the options say.
+	// These members are up, because you said so.
 	AssumptionCodeMembersUp AssumptionCode = "members-up"
-	// These members are down, as the options say or because they did not answer.
+	// These members are down, because you said so or because they did not answer.
 	AssumptionCodeMembersDown AssumptionCode = "members-down"
 	// The followers reach each other, and so can elect a leader.
 	AssumptionCodePeersConnected AssumptionCode = "peers-connected"
@@ -1088,13 +1090,13 @@ const (
 	AssumptionCodeConnectionsAreOld AssumptionCode = "connections-are-old"
 	// A learner that names the leader is still in touch with it.
 	AssumptionCodeLearnerInTouch AssumptionCode = "learner-in-touch"
-	// No other change of members is under way.
+	// No other change of members is under way, and nobody else is about to stop a member.
 	AssumptionCodeNoChangePending AssumptionCode = "no-change-pending"
 	// The cluster has a quorum.
 	AssumptionCodeHasQuorum AssumptionCode = "has-quorum"
 	// The member list is the cluster's present one.
 	AssumptionCodeListIsCurrent AssumptionCode = "list-is-current"
-	// The member that is to leave or stop does not lead.
+	// The member that is to be removed or stopped is not the leader.
 	AssumptionCodeNotLeader AssumptionCode = "not-leader"
 	// An ID that is not listed was removed.
 	AssumptionCodeAlreadyRemoved AssumptionCode = "already-removed"
@@ -1102,15 +1104,15 @@ const (
 	AssumptionCodeStrictReconfigCheck AssumptionCode = "strict-reconfig-check"
 	// The learner limit is etcd's default of 1, or the learners are within it.
 	AssumptionCodeLearnerLimit AssumptionCode = "learner-limit"
-	// The cluster version is the one that the members' releases lead to.
+	// The cluster version is the minor version of the oldest release that a member runs.
 	AssumptionCodeClusterVersion AssumptionCode = "cluster-version"
 	// No downgrade is enabled.
 	AssumptionCodeNoDowngrade AssumptionCode = "no-downgrade"
-	// These members, or the joiner, run the release that the message names, though no source shows it.
+	// These members run the release that the message names, though no source shows it.
 	AssumptionCodeRelease AssumptionCode = "release"
 	// A release that is newer than any known here follows the newest known rules.
 	AssumptionCodeNewerRelease AssumptionCode = "newer-release"
-	// A newcomer starts on the release from before a downgrade.
+	// A member that joins after a downgrade starts on the release from before the downgrade.
 	AssumptionCodeNewcomerRelease AssumptionCode = "newcomer-release"
 	// There is a fresh backup.
 	AssumptionCodeBackupExists AssumptionCode = "backup-exists"
@@ -1120,19 +1122,19 @@ const (
 	AssumptionCodeAuthIsOff AssumptionCode = "auth-is-off"
 	// etcdctl has the commands that the plan uses.
 	AssumptionCodeEtcdctlRelease AssumptionCode = "etcdctl-release"
-	// The joiner's data directory is empty.
+	// The joining member's data directory is empty.
 	AssumptionCodeEmptyDataDirectory AssumptionCode = "empty-data-directory"
-	// The joiner has no settings besides those that were read.
+	// The joining member has no settings besides those that were read.
 	AssumptionCodeSettingsComplete AssumptionCode = "settings-complete"
-	// Host names resolve for the joiner as the options say.
+	// Host names resolve on the joining member's machine as they do here, or as --resolve says.
 	AssumptionCodeSameResolver AssumptionCode = "same-resolver"
-	// A file of variables is not loaded by a program that would read it differently.
+	// The program that loads an environment file reads it as a shell would.
 	AssumptionCodeLoader AssumptionCode = "loader"
 	// These members start on the data that they have.
 	AssumptionCodeDataIsKept AssumptionCode = "data-is-kept"
-	// No member runs on a host under an address that the host is not known to have.
+	// The host has no further address, such as a pod's, at which a member runs.
 	AssumptionCodeAddressesComplete AssumptionCode = "addresses-complete"
-	// No source gives the time at which these members started, so a later look cannot show that they were restarted.
+	// These members' start times are unknown, so roster apply cannot confirm that they have been restarted.
 	AssumptionCodeRestartUnproven AssumptionCode = "restart-unproven"
 	// These members listen at their new peer URLs once they have been restarted, and their peers can reach them there.
 	AssumptionCodeListensAtNewURLs AssumptionCode = "listens-at-new-urls"
@@ -1387,13 +1389,13 @@ const (
 	FindingCodeNotAMember FindingCode = "not-a-member"
 	// A data directory lists other members than the cluster now has.
 	FindingCodeOutdatedDisk FindingCode = "outdated-disk"
-	// A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL.
+	// A removed member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL.
 	FindingCodeZombieMember FindingCode = "zombie-member"
 	// A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on.
 	FindingCodeStaleLearner FindingCode = "stale-learner"
-	// A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner.
+	// A member's backend and its v2 store disagree about a member's details, such as its peer URLs.
 	FindingCodeStoresDisagree FindingCode = "stores-disagree"
-	// Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies.
+	// Before 3.6 a member keeps two member lists. The sources show only one, and the other may be stale.
 	FindingCodeStoresUnchecked FindingCode = "stores-unchecked"
 	// Members run different releases.
 	FindingCodeMixedVersions FindingCode = "mixed-versions"
@@ -1411,37 +1413,37 @@ const (
 	FindingCodeRolesUnknown FindingCode = "roles-unknown"
 	// No fresh source says whether some members are up.
 	FindingCodeHealthUnknown FindingCode = "health-unknown"
-	// etcd refuses one of a joiner's settings.
+	// etcd refuses one of a joining member's settings.
 	FindingCodeInvalidSetting FindingCode = "invalid-setting"
-	// A joiner's name is not in its --initial-cluster.
+	// A joining member's name is not in its --initial-cluster.
 	FindingCodeNameNotListed FindingCode = "name-not-listed"
-	// A founder advertises other peer URLs than its --initial-cluster gives it.
+	// A member of a new cluster advertises peer URLs that differ from its entry in --initial-cluster.
 	FindingCodeAdvertisedURLsDiffer FindingCode = "advertised-urls-differ"
-	// A joiner's --initial-cluster has a URL twice.
+	// A joining member's --initial-cluster has a URL twice.
 	FindingCodeDuplicatePeerURL FindingCode = "duplicate-peer-url"
-	// A joiner lists no running member from which to learn the cluster.
+	// A joining member's --initial-cluster has no running member that it could ask about the cluster.
 	FindingCodeNoPeerToAsk FindingCode = "no-peer-to-ask"
-	// A joiner lists more or fewer members than the cluster has.
+	// A joining member's --initial-cluster has more or fewer members than the cluster.
 	FindingCodeMemberCountUnequal FindingCode = "member-count-unequal"
-	// A joiner lists other peer URLs than the cluster has.
+	// The peer URLs in a joining member's --initial-cluster differ from the cluster's.
 	FindingCodePeerURLsUnmatched FindingCode = "peer-urls-unmatched"
-	// A joiner's release does not suit the cluster version.
+	// A joining member's release is not compatible with the cluster version.
 	FindingCodeIncompatibleVersion FindingCode = "incompatible-version"
-	// The cluster has more learners than a joiner's --max-learners.
+	// The cluster has more learners than a joining member's --max-learners allows.
 	FindingCodeLearnerLimit FindingCode = "learner-limit"
 	// A member that has run before would start again with an empty disk, which Raft does not allow.
 	FindingCodeDataLost FindingCode = "data-lost"
 	// A member runs, or would start, under an ID that was removed from the cluster.
 	FindingCodeMemberRemoved FindingCode = "member-removed"
-	// A data directory of another cluster or a former member would override a joiner's flags.
+	// A data directory of another cluster or a former member would override a joining member's flags.
 	FindingCodeOldData FindingCode = "old-data"
-	// etcd ignores one of a joiner's settings.
+	// etcd ignores one of a joining member's settings.
 	FindingCodeSettingIgnored FindingCode = "setting-ignored"
-	// A joiner has --force-new-cluster, which would split it off from the cluster at its next start.
+	// A member has --force-new-cluster, which would split it off from the cluster at its next start.
 	FindingCodeForceNewCluster FindingCode = "force-new-cluster"
 	// Two spellings of a peer URL match only after their host names are resolved.
 	FindingCodePeerURLSpelling FindingCode = "peer-url-spelling"
-	// A joiner's settings depend on a variable, a file or discovery that was not given.
+	// A joining member's settings depend on a variable, a file or discovery that was not given.
 	FindingCodeSettingsUnknown FindingCode = "settings-unknown"
 	// The answer depends on what host names resolve to.
 	FindingCodeHostsUnresolved FindingCode = "hosts-unresolved"
@@ -1449,7 +1451,7 @@ const (
 	FindingCodeReleaseUnknown FindingCode = "release-unknown"
 	// The answer depends on the cluster's ID, which no source gives.
 	FindingCodeClusterIDUnknown FindingCode = "cluster-id-unknown"
-	// Two members lead at once, on logs that are far apart.
+	// Two members both say that they are the leader, and their logs are far apart.
 	FindingCodeTwoLeaders FindingCode = "two-leaders"
 	// Members that have applied the same log hold different keys.
 	FindingCodeDataDiverged FindingCode = "data-diverged"
@@ -1471,7 +1473,7 @@ const (
 	FindingCodeLeaderChanging FindingCode = "leader-changing"
 	// etcd refuses a change because too few voters have been connected for the last 5 seconds.
 	FindingCodeUnhealthyCluster FindingCode = "unhealthy-cluster"
-	// etcd refuses a change because too few of the voters that it would leave have ever started.
+	// etcd refuses a change because, after it, too few of the voters would be ones that have started.
 	FindingCodeNotEnoughStarted FindingCode = "not-enough-started"
 	// Every learner slot is taken.
 	FindingCodeTooManyLearners FindingCode = "too-many-learners"
@@ -1481,11 +1483,11 @@ const (
 	FindingCodeDataDamaged FindingCode = "data-damaged"
 	// A log shows that a member's data is from a newer release than the one that runs on it.
 	FindingCodeDowngradeRefused FindingCode = "downgrade-refused"
-	// A log shows that a member stops on v2 content.
+	// A log shows that a member fails to start because it has v2 data.
 	FindingCodeV2ContentRefused FindingCode = "v2-content-refused"
 	// A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason.
 	FindingCodeJoinRefused FindingCode = "join-refused"
-	// A log shows that a member is not in touch with a quorum. That does not prove the quorum lost.
+	// A log shows that a member is not in touch with a quorum. The others may still have one.
 	FindingCodeQuorumUnreached FindingCode = "quorum-unreached"
 	// A log shows that a member cannot reach a peer.
 	FindingCodePeerUnreachable FindingCode = "peer-unreachable"
@@ -1507,11 +1509,11 @@ const (
 	FindingCodeSharedClientURL FindingCode = "shared-client-url"
 	// A peer URL is a loopback or an unspecified address, in a cluster of several hosts.
 	FindingCodeLoopbackPeerURL FindingCode = "loopback-peer-url"
-	// Several machines have one name in a joiner's settings, so etcd takes them for one member.
+	// Several machines have the same name in --initial-cluster, so etcd takes them for one member.
 	FindingCodeSharedName FindingCode = "shared-name"
-	// A joiner's --proxy makes it a proxy instead of a member.
+	// A joining member's --proxy makes it a proxy instead of a member.
 	FindingCodeRunsAsProxy FindingCode = "runs-as-proxy"
-	// The program that loads a file of variables may read it differently from a shell.
+	// The program that loads an environment file may read it differently from a shell.
 	FindingCodeReadingsDiffer FindingCode = "readings-differ"
 	// The members in a Compose file or a manifest would start more than one cluster.
 	FindingCodeSeparateClusters FindingCode = "separate-clusters"
@@ -1892,7 +1894,7 @@ type Step struct {
 	Version Version `json:"version,omitzero"`
 	// The step in a sentence or two.
 	Description string `json:"description"`
-	// For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done.
+	// For a POSIX shell, under etcd's rules. For a wait, a stop or a start on old data, it only checks the result.
 	Command *string `json:"command,omitzero"`
 	// What shows that the step is done, in words.
 	WaitFor string `json:"wait_for"`
@@ -2774,8 +2776,8 @@ type ApplierOptions struct {
 	//
 	// No two runs at once may have the same name, since a run takes over a lock that is held under its own.
 	Holder *string `json:"holder,omitzero"`
-	// Whether the run ends at the first step that is the operator's, and leaves that order standing.
-	UntilOperator bool `json:"until_operator,omitzero"`
+	// Whether the run ends at its first step of the stage yours, and leaves that order standing.
+	UntilYours bool `json:"until_yours,omitzero"`
 	// Whether the run ends before a swap after which the old binary cannot simply be put back.
 	NoIrreversible bool `json:"no_irreversible,omitzero"`
 	// What takes the place of a person's confirmation, as in a repair.
@@ -2899,7 +2901,7 @@ const (
 	// The host has given the run up.
 	EndingCodeGivenUp EndingCode = "given-up"
 	// The run was to end at the operator's next step, which is the first of its plan.
-	EndingCodeOperatorsTurn EndingCode = "operators-turn"
+	EndingCodeYours EndingCode = "yours"
 	// The step that is due ends rollback, and that was not allowed.
 	EndingCodeIrreversible EndingCode = "irreversible"
 	// The members have been defragmented, and one still has no room under its quota.

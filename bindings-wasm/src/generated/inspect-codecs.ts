@@ -54,7 +54,7 @@ export const ApplierOptions: c.Codec<types.ApplierOptions> = c.struct({
   askAgain: ["ask_again", c.boolean, true],
   oneStep: ["one_step", c.boolean, true],
   holder: ["holder", c.nullable(c.string), true],
-  untilOperator: ["until_operator", c.boolean, true],
+  untilYours: ["until_yours", c.boolean, true],
   noIrreversible: ["no_irreversible", c.boolean, true],
   premise: ["premise", c.nullable(c.lazy(() => Premise)), true],
 });
@@ -402,7 +402,7 @@ export const EndingCode: c.Codec<types.EndingCode> = c.oneOf([
   "locked",
   "lock-lost",
   "given-up",
-  "operators-turn",
+  "yours",
   "irreversible",
   "no-room",
 ]);
@@ -690,6 +690,7 @@ export const MemberSettings: c.Codec<types.MemberSettings> = c.struct({
   unreadFiles: ["unread_files", c.list(c.string), true],
   variables: ["variables", c.map(c.string), true],
   isIsolated: ["is_isolated", c.boolean, true],
+  hostNames: ["host_names", c.list(c.string), true],
 });
 
 export const MemberStatus: c.Codec<types.MemberStatus> = c.struct({

@@ -151,8 +151,8 @@ export interface ApplierOptions {
    * No two runs at once may have the same name, since a run takes over a lock that is held under its own.
    */
   holder: string | null;
-  /** Whether the run ends at the first step that is the operator's, and leaves that order standing. */
-  untilOperator: boolean;
+  /** Whether the run ends at its first step of the stage `yours`, and leaves that order standing. */
+  untilYours: boolean;
   /** Whether the run ends before a swap after which the old binary cannot simply be put back. */
   noIrreversible: boolean;
   /** What takes the place of a person's confirmation, as in a repair. */
@@ -186,8 +186,8 @@ export interface ApplierOptionsInput {
    * No two runs at once may have the same name, since a run takes over a lock that is held under its own.
    */
   holder?: string | null | undefined;
-  /** Whether the run ends at the first step that is the operator's, and leaves that order standing. */
-  untilOperator?: boolean | undefined;
+  /** Whether the run ends at its first step of the stage `yours`, and leaves that order standing. */
+  untilYours?: boolean | undefined;
   /** Whether the run ends before a swap after which the old binary cannot simply be put back. */
   noIrreversible?: boolean | undefined;
   /** What takes the place of a person's confirmation, as in a repair. */
@@ -224,11 +224,11 @@ export interface Assumption {
 
 /** The kinds of assumption, spelled in JSON like `no-change-pending`. */
 export type AssumptionCode =
-  /** No member has failed since it was asked, or so shortly before that etcd had not noticed. */
+  /** No member has failed since it was asked, or in the few seconds before, which etcd would not have noticed. */
   | "health-is-current"
-  /** These members are up, as the options say. */
+  /** These members are up, because you said so. */
   | "members-up"
-  /** These members are down, as the options say or because they did not answer. */
+  /** These members are down, because you said so or because they did not answer. */
   | "members-down"
   /** The followers reach each other, and so can elect a leader. */
   | "peers-connected"
@@ -238,13 +238,13 @@ export type AssumptionCode =
   | "connections-are-old"
   /** A learner that names the leader is still in touch with it. */
   | "learner-in-touch"
-  /** No other change of members is under way. */
+  /** No other change of members is under way, and nobody else is about to stop a member. */
   | "no-change-pending"
   /** The cluster has a quorum. */
   | "has-quorum"
   /** The member list is the cluster's present one. */
   | "list-is-current"
-  /** The member that is to leave or stop does not lead. */
+  /** The member that is to be removed or stopped is not the leader. */
   | "not-leader"
   /** An ID that is not listed was removed. */
   | "already-removed"
@@ -252,15 +252,15 @@ export type AssumptionCode =
   | "strict-reconfig-check"
   /** The learner limit is etcd's default of 1, or the learners are within it. */
   | "learner-limit"
-  /** The cluster version is the one that the members' releases lead to. */
+  /** The cluster version is the minor version of the oldest release that a member runs. */
   | "cluster-version"
   /** No downgrade is enabled. */
   | "no-downgrade"
-  /** These members, or the joiner, run the release that the message names, though no source shows it. */
+  /** These members run the release that the message names, though no source shows it. */
   | "release"
   /** A release that is newer than any known here follows the newest known rules. */
   | "newer-release"
-  /** A newcomer starts on the release from before a downgrade. */
+  /** A member that joins after a downgrade starts on the release from before the downgrade. */
   | "newcomer-release"
   /** There is a fresh backup. */
   | "backup-exists"
@@ -270,21 +270,19 @@ export type AssumptionCode =
   | "auth-is-off"
   /** etcdctl has the commands that the plan uses. */
   | "etcdctl-release"
-  /** The joiner's data directory is empty. */
+  /** The joining member's data directory is empty. */
   | "empty-data-directory"
-  /** The joiner has no settings besides those that were read. */
+  /** The joining member has no settings besides those that were read. */
   | "settings-complete"
-  /** Host names resolve for the joiner as the options say. */
+  /** Host names resolve on the joining member's machine as they do here, or as `--resolve` says. */
   | "same-resolver"
-  /** A file of variables is not loaded by a program that would read it differently. */
+  /** The program that loads an environment file reads it as a shell would. */
   | "loader"
   /** These members start on the data that they have. */
   | "data-is-kept"
-  /** No member runs on a host under an address that the host is not known to have. */
+  /** The host has no further address, such as a pod's, at which a member runs. */
   | "addresses-complete"
-  /**
-   * No source gives the time at which these members started, so a later look cannot show that they were restarted.
-   */
+  /** These members' start times are unknown, so `roster apply` cannot confirm that they have been restarted. */
   | "restart-unproven"
   /**
    * These members listen at their new peer URLs once they have been restarted, and their peers can reach them
@@ -500,13 +498,13 @@ export type CauseCode =
   | "not-a-member"
   /** A data directory lists other members than the cluster now has. */
   | "outdated-disk"
-  /** A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL. */
+  /** A removed member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL. */
   | "zombie-member"
   /** A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on. */
   | "stale-learner"
-  /** A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner. */
+  /** A member's backend and its v2 store disagree about a member's details, such as its peer URLs. */
   | "stores-disagree"
-  /** Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies. */
+  /** Before 3.6 a member keeps two member lists. The sources show only one, and the other may be stale. */
   | "stores-unchecked"
   /** Members run different releases. */
   | "mixed-versions"
@@ -524,37 +522,37 @@ export type CauseCode =
   | "roles-unknown"
   /** No fresh source says whether some members are up. */
   | "health-unknown"
-  /** etcd refuses one of a joiner's settings. */
+  /** etcd refuses one of a joining member's settings. */
   | "invalid-setting"
-  /** A joiner's name is not in its `--initial-cluster`. */
+  /** A joining member's name is not in its `--initial-cluster`. */
   | "name-not-listed"
-  /** A founder advertises other peer URLs than its `--initial-cluster` gives it. */
+  /** A member of a new cluster advertises peer URLs that differ from its entry in `--initial-cluster`. */
   | "advertised-urls-differ"
-  /** A joiner's `--initial-cluster` has a URL twice. */
+  /** A joining member's `--initial-cluster` has a URL twice. */
   | "duplicate-peer-url"
-  /** A joiner lists no running member from which to learn the cluster. */
+  /** A joining member's `--initial-cluster` has no running member that it could ask about the cluster. */
   | "no-peer-to-ask"
-  /** A joiner lists more or fewer members than the cluster has. */
+  /** A joining member's `--initial-cluster` has more or fewer members than the cluster. */
   | "member-count-unequal"
-  /** A joiner lists other peer URLs than the cluster has. */
+  /** The peer URLs in a joining member's `--initial-cluster` differ from the cluster's. */
   | "peer-urls-unmatched"
-  /** A joiner's release does not suit the cluster version. */
+  /** A joining member's release is not compatible with the cluster version. */
   | "incompatible-version"
-  /** The cluster has more learners than a joiner's `--max-learners`. */
+  /** The cluster has more learners than a joining member's `--max-learners` allows. */
   | "learner-limit"
   /** A member that has run before would start again with an empty disk, which Raft does not allow. */
   | "data-lost"
   /** A member runs, or would start, under an ID that was removed from the cluster. */
   | "member-removed"
-  /** A data directory of another cluster or a former member would override a joiner's flags. */
+  /** A data directory of another cluster or a former member would override a joining member's flags. */
   | "old-data"
-  /** etcd ignores one of a joiner's settings. */
+  /** etcd ignores one of a joining member's settings. */
   | "setting-ignored"
-  /** A joiner has `--force-new-cluster`, which would split it off from the cluster at its next start. */
+  /** A member has `--force-new-cluster`, which would split it off from the cluster at its next start. */
   | "force-new-cluster"
   /** Two spellings of a peer URL match only after their host names are resolved. */
   | "peer-url-spelling"
-  /** A joiner's settings depend on a variable, a file or discovery that was not given. */
+  /** A joining member's settings depend on a variable, a file or discovery that was not given. */
   | "settings-unknown"
   /** The answer depends on what host names resolve to. */
   | "hosts-unresolved"
@@ -562,7 +560,7 @@ export type CauseCode =
   | "release-unknown"
   /** The answer depends on the cluster's ID, which no source gives. */
   | "cluster-id-unknown"
-  /** Two members lead at once, on logs that are far apart. */
+  /** Two members both say that they are the leader, and their logs are far apart. */
   | "two-leaders"
   /** Members that have applied the same log hold different keys. */
   | "data-diverged"
@@ -584,7 +582,7 @@ export type CauseCode =
   | "leader-changing"
   /** etcd refuses a change because too few voters have been connected for the last 5 seconds. */
   | "unhealthy-cluster"
-  /** etcd refuses a change because too few of the voters that it would leave have ever started. */
+  /** etcd refuses a change because, after it, too few of the voters would be ones that have started. */
   | "not-enough-started"
   /** Every learner slot is taken. */
   | "too-many-learners"
@@ -594,11 +592,11 @@ export type CauseCode =
   | "data-damaged"
   /** A log shows that a member's data is from a newer release than the one that runs on it. */
   | "downgrade-refused"
-  /** A log shows that a member stops on v2 content. */
+  /** A log shows that a member fails to start because it has v2 data. */
   | "v2-content-refused"
   /** A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason. */
   | "join-refused"
-  /** A log shows that a member is not in touch with a quorum. That does not prove the quorum lost. */
+  /** A log shows that a member is not in touch with a quorum. The others may still have one. */
   | "quorum-unreached"
   /** A log shows that a member cannot reach a peer. */
   | "peer-unreachable"
@@ -620,11 +618,11 @@ export type CauseCode =
   | "shared-client-url"
   /** A peer URL is a loopback or an unspecified address, in a cluster of several hosts. */
   | "loopback-peer-url"
-  /** Several machines have one name in a joiner's settings, so etcd takes them for one member. */
+  /** Several machines have the same name in `--initial-cluster`, so etcd takes them for one member. */
   | "shared-name"
-  /** A joiner's `--proxy` makes it a proxy instead of a member. */
+  /** A joining member's `--proxy` makes it a proxy instead of a member. */
   | "runs-as-proxy"
-  /** The program that loads a file of variables may read it differently from a shell. */
+  /** The program that loads an environment file may read it differently from a shell. */
   | "readings-differ"
   /** The members in a Compose file or a manifest would start more than one cluster. */
   | "separate-clusters"
@@ -644,7 +642,7 @@ export type CauseCode =
   | "change-pending"
   /** The member list may not be the cluster's present one. */
   | "list-in-doubt"
-  /** Too many roles and releases are unknown to try every case. */
+  /** Too many of the members' roles and releases are unknown to give an answer. */
   | "too-many-cases"
   /** The request would get no answer, because there is no quorum or the member asked is down. */
   | "no-reply"
@@ -658,7 +656,7 @@ export type CauseCode =
   | "learner-flag-lost"
   /** The cluster would be left without a voter that holds good data. */
   | "last-voter"
-  /** The cluster cannot go to this version from where it is. */
+  /** The cluster cannot move to this version from its present one, or the version is not known to exist. */
   | "unsupported-version"
   /** Authentication is on, and etcd does not support moving between 3.4 and 3.5 with it. */
   | "unsupported-auth"
@@ -672,21 +670,21 @@ export type CauseCode =
   | "too-few-to-spare"
   /** The declared cluster does not say in which zone a member is. */
   | "zone-unknown"
-  /** etcd did not take the write that would have reserved the stop. */
+  /** The stop could not be reserved, because etcd did not write the lock. */
   | "lock-unavailable"
-  /** The cluster can survive fewer failures than are expected of it, or is not known to survive as many. */
+  /** The cluster is not known to survive as many failures as `--min-tolerance` asks for. */
   | "tolerance-below-expected"
-  /** The cluster has more or fewer voters than are expected of it, or is not known to have as many. */
+  /** The cluster is not known to have exactly as many voters as `--expect-voters` asks for. */
   | "voters-not-as-expected"
-  /** A state has yet to last long enough for repair to act on it. */
+  /** Repair is waiting to see whether a fault, or a learner's health, lasts. */
   | "repair-waits"
   /** A repair has not worked, and is tried again after a pause. */
   | "repair-backs-off"
-  /** As many voters have been removed in the last hour as repair may remove. */
+  /** Repair removes no more voters, because `--max-replacements` of them were removed in the last hour. */
   | "replacement-limit"
-  /** A member is not well, and it answers, or the leader is not known to have lost it. */
+  /** A member is not healthy, but it answers or the leader may still hear from it, so repair leaves it alone. */
   | "not-proven-dead"
-  /** The declared cluster has no place for a member. */
+  /** A member is not in the declared cluster, or is a learner for which that has no place as a voter. */
   | "not-declared";
 
 /** A certificate, and how long it lasts. */
@@ -1035,7 +1033,7 @@ export type EndingCode =
   /** The host has given the run up. */
   | "given-up"
   /** The run was to end at the operator's next step, which is the first of its plan. */
-  | "operators-turn"
+  | "yours"
   /** The step that is due ends rollback, and that was not allowed. */
   | "irreversible"
   /** The members have been defragmented, and one still has no room under its quota. */
@@ -1342,13 +1340,13 @@ export type FindingCode =
   | "not-a-member"
   /** A data directory lists other members than the cluster now has. */
   | "outdated-disk"
-  /** A former member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL. */
+  /** A removed member is still in a backend, which etcd trusts from 3.6 on, or two members share a peer URL. */
   | "zombie-member"
   /** A voter is still recorded as a learner in a backend, which etcd trusts from 3.6 on. */
   | "stale-learner"
-  /** A member's backend and its v2 store differ about a member, other than by a zombie or a stale learner. */
+  /** A member's backend and its v2 store disagree about a member's details, such as its peer URLs. */
   | "stores-disagree"
-  /** Before 3.6 a member keeps two member lists. The sources show only one, so they cannot rule out zombies. */
+  /** Before 3.6 a member keeps two member lists. The sources show only one, and the other may be stale. */
   | "stores-unchecked"
   /** Members run different releases. */
   | "mixed-versions"
@@ -1366,37 +1364,37 @@ export type FindingCode =
   | "roles-unknown"
   /** No fresh source says whether some members are up. */
   | "health-unknown"
-  /** etcd refuses one of a joiner's settings. */
+  /** etcd refuses one of a joining member's settings. */
   | "invalid-setting"
-  /** A joiner's name is not in its `--initial-cluster`. */
+  /** A joining member's name is not in its `--initial-cluster`. */
   | "name-not-listed"
-  /** A founder advertises other peer URLs than its `--initial-cluster` gives it. */
+  /** A member of a new cluster advertises peer URLs that differ from its entry in `--initial-cluster`. */
   | "advertised-urls-differ"
-  /** A joiner's `--initial-cluster` has a URL twice. */
+  /** A joining member's `--initial-cluster` has a URL twice. */
   | "duplicate-peer-url"
-  /** A joiner lists no running member from which to learn the cluster. */
+  /** A joining member's `--initial-cluster` has no running member that it could ask about the cluster. */
   | "no-peer-to-ask"
-  /** A joiner lists more or fewer members than the cluster has. */
+  /** A joining member's `--initial-cluster` has more or fewer members than the cluster. */
   | "member-count-unequal"
-  /** A joiner lists other peer URLs than the cluster has. */
+  /** The peer URLs in a joining member's `--initial-cluster` differ from the cluster's. */
   | "peer-urls-unmatched"
-  /** A joiner's release does not suit the cluster version. */
+  /** A joining member's release is not compatible with the cluster version. */
   | "incompatible-version"
-  /** The cluster has more learners than a joiner's `--max-learners`. */
+  /** The cluster has more learners than a joining member's `--max-learners` allows. */
   | "learner-limit"
   /** A member that has run before would start again with an empty disk, which Raft does not allow. */
   | "data-lost"
   /** A member runs, or would start, under an ID that was removed from the cluster. */
   | "member-removed"
-  /** A data directory of another cluster or a former member would override a joiner's flags. */
+  /** A data directory of another cluster or a former member would override a joining member's flags. */
   | "old-data"
-  /** etcd ignores one of a joiner's settings. */
+  /** etcd ignores one of a joining member's settings. */
   | "setting-ignored"
-  /** A joiner has `--force-new-cluster`, which would split it off from the cluster at its next start. */
+  /** A member has `--force-new-cluster`, which would split it off from the cluster at its next start. */
   | "force-new-cluster"
   /** Two spellings of a peer URL match only after their host names are resolved. */
   | "peer-url-spelling"
-  /** A joiner's settings depend on a variable, a file or discovery that was not given. */
+  /** A joining member's settings depend on a variable, a file or discovery that was not given. */
   | "settings-unknown"
   /** The answer depends on what host names resolve to. */
   | "hosts-unresolved"
@@ -1404,7 +1402,7 @@ export type FindingCode =
   | "release-unknown"
   /** The answer depends on the cluster's ID, which no source gives. */
   | "cluster-id-unknown"
-  /** Two members lead at once, on logs that are far apart. */
+  /** Two members both say that they are the leader, and their logs are far apart. */
   | "two-leaders"
   /** Members that have applied the same log hold different keys. */
   | "data-diverged"
@@ -1426,7 +1424,7 @@ export type FindingCode =
   | "leader-changing"
   /** etcd refuses a change because too few voters have been connected for the last 5 seconds. */
   | "unhealthy-cluster"
-  /** etcd refuses a change because too few of the voters that it would leave have ever started. */
+  /** etcd refuses a change because, after it, too few of the voters would be ones that have started. */
   | "not-enough-started"
   /** Every learner slot is taken. */
   | "too-many-learners"
@@ -1436,11 +1434,11 @@ export type FindingCode =
   | "data-damaged"
   /** A log shows that a member's data is from a newer release than the one that runs on it. */
   | "downgrade-refused"
-  /** A log shows that a member stops on v2 content. */
+  /** A log shows that a member fails to start because it has v2 data. */
   | "v2-content-refused"
   /** A log shows that etcd, k3s, RKE2 or kubeadm gave up a join for another reason. */
   | "join-refused"
-  /** A log shows that a member is not in touch with a quorum. That does not prove the quorum lost. */
+  /** A log shows that a member is not in touch with a quorum. The others may still have one. */
   | "quorum-unreached"
   /** A log shows that a member cannot reach a peer. */
   | "peer-unreachable"
@@ -1462,11 +1460,11 @@ export type FindingCode =
   | "shared-client-url"
   /** A peer URL is a loopback or an unspecified address, in a cluster of several hosts. */
   | "loopback-peer-url"
-  /** Several machines have one name in a joiner's settings, so etcd takes them for one member. */
+  /** Several machines have the same name in `--initial-cluster`, so etcd takes them for one member. */
   | "shared-name"
-  /** A joiner's `--proxy` makes it a proxy instead of a member. */
+  /** A joining member's `--proxy` makes it a proxy instead of a member. */
   | "runs-as-proxy"
-  /** The program that loads a file of variables may read it differently from a shell. */
+  /** The program that loads an environment file may read it differently from a shell. */
   | "readings-differ"
   /** The members in a Compose file or a manifest would start more than one cluster. */
   | "separate-clusters"
@@ -1731,7 +1729,7 @@ export interface JoinSettings {
   args: string[];
   /** Its environment. */
   environment: { [key: string]: string };
-  /** The plain values at the top of its YAML configuration file. */
+  /** The plain values at the top of its YAML configuration file, and those for TLS under `SECTION.KEY`. */
   configFile: { [key: string]: string } | null;
   /** The tag of its container image. */
   imageTag: string | null;
@@ -1753,7 +1751,7 @@ export interface JoinSettingsInput {
   args?: readonly string[] | undefined;
   /** Its environment. */
   environment?: { readonly [key: string]: string } | undefined;
-  /** The plain values at the top of its YAML configuration file. */
+  /** The plain values at the top of its YAML configuration file, and those for TLS under `SECTION.KEY`. */
   configFile?: { readonly [key: string]: string } | null | undefined;
   /** The tag of its container image. */
   imageTag?: string | null | undefined;
@@ -1861,7 +1859,7 @@ export interface LoggedMessage {
   time: string | null;
   /** How many such lines there are. */
   count: number;
-  /** The other member that they are about. */
+  /** The member that they are about. That is a peer, unless they say why the log's own member cannot run. */
   peerId: core.MemberId | null;
   /** That member's name, where the lines give it. */
   peerName: string | null;
@@ -1883,7 +1881,7 @@ export interface LoggedMessageInput {
   time?: string | null | undefined;
   /** How many such lines there are. */
   count?: number | undefined;
-  /** The other member that they are about. */
+  /** The member that they are about. That is a peer, unless they say why the log's own member cannot run. */
   peerId?: core.MemberId | null | undefined;
   /** That member's name, where the lines give it. */
   peerName?: string | null | undefined;
@@ -1951,6 +1949,10 @@ export interface MemberSettings {
   variables: { [key: string]: string };
   /** Whether it has a network of its own, so that no other member shares its loopback addresses. */
   isIsolated: boolean;
+  /**
+   * The names under which the others find it, if it has a network of its own. A last `.*` stands for any domain.
+   */
+  hostNames: string[];
 }
 
 /** {@link MemberSettings} as an argument, where defaults may be left out. */
@@ -1969,6 +1971,10 @@ export interface MemberSettingsInput {
   variables?: { readonly [key: string]: string } | undefined;
   /** Whether it has a network of its own, so that no other member shares its loopback addresses. */
   isIsolated?: boolean | undefined;
+  /**
+   * The names under which the others find it, if it has a network of its own. A last `.*` stands for any domain.
+   */
+  hostNames?: readonly string[] | undefined;
 }
 
 /** What is known of one member. */
@@ -2802,7 +2808,9 @@ export interface Step {
   version: core.Version | null;
   /** The step in a sentence or two. */
   description: string;
-  /** For a POSIX shell, under etcd's rules. Where the work is a supervisor's, it shows whether it is done. */
+  /**
+   * For a POSIX shell, under etcd's rules. For a wait, a stop or a start on old data, it only checks the result.
+   */
   command: string | null;
   /** What shows that the step is done, in words. */
   waitFor: string;

@@ -21,6 +21,14 @@ pub(crate) fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items
 }
 
+/// The map of these pairs, built without a sort.
+#[cfg(feature = "inspect")]
+pub(crate) fn map_of<K: Ord, V>(pairs: impl IntoIterator<Item = (K, V)>) -> alloc::collections::BTreeMap<K, V> {
+    let mut map = alloc::collections::BTreeMap::new();
+    map.extend(pairs);
+    map
+}
+
 /// Items with equal keys keep their order.
 #[cfg(any(feature = "inspect", feature = "driver"))]
 pub(crate) fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {

@@ -3,17 +3,14 @@
 use raft_roster::Error;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::Result;
 
-/// Reads an argument.
+/// Reads an argument. Going through a `Value` takes less code than a parser for each type.
 pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_slice(json.as_bytes()).map_err(|error| {
-        // Nobody has seen this JSON, so a position in it would only mislead.
-        let message = error.to_string();
-        let reason = message.strip_suffix(&format!(" at line {} column {}", error.line(), error.column()));
-        Error::InvalidArgument { reason: reason.unwrap_or(&message).into() }.into()
-    })
+    let read = serde_json::from_slice::<Value>(json.as_bytes()).and_then(|value| T::deserialize(&value));
+    read.map_err(|error| Error::InvalidArgument { reason: error.to_string() }.into())
 }
 
 /// Writes a result.

@@ -12,6 +12,7 @@ use super::versions::Versions;
 use crate::inspect::read::evidence::{LoggedMessage, MemberList, Origin};
 use crate::inspect::read::stated_version::plain;
 use crate::value::release::Behaviour;
+use crate::value::sort::distinct;
 use crate::{MemberId, Version};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,11 +87,10 @@ pub(super) fn find(
 
 /// The members with a reported change that the list lacks. A removal or a promotion is never undone, whatever the order.
 fn changed_since(list: &MemberList, messages: &[LoggedMessage]) -> BTreeSet<MemberId> {
-    let removed: BTreeSet<_> =
-        messages.iter().filter(|it| it.kind == LoggedMessage::REMOVED).map(|it| it.peer_id).collect();
+    let removed = distinct(messages.iter().filter(|it| it.kind == LoggedMessage::REMOVED).map(|it| it.peer_id));
     let is_missed =
         |change: &&LoggedMessage| match (change.kind.as_str(), change.peer_id.and_then(|id| list.member(id))) {
-            (LoggedMessage::ADDED, None) => !change.is_past && !removed.contains(&change.peer_id),
+            (LoggedMessage::ADDED, None) => !change.is_past && removed.binary_search(&change.peer_id).is_err(),
             (LoggedMessage::REMOVED, Some(_)) => true,
             (LoggedMessage::PROMOTED, Some(member)) => member.is_learner == Some(true),
             (LoggedMessage::UPDATED, Some(_)) => !change.is_past && change.source == list.source,

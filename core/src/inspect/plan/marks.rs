@@ -3,7 +3,6 @@
 //! A restarted member looks as it did before, but for the time at which its process started. So a mark holds what was
 //! seen before a step, and a later look that differs from it proves the step. Losing the marks only repeats work.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::value::limits::Limit;
@@ -46,8 +45,9 @@ pub(super) enum Mark {
     Done,
 }
 
+/// In the order of their tasks and members.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Marks(BTreeMap<(Task, MemberId), Mark>);
+pub(super) struct Marks(Vec<((Task, MemberId), Mark)>);
 
 impl Marks {
     /// Reads `TASK:ID:NUMBER` and `TASK:ID:done`, joined by commas.
@@ -63,15 +63,27 @@ impl Marks {
         let invalid = |item| Error::InvalidArgument {
             reason: format!("{item:?} is not a mark; copy --marks from the command that resumes"),
         };
-        items.map(|item| read(item).ok_or_else(|| invalid(item))).collect::<Result<_>>().map(Self)
+        let mut marks = Self::default();
+        for item in items {
+            let ((task, id), mark) = read(item).ok_or_else(|| invalid(item))?;
+            marks.set(task, id, mark);
+        }
+        Ok(marks)
     }
 
     pub(super) fn get(&self, task: Task, id: MemberId) -> Option<Mark> {
-        self.0.get(&(task, id)).copied()
+        self.place(task, id).ok().map(|at| self.0[at].1)
     }
 
     pub(super) fn set(&mut self, task: Task, id: MemberId, mark: Mark) {
-        self.0.insert((task, id), mark);
+        match self.place(task, id) {
+            Ok(at) => self.0[at].1 = mark,
+            Err(at) => self.0.insert(at, ((task, id), mark)),
+        }
+    }
+
+    fn place(&self, task: Task, id: MemberId) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&(task, id), |&(key, _)| key)
     }
 
     pub(super) fn is_done(&self, task: Task, id: MemberId) -> bool {
@@ -80,11 +92,11 @@ impl Marks {
 
     /// The members that have a mark for the task.
     pub(super) fn members(&self, task: Task) -> impl Iterator<Item = MemberId> {
-        self.0.keys().filter(move |key| key.0 == task).map(|key| key.1)
+        self.0.iter().filter(move |(key, _)| key.0 == task).map(|(key, _)| key.1)
     }
 
     pub(super) fn clear(&mut self, task: Task) {
-        self.0.retain(|key, _| key.0 != task);
+        self.0.retain(|(key, _)| key.0 != task);
     }
 
     /// Settles each mark that awaits a restart of this member, if the start time in it passes the test.

@@ -17,7 +17,7 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
     for voter in assessment.members.all.iter().filter(|member| member.may_vote()) {
         places_of(assessment, voter).for_each(|place| places.entry(place).or_default().push(voter.id));
     }
-    places.retain(|_, ids| votes.voters.saturating_sub(ids.len() as u32) < votes.quorum);
+    let is_needed = |ids: &[MemberId]| votes.voters.saturating_sub(ids.len() as u32) < votes.quorum;
     let describe = |((kind, name), ids): ((&str, String), Vec<MemberId>)| {
         let message = format!(
             "The {kind} {} has {} of the {} voters ({}), so losing that {kind} loses the quorum.",
@@ -29,7 +29,7 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
         let advice = format!("Spread the voters over three {kind}s or more, with fewer than half of them in each.");
         Finding::new(Code::QuorumInOnePlace, ids, message, advice)
     };
-    places.into_iter().map(describe).collect()
+    places.into_iter().filter(|(_, ids)| is_needed(ids)).map(describe).collect()
 }
 
 /// A cluster on loopback addresses is on one machine by design.

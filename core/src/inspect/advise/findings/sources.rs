@@ -20,6 +20,11 @@ pub(super) fn find(assessment: &Assessment) -> Vec<Finding> {
         let (ids, source) = (differences(believed, other), printable(&other.source));
         let message = format!("{source} and {believed_source} disagree about {}.", members.labels(&ids));
         if ids.is_empty() {
+        } else if other.source == believed.source {
+            let message = format!("Two member lists in {source} disagree about {}.", members.labels(&ids));
+            let advice = "If a member was added or removed between them, give only the later list. If two members \
+                gave them at the same time, replace the one whose list differs from the leader's.";
+            findings.push(Finding::new(Code::MemberListMismatch, ids, message, advice));
         } else if other.origin == Origin::Live {
             let advice = "Ask again, in case a change was under way. If it lasts, replace the member whose list \
                 differs from the leader's.";

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::inspect::advise::shell;
 use crate::inspect::read::settings::flags::variable_of;
 use crate::value::flags::{is_switch, takes_number};
+use crate::value::sort::map_of;
 use crate::{Cluster, Error, Member, MemberId, Result};
 
 /// A way to hand settings to etcd.
@@ -54,7 +55,7 @@ pub fn joiner_flags(cluster: &Cluster, id: MemberId, name: &str) -> Result<BTree
         ("initial-cluster", listed.initial_cluster()),
         ("initial-cluster-state", "existing".into()),
     ];
-    Ok(flags.into_iter().map(|(flag, value)| (flag.into(), value)).collect())
+    Ok(map_of(flags.map(|(flag, value)| (flag.into(), value))))
 }
 
 fn is_fit_name(name: &str) -> bool {

@@ -11,6 +11,7 @@ use super::paste::{Paste, is_command};
 use super::{Collector, Damage, ansible};
 use crate::inspect::read::evidence::{EndpointReport, ListedMember, MemberList, NamedList};
 use crate::value::limits::{self, Limit};
+use crate::value::sort::map_of;
 use crate::{ClusterId, MemberId, Version};
 
 /// Keys that show JSON to be etcd's, even when it does not parse.
@@ -153,7 +154,10 @@ pub(super) fn read_value(value: &Value, collector: &mut Collector) -> Result<(),
 fn named_list(members: &Value, collector: &mut Collector) -> Result<(), Damage> {
     let names = members.as_object().into_iter().flat_map(|members| members.keys());
     let peer_urls = names.map(|name| Ok((cell::name(name)?, cell::urls(&text(members, name)?)?.join(","))));
-    let list = NamedList { source: collector.source.clone(), peer_urls: peer_urls.collect::<Result<_, Damage>>()? };
+    let list = NamedList {
+        source: collector.source.clone(),
+        peer_urls: map_of(peer_urls.collect::<Result<Vec<_>, Damage>>()?),
+    };
     limits::MEMBERS.check(list.peer_urls.len()).map_err(|error| error.to_string())?;
     if list.peer_urls.is_empty() {
         return Err("the member list has no members".into());
