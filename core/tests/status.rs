@@ -134,6 +134,13 @@ fn lists_that_disagree_are_blocking() {
 }
 
 #[test]
+fn two_lists_in_one_paste_may_be_from_before_and_after_a_change() {
+    let report = report(json!({ "lists": [list("a b c", "paste", "live"), list("a b", "paste", "live")] }));
+    let found = finding(&report.findings, Code::MemberListMismatch);
+    assert_eq!((&found.members, found.advice.contains("give only the later list")), (&ids("c"), true));
+}
+
+#[test]
 fn a_removed_member_that_comes_back_is_named() {
     let mut sources = sources("a* b", "3.6.14");
     sources["disks"] = json!([{ "source": "volume", "member_id": id("c") }]);
