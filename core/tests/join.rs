@@ -184,6 +184,14 @@ fn state_new_founds_another_cluster() {
 }
 
 #[test]
+fn a_data_directory_of_no_member_leaves_the_start_in_doubt() {
+    let mut evidence = cluster("a b c d?");
+    evidence.disks.push(serde_json::from_value(json!({ "source": "old", "member_id": "8e9e05c52164694d" })).unwrap());
+    let verdict = check(&evidence, &flags("d", "a b c d", "existing"));
+    assert_eq!((verdict.will_join, codes(&verdict)), (None, vec![OldData]));
+}
+
+#[test]
 fn a_founder_may_start_late() {
     let mut evidence = cluster("a b c-");
     let verdict = check(&evidence, &flags("c", "a b c", "new"));

@@ -1,6 +1,12 @@
 import { ApplierOperations } from "../generated/applier.js";
 import * as calls from "../generated/inspect-calls.js";
-import type { AdviceOptionsInput, ApplierOptionsInput, DrainInput, GoalInput, ObserverOptionsInput } from "../generated/inspect-types.js";
+import type {
+  AdviceOptionsInput,
+  ApplierOptionsInput,
+  DrainInput,
+  GoalInput,
+  ObserverOptionsInput,
+} from "../generated/inspect-types.js";
 import { ObserverOperations } from "../generated/observer.js";
 import { ReservationOperations } from "../generated/reservation.js";
 import { Owner } from "../native.js";

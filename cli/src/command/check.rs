@@ -1,7 +1,7 @@
 //! `roster check`
 
 use clap::{ArgMatches, Args, Subcommand};
-use raft_roster::inspect::{Evidence, Question, Verdict, Votes, check};
+use raft_roster::inspect::{Answer, Evidence, Question, Verdict, Votes, check};
 
 use super::Result;
 use super::gate::Gate;
@@ -100,7 +100,7 @@ impl Check {
             page.table(&["", "VOTERS", "NEEDED", "UP", "MAY FAIL"], rows);
         }
         page.list("Why", &verdict.reasons);
-        page.list("Instead", &verdict.instead);
+        page.list(if verdict.answer == Answer::Fine { "Advice" } else { "Instead" }, &verdict.instead);
         page.small_print(&verdict.assumptions, &evidence.notes);
         page.finish(exit_code(verdict.answer))
     }

@@ -150,7 +150,10 @@ impl Cluster {
         let raft = &self.configuration;
         let misfit = |member: &&Member| !raft.contains(member.id) || member.is_learner == raft.is_voter(member.id);
         let strangers = raft.ids().filter(|&id| self.member(id).is_none());
-        distinct(self.members.iter().filter(misfit).map(|member| member.id).chain(strangers))
+        // Only a voter that is on its way out can become a learner at the end of a joint change.
+        let is_leaving = |id: &MemberId| raft.voters_outgoing.contains(id) && !raft.voters.contains(id);
+        let undue = raft.learners_next.iter().copied().filter(|id| !is_leaving(id));
+        distinct(self.members.iter().filter(misfit).map(|member| member.id).chain(strangers).chain(undue))
     }
 
     /// The cluster version, once it is decided.

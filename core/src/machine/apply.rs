@@ -131,7 +131,8 @@ impl Machine {
         if let Some((id, limit)) = decoded.stamp.and_then(|stamp| stamp.founding).filter(|_| cluster.members.is_empty())
         {
             self.settings.require_cluster(Some(id))?;
-            (delta.cluster_id, delta.max_learners) = (Some(id), Some(limit));
+            // Until there is a member, the limit is the process's own.
+            (delta.cluster_id, delta.max_learners) = (Some(id), (!delta.members.is_empty()).then_some(limit));
         }
         match decoded.change.as_ref().map(Scope::of) {
             Ok(Scope::Configuration)

@@ -139,8 +139,9 @@ impl Writer<'_> {
             }
             Move::Revive(_) => {
                 data = Some(StartData::Keep);
+                let doubt = if before.lacks_quorum() { "" } else { "Nothing proves that the quorum is lost. " };
                 let description = format!(
-                    "Start {who} on its own data, or reconnect it if it still runs. That loses nothing. If its data is \
+                    "{doubt}Start {who} on its own data, or reconnect it if it still runs. That loses nothing. If its data is \
                      gone, name it with --lost."
                 );
                 (description, Condition::QuorumRestored)

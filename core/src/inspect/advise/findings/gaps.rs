@@ -80,7 +80,7 @@ fn failed(Assessment { members, heard, leadership, .. }: &Assessment, failure: F
                 the quorum is lost."
             ),
             "Ask from a member's own machine. If no member answers there either, read each one's data directory with \
-            --from, or name the members that you know to be down with --down.",
+            --from. `status`, `check` and `plan` also take --down for a member that you know to be down.",
         ),
         Failure::Silence => (
             Code::NoAnswer,

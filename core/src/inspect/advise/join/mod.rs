@@ -270,6 +270,7 @@ impl Join<'_> {
                 format!("{} keeps its data, and so ignores its --initial-cluster.", assessment.members.label(id));
             return Ok(JoinVerdict::new(Ok(id), vec![Assumption::new(Code::DataIsKept, message).about(&[id])]));
         }
+        let old_data = cautions::about_old_data(assessment, &rules);
         let outcome = joiner.as_ref().map_err(Clone::clone).and_then(|joiner| {
             let met = self.meet(joiner, target.as_ref(), &mut assumptions);
             // What the cluster itself refuses comes first.
@@ -288,6 +289,9 @@ impl Join<'_> {
                         listeners::on_loopback(startup, joiner, is_isolated).map_or(Ok(()), Err)?;
                     }
                     assumptions.extend(host_names::check(joiner, host_names, addresses)?);
+                    // A data directory that was read is still there, and may be the joiner's. A log may be older.
+                    let on_disk = old_data.iter().find(|finding| !finding.members.is_empty());
+                    on_disk.map_or(Ok(()), |finding| Err(Obstacle::of(finding.clone())))?;
                     Ok(id)
                 }
             }
@@ -307,7 +311,8 @@ impl Join<'_> {
         });
         verdict.findings.extend(undialled.filter(|finding| !verdict.findings.contains(finding)));
         verdict.findings.extend(reception.ignored);
-        verdict.findings.extend(cautions::about_settings(startup).chain(cautions::about_old_data(assessment, &rules)));
+        let old_data = Vec::from_iter(old_data.into_iter().filter(|finding| !verdict.findings.contains(finding)));
+        verdict.findings.extend(cautions::about_settings(startup).chain(old_data));
         Ok(verdict)
     }
 
