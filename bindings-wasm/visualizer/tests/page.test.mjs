@@ -316,7 +316,7 @@ test("the visualizer", async (t) => {
       [fragmentOf(good).replace("v1", "v2"), "its format is v2"],
       [fragmentOf(good).slice(0, -9), "damaged or cut short"],
       [fragmentOf(null), "holds no run"],
-      [fragmentOf({ ...good, run: "[".repeat(9999) }), "expected"],
+      [fragmentOf({ ...good, run: "[".repeat(9999) }), "recursion limit"],
       [fragmentOf({ ...good, endMs: 1e9 }), "longer than 10 minutes"],
       [fragmentOf({ ...good, run: " ".repeat(5e6) }), "unpacks to more than"],
       [fragmentOf(saved({ setup: { rules: service, founders: 1000 } })), "more than 9 members"],
