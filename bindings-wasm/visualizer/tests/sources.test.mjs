@@ -33,7 +33,7 @@ test("sources", async (t) => {
     await page.getByLabel("etcd release").fill("");
 
     await visitor.paste(String(recorded("3.5.33/downgrade-enabled/endpoint-status.json")));
-    await visitor.sees("The cluster has a quorum", ".report");
+    await visitor.sees(/The cluster has a quorum/, ".report");
     const report = await visitor.texts(".report");
     await visitor.drop("notes.txt", Buffer.from("hello"));
     await visitor.sees("notes.txt", ".failure");
